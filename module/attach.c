@@ -87,7 +87,7 @@ static int bind(struct nmt_proc *proc)
 		up_read(&task->signal->exec_update_lock);
 	}
 	if (mm)
-		mmput(mm);
+		mmput_async(mm);
 	put_task_struct(task);
 	return error;
 }

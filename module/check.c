@@ -229,7 +229,7 @@ static int let_unmap_finish(struct check *check)
 			return -ESRCH;
 		if (idle)
 			up_write(&mm->mmap_lock);
-		mmput(mm);
+		mmput_async(mm);
 		if (idle)
 			break;
 		if (time_after(jiffies, deadline))

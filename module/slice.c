@@ -71,7 +71,7 @@ int nmt_slices(struct nmt_space *space, nmt_slice_fn *slice, void *context)
 			result = slice(mm, context);
 			up_read(&mm->mmap_lock);
 		}
-		mmput(mm);
+		mmput_async(mm);
 		cond_resched();
 	} while (result == NMT_SLICE_MORE);
 	return result;

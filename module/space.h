@@ -147,7 +147,10 @@ struct nmt_space *nmt_space_get(struct nmt_space *space);
 void nmt_space_put(struct nmt_space *space);
 /* The calling task's space, with a reference, or NULL. */
 struct nmt_space *nmt_space_current(void);
-/* The mm with a user added, for mmput(); NULL once the space is closed. */
+/*
+ * The mm with a user added, or NULL once the space is closed. Give it back with mmput_async(): the
+ * last user tears the mm down, which waits without limit for the process's unfinished AIO.
+ */
 struct mm_struct *nmt_space_mm(struct nmt_space *space);
 /* Under the lock. */
 void nmt_space_counters(struct nmt_space *space, struct nmt_counters *counters);

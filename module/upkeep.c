@@ -23,7 +23,7 @@ static bool settle(struct nmt_space *space)
 		up_read(&mm->mmap_lock);
 	}
 	if (mm)
-		mmput(mm);
+		mmput_async(mm);
 	return locked || !mm;
 }
 

@@ -2,6 +2,7 @@
 /* Ways in which other tracers have brought a machine down, each set up on purpose. */
 #include <sys/mount.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 
 #include "churn.h"
@@ -143,6 +144,45 @@ TEST_F(nmt, a_large_map_is_forked_cleared_and_dropped)
 	ASSERT_EXACT(child);
 	target_kill(child);
 	ASSERT_EQ(0, TRY(DETACH, nmt_detach, .id = child->id));
+}
+
+#define TEARDOWNS "/sys/kernel/tracing/instances/nmt-teardowns"
+
+static __s64 exit_soon(struct mailbox *box)
+{
+	usleep(box->args[0]);
+	_exit(0);
+}
+
+/* A teardown waits for the process's unfinished AIO, which could be for ever. */
+TEST_F(nmt, a_reader_never_tears_an_address_space_down)
+{
+	bool by_worker = false, by_reader = false;
+	int round;
+
+	INSIST(!mkdir(TEARDOWNS, 0700) || errno == EEXIST);
+	MUST(file_write(TEARDOWNS "/events/mmap/exit_mmap/enable", "1"));
+	pin_to_cpu(0, 0);
+	/* Until a process exits while the reader is the only other user of its address space. */
+	for (round = 0; round < 100 && !by_worker && !by_reader; round++) {
+		struct target *t = target_tracked(0);
+		char *trace;
+
+		pin_to_cpu(t->pid, 1);
+		target_scatter(t, SPARE, 1000);
+		target_post(t, exit_soon, 0, ARGS(50000 + 1000 * round));
+		while (process_by_id(t->id).state == NMT_STATE_LIVE)
+			TRY(SNAPSHOT, nmt_snapshot, .id = t->id);
+		target_free(t);
+		trace = file_read(TEARDOWNS "/trace");
+		by_worker = strstr(trace, "kworker");
+		by_reader = strstr(trace, text("-%d ", getpid()));
+		free(trace);
+	}
+	MUST(rmdir(TEARDOWNS));
+	TH_LOG("%d rounds", round);
+	EXPECT_FALSE(by_reader);
+	EXPECT_TRUE(by_worker);
 }
 
 TEST_F(nmt, calls_from_different_cpus_are_applied_in_order)
