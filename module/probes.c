@@ -24,6 +24,7 @@ struct nmt_probe_set {
 	u64 sample_interval;
 	u32 degraded;
 	u32 count;
+	bool failed; /* nmt_procs_lock */
 	struct point points[];
 };
 
@@ -39,10 +40,9 @@ static void reap_work(struct work_struct *work)
 
 static DECLARE_WORK(reaping, reap_work);
 
-struct nmt_probe_set *nmt_probes_get(struct nmt_probe_set *set)
+static struct nmt_probe_set *get(struct nmt_probe_set *set)
 {
-	if (set)
-		refcount_inc(&set->refs);
+	refcount_inc(&set->refs);
 	return set;
 }
 
@@ -159,7 +159,7 @@ static int claim(struct nmt_probe_set *set, struct nmt_proc *proc)
 		error = -EEXIST;
 	} else {
 		nmt_probes_adopt(set, space);
-		proc->probes = nmt_probes_get(set);
+		proc->probes = get(set);
 	}
 	raw_spin_unlock(&space->lock);
 	return error;
@@ -183,29 +183,43 @@ static int claim_all(struct nmt_probe_set *set, const u64 *ids, u32 count)
 }
 
 /* Blocks that were recorded meanwhile would never be seen freed. */
-static void disown(struct nmt_space *space, const struct nmt_probe_set *set)
+static void disown(struct nmt_space *space, u64 set_id)
 {
 	raw_spin_lock(&space->lock);
-	if (space->malloc.probe_id == set->id) {
+	if (set_id && space->malloc.probe_id == set_id) {
 		WRITE_ONCE(space->malloc.probe_id, 0);
 		space->malloc.sample_interval = 0;
 		space->malloc.source = space->map.blocks.peak ? NMT_MALLOC_CUSTOM : NMT_MALLOC_OFF;
 		if (!space->map.blocks.peak)
-			space->map.degraded &= ~set->degraded;
+			space->map.degraded &= ~(NMT_DEGRADED_MALLOC_PARTIAL | NMT_DEGRADED_BLOCKS);
 	}
 	raw_spin_unlock(&space->lock);
 }
 
-/* Children that were forked meanwhile have it too. */
+struct nmt_probe_set *nmt_probes_inherit(struct nmt_probe_set *set, struct nmt_space *space)
+{
+	lockdep_assert_held(&nmt_procs_lock);
+	if (set && !set->failed)
+		return get(set);
+	/* The fork may have copied the id of a set that has failed since. */
+	if (space && !space->owners)
+		disown(space, READ_ONCE(space->malloc.probe_id));
+	return NULL;
+}
+
+/* Children that were forked meanwhile have it too. Those that the walk will miss must not get it. */
 static void unclaim_all(struct nmt_probe_set *set)
 {
 	struct nmt_proc_walk walk = {};
 
+	raw_spin_lock(&nmt_procs_lock);
+	set->failed = true;
+	raw_spin_unlock(&nmt_procs_lock);
 	while (nmt_proc_walk(&walk)) {
 		raw_spin_lock(&nmt_procs_lock);
 		if (walk.proc->probes == set) {
 			if (walk.proc->space)
-				disown(walk.proc->space, set);
+				disown(walk.proc->space, set->id);
 			walk.proc->probes = NULL;
 			nmt_probes_put(set);
 		}

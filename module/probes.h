@@ -14,8 +14,9 @@ struct nmt_probe_set;
 int nmt_probes_attach(const struct nmt_probes *request, const u64 *ids,
 		      const struct nmt_probe *probes);
 
+/* Under nmt_procs_lock: a reference for a new child that has @space, or NULL. Both may be NULL. */
+struct nmt_probe_set *nmt_probes_inherit(struct nmt_probe_set *set, struct nmt_space *space);
 /* From any context; NULL is fine. */
-struct nmt_probe_set *nmt_probes_get(struct nmt_probe_set *set);
 void nmt_probes_put(struct nmt_probe_set *set);
 /* Under the space's lock: have the set's hits count for @space. */
 void nmt_probes_adopt(const struct nmt_probe_set *set, struct nmt_space *space);

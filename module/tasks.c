@@ -74,7 +74,7 @@ static void follow(struct nmt_proc *parent, struct nmt_proc *proc, struct nmt_sp
 		nmt_procs_missed_child(parent);
 		return;
 	}
-	proc->probes = nmt_probes_get(parent->probes);
+	proc->probes = nmt_probes_inherit(parent->probes, space);
 	if (space)
 		nmt_proc_set_space(proc, space);
 	else if (READ_ONCE(parent->fork_failed) || parent->lost_events)
