@@ -168,8 +168,8 @@ static void read_map(struct nmt_space *space, u8 level)
 	bool needs_code;
 
 	raw_spin_lock(&space->lock);
-	needs_code = level == NMT_LEVEL_DETAIL && space->level != level;
-	space->level = level;
+	nmt_space_set_level(space, level);
+	needs_code = space->needs_code;
 	nmt_space_kick(space);
 	raw_spin_unlock(&space->lock);
 	if (mutex_lock_killable(&space->mutex))

@@ -223,6 +223,7 @@ static void join(struct nmt_proc *proc, struct nmt_space *space)
 		space->process_id = proc->id;
 		space->uid = proc->identity.uid;
 		space->map.sequence = max(space->map.sequence, proc->sequence);
+		nmt_space_set_level(space, proc->level); /* it may have changed during a fork */
 	}
 	if (!space->map.feed)
 		space->map.feed = proc->feed;

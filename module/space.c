@@ -202,6 +202,16 @@ void nmt_space_kick(struct nmt_space *space)
 	queue_delayed_work(nmt_workqueue, &space->work, KICK_DELAY);
 }
 
+/* At summary level nothing keeps the code map up to date. */
+void nmt_space_set_level(struct nmt_space *space, u8 level)
+{
+	if (level == NMT_LEVEL_DETAIL && space->level != level) {
+		WRITE_ONCE(space->needs_code, true);
+		nmt_space_kick(space);
+	}
+	space->level = level;
+}
+
 bool nmt_space_refill(struct nmt_space *space, unsigned int how) __must_hold(&space->lock)
 {
 	struct nmt_pool fresh = {};

@@ -58,6 +58,7 @@ struct nmt_space {
 	bool closed;
 	bool kicked; /* the worker will come */
 	bool shrunk; /* closed, and holding only what a last state needs */
+	bool needs_code; /* the level was raised, and no check has built @code since */
 	u8 level;
 	u64 locked_events; /* hooks that ran under the mmap lock */
 	unsigned long tick; /* the jiffy that @time is of */
@@ -154,6 +155,8 @@ struct nmt_space *nmt_space_current(void);
 struct mm_struct *nmt_space_mm(struct nmt_space *space);
 /* Under the lock. */
 void nmt_space_counters(struct nmt_space *space, struct nmt_counters *counters);
+/* Under the lock. */
+void nmt_space_set_level(struct nmt_space *space, u8 level);
 /* Frees what only an open space needs. May sleep. */
 void nmt_space_shrink(struct nmt_space *space);
 

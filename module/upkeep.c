@@ -46,7 +46,8 @@ static void trim(struct nmt_space *space)
 
 static bool needs_check(const struct nmt_space *space)
 {
-	return READ_ONCE(space->map.dirty) || READ_ONCE(space->map.imported_to) != NMT_ADDRESS_MAX;
+	return READ_ONCE(space->map.dirty) || READ_ONCE(space->needs_code) ||
+	       READ_ONCE(space->map.imported_to) != NMT_ADDRESS_MAX;
 }
 
 /*

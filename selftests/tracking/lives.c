@@ -61,7 +61,6 @@ TEST_F(nmt, descendants_outlive_their_parents)
 					view_region(&grandchild->view, SPARE)->commit_site));
 }
 
-/* The address space is copied before the pids controller refuses. */
 /* Until its event is read, a userfaultfd holds a fork after the address space has been copied. */
 static __s64 hold_forks(struct mailbox *box)
 {
@@ -79,18 +78,20 @@ static int fork_holder;
 static void *attach_in_mid_fork(void *target)
 {
 	struct target *t = target;
+	struct nmt_attach request = { .pid = t->pid, .flags = FOLLOW, .level = NMT_LEVEL_DETAIL };
 	struct pollfd held = { .fd = fork_holder, .events = POLLIN };
 	struct uffd_msg event;
 
 	MUST(poll(&held, 1, -1));
-	t->id = attach(t->pid, NMT_ATTACH_FOLLOW);
+	MUST(ASK(ATTACH, &request));
+	t->id = request.id;
 	MUST(read(held.fd, &event, sizeof(event)));
 	return NULL;
 }
 
-TEST_F(nmt, attaching_in_mid_fork_loses_nothing)
+static struct target *fork_across_an_attach(struct target *t)
 {
-	struct target *t = target_start(), *child;
+	struct target *child;
 	pthread_t attacher;
 
 	target_map(t, SPARE, PAGE, PROT_RW);
@@ -98,10 +99,34 @@ TEST_F(nmt, attaching_in_mid_fork_loses_nothing)
 	MUST(-pthread_create(&attacher, NULL, attach_in_mid_fork, t));
 	child = target_clone(t, 0);
 	MUST(-pthread_join(attacher, NULL));
+	return child;
+}
+
+TEST_F(nmt, attaching_in_mid_fork_loses_nothing)
+{
+	struct target *t = target_start(), *child = fork_across_an_attach(t);
+
 	ASSERT_EXACT(t);
 	ASSERT_EXACT(child);
 }
 
+TEST_F(nmt, a_level_raised_in_mid_fork_reaches_the_child)
+{
+	struct target *t = target_start(), *child;
+
+	MUST(TRY(ATTACH, nmt_attach, .pid = t->pid, .flags = FOLLOW, .level = NMT_LEVEL_SUMMARY));
+	child = fork_across_an_attach(t);
+	/* No snapshot asks for its code to be found. */
+	ASSERT_TRUE(EVENTUALLY(
+		!TRY(OBJECT, nmt_object_info, .find = NMT_OBJECT_MAPPED, .process_id = child->id)));
+	child->site = 1;
+	target_map(child, SPARE + GIB, PAGE, PROT_RW);
+	ASSERT_EXACT(child);
+	EXPECT_EQ(1,
+		  target_site_number(child, view_region(&child->view, SPARE + GIB)->commit_site));
+}
+
+/* The address space is copied before the pids controller refuses. */
 TEST_F(nmt, a_failed_fork_leaves_nothing)
 {
 	struct target *t = target_tracked(FOLLOW);
