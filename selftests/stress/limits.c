@@ -320,6 +320,35 @@ TEST_F(nmt, max_kept_kb)
 	ASSERT_UNAFFECTED(bystander);
 }
 
+/* All three defaults are scaled down alike, so this holds for their proportions. */
+TEST_F(nmt, last_states_leave_their_family_room)
+{
+	static const char *const names[] = { "max_total_kb", "max_process_kb", "max_kept_kb" };
+	const __u64 total = file_number(PARAMETERS "max_total_kb", ""), small = 4096;
+	const __u64 evicted = device_stats().evicted_processes;
+	struct target *parent = target_tracked(NMT_ATTACH_FOLLOW);
+
+	supply_empty_tables();
+	settled_tracker_bytes();
+	for (size_t i = 0; i < COUNT(names); i++)
+		parameter_change(names[i],
+				 file_number(text(PARAMETERS "%s", names[i]), "") * small / total);
+	for (int i = 0; i < 20; i++) {
+		struct target *child = target_clone(parent, 0);
+
+		ASSERT_NE(0, child->id);
+		target_scatter(child, SPARE, 1000);
+		ASSERT_FINE(not_attributing(child));
+		ASSERT_EXACT(child);
+		target_free(child);
+		/* The worker drops last states a little after the end. */
+		ASSERT_TRUE(EVENTUALLY(kept_bytes() <=
+				       file_number(PARAMETERS "max_kept_kb", "") * KIB));
+	}
+	EXPECT_LT(evicted, device_stats().evicted_processes);
+	ASSERT_UNAFFECTED(parent);
+}
+
 /* It counts as 128. The process promotes before the list is full, so that costs nothing. */
 TEST_F(nmt, max_staged)
 {
