@@ -3,6 +3,8 @@
 #include "churn.h"
 #include "suite.h"
 
+#define PROGRESS_EVENTS 500000
+
 TEST_F(nmt, four_threads_race_under_snapshots)
 {
 	const __u64 calls = env_number("NMT_RACE_CALLS", 100000);
@@ -18,6 +20,8 @@ TEST_F(nmt, four_threads_race_under_snapshots)
 		ASSERT_FINE(view_inconsistent(&t->view));
 		ASSERT_FINE(view_unhealthy(&t->view, 0));
 		ASSERT_LE(sequence, t->view.process->sequence);
+		if (sequence / PROGRESS_EVENTS < t->view.process->sequence / PROGRESS_EVENTS)
+			TH_LOG("%llu events so far", t->view.process->sequence);
 		sequence = t->view.process->sequence;
 		/* Leave most of the CPU to the race. */
 		usleep(1000 * (20 + 4 * (now_ms() - began)));
@@ -25,8 +29,9 @@ TEST_F(nmt, four_threads_race_under_snapshots)
 	ASSERT_EXACT(t);
 	EXPECT_LT(1, snapshots);
 	EXPECT_LT(calls / 2, t->view.process->sequence);
-	TH_LOG("%llu calls, %llu events, %u sites, %llu snapshots", calls,
-	       t->view.process->sequence, VIEW_COUNT(&t->view, SITES), snapshots);
+	TH_LOG("%llu calls, %llu events, %llu lost, %llu bytes repaired, %llu snapshots", calls,
+	       t->view.process->sequence, t->view.process->lost_events,
+	       t->view.process->repaired_bytes, snapshots);
 }
 
 /* Comparing after every few calls finds an error that a later call would have covered. */
