@@ -183,28 +183,29 @@ static int claim_all(struct nmt_probe_set *set, const u64 *ids, u32 count)
 }
 
 /* Blocks that were recorded meanwhile would never be seen freed. */
-static void disown(struct nmt_space *space, u64 set_id)
+static void disown(struct nmt_space *space, u64 set_id, u32 degraded)
 {
 	raw_spin_lock(&space->lock);
-	if (set_id && space->malloc.probe_id == set_id) {
+	if (space->malloc.probe_id == set_id) {
 		WRITE_ONCE(space->malloc.probe_id, 0);
 		space->malloc.sample_interval = 0;
 		space->malloc.source = space->map.blocks.peak ? NMT_MALLOC_CUSTOM : NMT_MALLOC_OFF;
 		if (!space->map.blocks.peak)
-			space->map.degraded &= ~(NMT_DEGRADED_MALLOC_PARTIAL | NMT_DEGRADED_BLOCKS);
+			space->map.degraded &= ~degraded;
 	}
 	raw_spin_unlock(&space->lock);
 }
 
 struct nmt_probe_set *nmt_probes_inherit(struct nmt_probe_set *set, struct nmt_space *space)
 {
+	const u64 copied = space && !space->owners ? READ_ONCE(space->malloc.probe_id) : 0;
+
 	lockdep_assert_held(&nmt_procs_lock);
-	if (set && !set->failed)
-		return get(set);
-	/* The fork may have copied the id of a set that has failed since. */
-	if (space && !space->owners)
-		disown(space, READ_ONCE(space->malloc.probe_id));
-	return NULL;
+	set = set && !set->failed ? get(set) : NULL;
+	/* The fork may have copied the id of a set that has failed since, or been replaced. */
+	if (copied && (!set || copied != set->id))
+		disown(space, copied, NMT_DEGRADED_MALLOC_PARTIAL);
+	return set;
 }
 
 /* Children that were forked meanwhile have it too. Those that the walk will miss must not get it. */
@@ -219,7 +220,7 @@ static void unclaim_all(struct nmt_probe_set *set)
 		raw_spin_lock(&nmt_procs_lock);
 		if (walk.proc->probes == set) {
 			if (walk.proc->space)
-				disown(walk.proc->space, set->id);
+				disown(walk.proc->space, set->id, set->degraded);
 			walk.proc->probes = NULL;
 			nmt_probes_put(set);
 		}

@@ -126,6 +126,42 @@ TEST_F(nmt, a_level_raised_in_mid_fork_reaches_the_child)
 		  target_site_number(child, view_region(&child->view, SPARE + GIB)->commit_site));
 }
 
+static atomic_bool forks_done;
+
+/* Each request gives the target the probes, and after a while fails on its last id. */
+static void *fail_to_probe(void *target)
+{
+	static __u64 ids[16384];
+	struct nmt_object_info code = { .find = NMT_OBJECT_MAPPED };
+	struct nmt_probe probe = { .kind = NMT_PROBE_FREE };
+	const struct target *t = target;
+
+	code.process_id = t->id;
+	MUST(ASK(OBJECT, &code));
+	probe.object = code.object;
+	for (size_t i = 0; i < COUNT(ids) - 1; i++)
+		ids[i] = t->id;
+	while (!forks_done)
+		INSIST(TRY(PROBES, nmt_probes, .ids = ARRAY_OF(ids, COUNT(ids)),
+			   .probes = ARRAY_OF(&probe, 1)) == -ENOENT);
+	return NULL;
+}
+
+TEST_F(nmt, probes_that_fail_in_mid_fork_do_not_reach_the_child)
+{
+	struct target *t = target_tracked(FOLLOW), *children[30];
+	pthread_t prober;
+
+	target_scatter(t, SPARE, 1000);
+	MUST(-pthread_create(&prober, NULL, fail_to_probe, t));
+	for (size_t i = 0; i < COUNT(children); i++)
+		children[i] = target_clone(t, 0);
+	forks_done = true;
+	MUST(-pthread_join(prober, NULL));
+	for (size_t i = 0; i < COUNT(children); i++)
+		EXPECT_EQ(NMT_MALLOC_OFF, process_by_id(children[i]->id).malloc_source);
+}
+
 /* The address space is copied before the pids controller refuses. */
 TEST_F(nmt, a_failed_fork_leaves_nothing)
 {
