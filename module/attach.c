@@ -169,7 +169,7 @@ static void read_map(struct nmt_space *space, u8 level)
 
 	raw_spin_lock(&space->lock);
 	nmt_space_set_level(space, level);
-	needs_code = space->needs_code;
+	needs_code = space->raises;
 	nmt_space_kick(space);
 	raw_spin_unlock(&space->lock);
 	if (mutex_lock_killable(&space->mutex))

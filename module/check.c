@@ -274,13 +274,14 @@ int nmt_import(struct nmt_space *space)
 int nmt_check(struct nmt_space *space)
 {
 	int error = nmt_import(space);
-	bool was_dirty, needed_code;
+	unsigned int raises;
+	bool was_dirty;
 
 	if (error)
 		return error;
 	raw_spin_lock(&space->lock);
 	nmt_space_drain(space);
-	needed_code = space->needs_code;
+	raises = space->raises;
 	was_dirty = space->map.dirty;
 	space->map.mending = was_dirty;
 	space->map.dirty = false;
@@ -290,8 +291,8 @@ int nmt_check(struct nmt_space *space)
 	space->map.dirty |= was_dirty && error;
 	space->map.mending = false;
 	/* Only now, so that a child forked meanwhile gets a check of its own. */
-	if (needed_code && !error)
-		WRITE_ONCE(space->needs_code, false);
+	if (!error)
+		WRITE_ONCE(space->raises, space->raises - raises);
 	if (space->map.dirty)
 		nmt_space_kick(space);
 	raw_spin_unlock(&space->lock);

@@ -18,7 +18,7 @@ static void inherit_state(struct nmt_space *child, struct nmt_space *parent)
 {
 	child->parent = nmt_space_get(parent);
 	child->code = nmt_code_get(parent->code);
-	child->needs_code = parent->needs_code;
+	child->raises = parent->raises;
 	child->exe = nmt_name_get(parent->exe);
 	child->map.sequence = parent->map.sequence;
 	child->map.imported_to = parent->map.imported_to;

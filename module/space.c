@@ -206,7 +206,7 @@ void nmt_space_kick(struct nmt_space *space)
 void nmt_space_set_level(struct nmt_space *space, u8 level)
 {
 	if (level == NMT_LEVEL_DETAIL && space->level != level) {
-		WRITE_ONCE(space->needs_code, true);
+		WRITE_ONCE(space->raises, space->raises + 1);
 		nmt_space_kick(space);
 	}
 	space->level = level;

@@ -58,8 +58,8 @@ struct nmt_space {
 	bool closed;
 	bool kicked; /* the worker will come */
 	bool shrunk; /* closed, and holding only what a last state needs */
-	bool needs_code; /* the level was raised, and no check has built @code since */
 	u8 level;
+	unsigned int raises; /* to detail, for which no check has built @code yet */
 	u64 locked_events; /* hooks that ran under the mmap lock */
 	unsigned long tick; /* the jiffy that @time is of */
 	u64 time;

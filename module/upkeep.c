@@ -46,7 +46,7 @@ static void trim(struct nmt_space *space)
 
 static bool needs_check(const struct nmt_space *space)
 {
-	return READ_ONCE(space->map.dirty) || READ_ONCE(space->needs_code) ||
+	return READ_ONCE(space->map.dirty) || READ_ONCE(space->raises) ||
 	       READ_ONCE(space->map.imported_to) != NMT_ADDRESS_MAX;
 }
 
