@@ -220,6 +220,25 @@ TEST_F(nmt, one_process_cannot_take_every_object)
 	ASSERT_UNAFFECTED(bystander);
 }
 
+TEST_F(nmt, nor_can_one_family)
+{
+	struct target *t = target_tracked(NMT_ATTACH_FOLLOW), *child = NULL, *bystander;
+	const __u32 limit = 4096, before = device_stats().objects;
+	const int file = stub_file();
+
+	/* Each stays within its own limit. */
+	for (int i = 0; i < 3; i++) {
+		child = target_clone(t, 0);
+		RUN(child, map_new_files, limit / 3 + 50);
+	}
+	ASSERT_FINE(target_inexact(child, NMT_DEGRADED_TABLES));
+	ASSERT_DEGRADED(child, TABLES);
+	EXPECT_GE(before + limit, device_stats().objects);
+	bystander = target_tracked(0);
+	EXPECT_NE(0, target_map_code(bystander, file, SPARE));
+	ASSERT_UNAFFECTED(bystander);
+}
+
 static int tag_page(struct target *t, unsigned int number)
 {
 	struct nmt_tag_range tag = { .start = SPARE + number * PAGE, .length = PAGE };
