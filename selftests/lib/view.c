@@ -164,9 +164,13 @@ const char *view_inconsistent(const struct view *view)
 	if (!may_be_stale && (reserved != process->reserved || committed != process->committed))
 		return text("regions add up to %llu reserved and %llu committed, not %llu and %llu",
 			    reserved, committed, process->reserved, process->committed);
-	if (process->peak_reserved < process->reserved ||
-	    process->peak_committed < process->committed)
-		return "a peak is below its total";
+	/* The kernel has no counter for it, so the total can be unknown. The regions are not. */
+	if (process->committed != NMT_UNKNOWN)
+		committed = process->committed;
+	if (process->peak_reserved < process->reserved || process->peak_committed < committed)
+		return text("the peaks are %llu reserved and %llu committed, below %llu and %llu",
+			    process->peak_reserved, process->peak_committed, process->reserved,
+			    committed);
 	return sites_inconsistent(view);
 }
 

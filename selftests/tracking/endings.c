@@ -156,13 +156,8 @@ static void run_first_on_cpu_0(pid_t pid)
 }
 
 /* The attach gets the CPU only while the test and the target sleep. */
-TEST_F(nmt, in_the_middle_of_an_attach)
+static void kill_in_mid_attach(struct target *t)
 {
-	struct target *t = target_start();
-	__u64 reserved;
-
-	target_scatter(t, SPARE, 10000);
-	reserved = file_number(text("/proc/%d/status", t->pid), "VmSize:");
 	run_first_on_cpu_0(t->pid);
 	run_first_on_cpu_0(0);
 	if (!MUST(fork()))
@@ -170,10 +165,49 @@ TEST_F(nmt, in_the_middle_of_an_attach)
 	while (!(t->id = id_of_pid(t->pid)) || process_by_id(t->id).resident == NMT_UNKNOWN)
 		usleep(500);
 	target_kill(t);
-	ASSERT_EQ(0, view_take(&t->view, t->id));
+	MUST(view_take(&t->view, t->id));
+}
+
+static bool report_doubts_committed(const struct target *t)
+{
+	FILE *output = popen(text("nmtctl snapshot --pid %d --format json", t->pid), "r");
+	char *report = NULL;
+
+	INSIST(output && getdelim(&report, &(size_t){ 0 }, '\0', output) > 0 && !pclose(output));
+	return strstr(report, "committed is only that of the known regions");
+}
+
+TEST_F(nmt, in_the_middle_of_an_attach)
+{
+	struct target *t = target_start();
+	__u64 reserved;
+
+	target_scatter(t, SPARE, 10000);
+	reserved = file_number(text("/proc/%d/status", t->pid), "VmSize:");
+	kill_in_mid_attach(t);
+	ASSERT_FINE(view_inconsistent(&t->view));
 	EXPECT_EQ(NMT_DEGRADED_UNREAD, t->view.process->degraded);
 	EXPECT_EQ(reserved, t->view.process->reserved);
+	EXPECT_LT(10000 * PAGE, t->view.process->committed);
+	EXPECT_GE(reserved, t->view.process->committed);
 	EXPECT_GT(10000, VIEW_COUNT(&t->view, REGIONS));
+	EXPECT_FALSE(report_doubts_committed(t));
+}
+
+TEST_F(nmt, in_mid_attach_with_too_many_mappings_to_count)
+{
+	struct target *t = target_start();
+	__u64 reserved;
+
+	setting_change("/proc/sys/vm/max_map_count", "70000");
+	target_scatter(t, SPARE, 65536);
+	reserved = file_number(text("/proc/%d/status", t->pid), "VmSize:");
+	kill_in_mid_attach(t);
+	EXPECT_EQ(NMT_DEGRADED_UNREAD, t->view.process->degraded);
+	EXPECT_EQ(reserved, t->view.process->reserved);
+	EXPECT_EQ(NMT_UNKNOWN, t->view.process->committed);
+	ASSERT_FINE(view_inconsistent(&t->view));
+	EXPECT_TRUE(report_doubts_committed(t));
 }
 
 /*

@@ -174,7 +174,7 @@ struct nmt_process {
 	__aligned_u64 ended_at;
 	__aligned_u64 sequence;
 	__aligned_u64 reserved;
-	__aligned_u64 committed;
+	__aligned_u64 committed; /* may be NMT_UNKNOWN while regions are missing or stale */
 	__aligned_u64 resident; /* from the kernel's counters, at the end or now */
 	__aligned_u64 malloc;
 	__aligned_u64 peak_reserved; /* peaks are since the attach or the last exec */

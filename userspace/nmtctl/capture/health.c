@@ -20,7 +20,7 @@ static const struct {
 	{ NMT_DEGRADED_UNCHECKED,
 	  "the process's mmap lock stayed busy, so the map is unchecked and resident is not split; try again" },
 	{ NMT_DEGRADED_UNREAD,
-	  "the process ended before its map was read, so only the totals are whole; `nmtctl run` tracks a command from its start" },
+	  "the process ended before its map was read, so regions are missing; `nmtctl run` tracks a command from its start" },
 	{ NMT_DEGRADED_MEMORY,
 	  "the tracker ran short of memory" RAISE "max_process_kb or max_total_kb" },
 	{ NMT_DEGRADED_SITES, "some stacks were not recorded" RAISE "max_sites" },
@@ -56,6 +56,9 @@ void add_health(struct profile *p, const struct nmt_process *process)
 			profile_add_degraded(p, reasons[i].text);
 		left &= ~reasons[i].flag;
 	}
+	if (process->committed == NMT_UNKNOWN)
+		profile_add_degraded(p, "committed is only that of the known regions, "
+					"since the kernel's map could not be counted");
 	if (left)
 		profile_add_degraded(p, "a reason that only a newer nmtctl knows");
 }
