@@ -295,9 +295,10 @@ TEST_F(nmt, the_pools_run_dry)
 	target_scatter(t, SPARE, 3000);
 	machine_restore();
 	EXPECT_LT(0, process_by_id(t->id).lost_events);
-	/* No snapshot asks for this repair. */
-	EXPECT_TRUE(EVENTUALLY(process_by_id(t->id).reserved ==
-			       file_number(text("/proc/%d/status", t->pid), "VmSize:")));
+	/* No snapshot asks for this repair. Until it is done, committed is unknown. */
+	EXPECT_TRUE(EVENTUALLY(process_by_id(t->id).committed != NMT_UNKNOWN));
+	EXPECT_EQ(file_number(text("/proc/%d/status", t->pid), "VmSize:"),
+		  process_by_id(t->id).reserved);
 	expect_recovery(_metadata, t);
 }
 
