@@ -106,10 +106,10 @@ struct nmt_space *nmt_bound_space(struct nmt_proc *proc)
 {
 	int error = bind_if_needed(proc);
 
-	/* If it has just ended, it has a last state. */
+	/* If it has just ended, it has a last state, or else it is no longer tracked. */
 	if (error && READ_ONCE(proc->state) == NMT_STATE_LIVE)
 		return ERR_PTR(error);
-	return nmt_proc_space(proc) ?: ERR_PTR(-ESRCH);
+	return nmt_proc_space(proc) ?: ERR_PTR(-ENOENT);
 }
 
 bool nmt_bind_all(void)
@@ -200,6 +200,9 @@ static int attach_task(struct task_struct *task, struct nmt_attach *request)
 	}
 	request->id = proc->id;
 	nmt_proc_put(proc);
+	/* A detach that comes before the map is no different from one that comes just after. */
+	if (space == ERR_PTR(-ENOENT))
+		return atomic_read(&task->signal->live) ? 0 : -ESRCH;
 	return PTR_ERR_OR_ZERO(space);
 }
 

@@ -297,6 +297,9 @@ static int read_space(struct nmt_shot *shot, struct nmt_cut *cut)
 		shot->head.flags |= NMT_SNAPSHOT_RESIDENT;
 	if (error == -ETIMEDOUT)
 		cut->process.degraded |= NMT_DEGRADED_UNCHECKED;
+	/* An mm is out of reach some time before its space closes. */
+	if (error == -ESRCH && cut->space->map.imported_to != NMT_ADDRESS_MAX)
+		cut->process.degraded |= NMT_DEGRADED_UNREAD;
 	return out_of_reach(error) ? 0 : error;
 }
 

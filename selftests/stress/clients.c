@@ -17,6 +17,13 @@ static void insist_fine(const char *fault)
 		give_up("%s", fault);
 }
 
+static bool has_ended(__u64 id)
+{
+	struct nmt_process last = { .id = id };
+
+	return ASK(PROCESS, &last) || last.state != NMT_STATE_LIVE;
+}
+
 static void reattach(__u64 *seed)
 {
 	const pid_t pid = storm_any_workload(seed);
@@ -51,11 +58,7 @@ static void pounce(__u64 *seed)
 	INSIST(!error || error == -ESRCH);
 	target_free(t);
 	/* It must not stay live for ever. */
-	INSIST(EVENTUALLY(({
-		struct nmt_process last = { .id = request.id };
-
-		ASK(PROCESS, &last) || last.state != NMT_STATE_LIVE;
-	})));
+	INSIST(EVENTUALLY(has_ended(request.id)));
 }
 
 const struct activity pouncing = { "pouncing", pounce, 10, .is_client = true };
@@ -79,9 +82,11 @@ static __u64 any_id(__u64 *seed)
 static void snapshot(__u64 *seed)
 {
 	static struct view view;
-	const int error = view_take(&view, any_id(seed));
+	const __u64 id = any_id(seed);
+	const int error = view_take(&view, id);
 
-	if (error == -ENOENT)
+	/* An attach that comes too late lists the process for a moment. */
+	if (error == -ENOENT || (error == -ESRCH && EVENTUALLY(has_ended(id))))
 		return;
 	MUST(error);
 	insist_fine(view_inconsistent(&view));

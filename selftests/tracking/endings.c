@@ -156,14 +156,23 @@ static void run_first_on_cpu_0(pid_t pid)
 }
 
 /* The attach gets the CPU only while the test and the target sleep. */
-static void kill_in_mid_attach(struct target *t)
+static pid_t begin_attach(struct target *t)
 {
+	pid_t attacher;
+
 	run_first_on_cpu_0(t->pid);
 	run_first_on_cpu_0(0);
-	if (!MUST(fork()))
+	attacher = MUST(fork());
+	if (!attacher)
 		_exit(!attach(t->pid, 0));
 	while (!(t->id = id_of_pid(t->pid)) || process_by_id(t->id).resident == NMT_UNKNOWN)
 		usleep(500);
+	return attacher;
+}
+
+static void kill_in_mid_attach(struct target *t)
+{
+	begin_attach(t);
 	target_kill(t);
 	MUST(view_take(&t->view, t->id));
 }
@@ -208,6 +217,86 @@ TEST_F(nmt, in_mid_attach_with_too_many_mappings_to_count)
 	EXPECT_EQ(NMT_UNKNOWN, t->view.process->committed);
 	ASSERT_FINE(view_inconsistent(&t->view));
 	EXPECT_TRUE(report_doubts_committed(t));
+}
+
+/* Keeps ordinary tasks off CPU 1 for most of a second, or until it is killed. */
+static pid_t occupy_cpu_1(void)
+{
+	const pid_t hog = MUST(fork());
+
+	if (!hog)
+		for (;;)
+			;
+	pin_to_cpu(hog, 1);
+	MUST(sched_setscheduler(hog, SCHED_FIFO, &(struct sched_param){ 1 }));
+	return hog;
+}
+
+static struct target *target_with_aio(void)
+{
+	struct target *t = target_start();
+
+	MUST(REMOTE(t, io_setup, 1, target_map(t, 0, PAGE, PROT_RW)));
+	return t;
+}
+
+/*
+ * To free an AIO context, exec sleeps for an RCU grace period, after the old mm has lost its last
+ * user and before it is torn down. It is made to wake on CPU 1.
+ */
+static void stall_in_exec(struct target *t)
+{
+	const __u64 size = file_number(text("/proc/%d/statm", t->pid), "");
+
+	target_post_exec(t, "puppet");
+	while (file_number(text("/proc/%d/statm", t->pid), "") == size)
+		usleep(200);
+	MUST(sched_setscheduler(t->pid, SCHED_OTHER, &(struct sched_param){}));
+	pin_to_cpu(t->pid, 1);
+}
+
+/* The worker may take over from the killed attach before the exec: hence several rounds. */
+TEST_F(nmt, by_exec_in_the_middle_of_an_attach)
+{
+	for (int round = 0; round < 6; round++) {
+		struct target *t = target_with_aio();
+		pid_t attacher, hog;
+
+		target_scatter(t, SPARE, 10000);
+		attacher = begin_attach(t);
+		MUST(kill(attacher, SIGKILL));
+		MUST(waitpid(attacher, NULL, 0));
+		hog = occupy_cpu_1();
+		stall_in_exec(t);
+		MUST(view_take(&t->view, t->id));
+		MUST(kill(hog, SIGKILL));
+		ASSERT_FINE(view_inconsistent(&t->view));
+		if (t->view.process->degraded & NMT_DEGRADED_UNREAD)
+			break;
+		target_free(t);
+	}
+}
+
+TEST_F(nmt, by_a_detach_before_the_attach_has_a_map)
+{
+	struct target *t = target_with_aio();
+	pid_t hog, attacher;
+	int status;
+
+	run_first_on_cpu_0(t->pid);
+	run_first_on_cpu_0(0);
+	/* Arming the hooks needs both CPUs. */
+	attach(getpid(), 0);
+	hog = occupy_cpu_1();
+	stall_in_exec(t);
+	attacher = MUST(fork());
+	if (!attacher)
+		_exit(-TRY(ATTACH, nmt_attach, .pid = t->pid));
+	INSIST(EVENTUALLY(!TRY(DETACH, nmt_detach, .id = id_of_pid(t->pid)) ||
+			  task_state(attacher) == 'Z'));
+	MUST(kill(hog, SIGKILL));
+	MUST(waitpid(attacher, &status, 0));
+	EXPECT_EQ(0, status);
 }
 
 /*

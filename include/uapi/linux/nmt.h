@@ -142,7 +142,7 @@ enum nmt_malloc_source {
 #define NMT_DEGRADED_MALLOC_PARTIAL (1U << 9) /* blocks from before the attach or fork */
 #define NMT_DEGRADED_MALLOC_CLOSED (1U << 10) /* the interposer lost its descriptor */
 #define NMT_DEGRADED_CHILDREN (1U << 11) /* a child could not be followed */
-#define NMT_DEGRADED_UNREAD (1U << 12) /* it ended in mid-attach: regions are missing */
+#define NMT_DEGRADED_UNREAD (1U << 12) /* exit or exec in mid-attach: regions are missing */
 
 enum nmt_find {
 	NMT_FIND_ID = 0,

@@ -20,7 +20,7 @@ static const struct {
 	{ NMT_DEGRADED_UNCHECKED,
 	  "the process's mmap lock stayed busy, so the map is unchecked and resident is not split; try again" },
 	{ NMT_DEGRADED_UNREAD,
-	  "the process ended before its map was read, so regions are missing; `nmtctl run` tracks a command from its start" },
+	  "the program ended before its map was read, so regions are missing; `nmtctl run` tracks a command from its start" },
 	{ NMT_DEGRADED_MEMORY,
 	  "the tracker ran short of memory" RAISE "max_process_kb or max_total_kb" },
 	{ NMT_DEGRADED_SITES, "some stacks were not recorded" RAISE "max_sites" },
