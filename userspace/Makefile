@@ -118,7 +118,7 @@ $(LIB_OUT)/nmt/libnmt-malloc.so: $(PRELOAD_OBJS)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -flto -shared -Wl,--as-needed,-z,now -o $@ $^
 
 # For the fuzzers: nmtctl without main(), and libnmt.
-$(O)/parts.a: $(filter-out %/nmtctl/main.o,$(TOOL_OBJS)) $(LIB_OBJS)
+$(O)/parts.a: $(filter-out %/nmtctl/cli/main.o,$(TOOL_OBJS)) $(LIB_OBJS)
 	$(say) AR $@
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 	$(Q)echo '$(TOOL_LIBS)' >$(O)/parts.libs

@@ -6,7 +6,7 @@ TEST_GEN_FILES := render
 
 include ../common.mk
 
-OBJECTS := $(addprefix $(NMT_BUILD)/../userspace/,gen obj/nmtctl/format obj/nmtctl/profile obj/nmtctl/util)
-$(OUTPUT)/render: $(wildcard $(addsuffix /*.o,$(OBJECTS)))
+OBJECTS := $(addprefix $(NMT_BUILD)/../userspace/,gen $(addprefix obj/nmtctl/,analysis format profile util))
+$(OUTPUT)/render: $(filter-out %/categories.o %/stack_rules.o,$(wildcard $(addsuffix /*.o,$(OBJECTS))))
 $(OUTPUT)/render: CFLAGS += -I$(NMT_TOP)/userspace/nmtctl
 $(OUTPUT)/render: LDLIBS += -lprotobuf-c -lz -lunistring

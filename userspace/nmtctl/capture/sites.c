@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The module's sites as a profile's. */
 #include "capture/capture.h"
-#include "capture/rules.h"
+#include "analysis/stack_rules.h"
 
 static enum site_kind kind_of(const struct nmt_site_info *raw)
 {

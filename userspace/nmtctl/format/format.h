@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "profile/profile.h"
-#include "profile/rank.h"
+#include "analysis/rank.h"
 
 enum format {
 	FORMAT_TEXT,

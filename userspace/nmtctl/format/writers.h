@@ -5,8 +5,8 @@
 
 #include "format/emit.h"
 #include "format/format.h"
-#include "profile/diff.h"
-#include "profile/layout.h"
+#include "analysis/diff.h"
+#include "analysis/layout.h"
 
 void text_profile(FILE *out, const struct profile *p, const struct style *style);
 void text_diff(FILE *out, struct diff *d, const struct style *style);

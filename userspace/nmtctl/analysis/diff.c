@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "profile/diff.h"
+#include "analysis/diff.h"
 #include "util/alloc.h"
 
 static const struct usage nothing;

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "commands/launch.h"
+#include "cli/launch.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/units.h"

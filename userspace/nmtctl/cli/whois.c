@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include "commands/live.h"
+#include "cli/live.h"
 #include "format/schema.h"
 #include "util/message.h"
 #include "util/name.h"

@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "capture/rules.h"
+#include "analysis/stack_rules.h"
 #include "util/alloc.h"
 
 #define JAVA_CODE "Java Code Cache"

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "commands/live.h"
+#include "cli/live.h"
 #include "format/emit.h"
 #include "util/alloc.h"
 #include "util/message.h"

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "options.h"
-#include "profile/grid.h"
+#include "cli/options.h"
+#include "analysis/grid.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/units.h"

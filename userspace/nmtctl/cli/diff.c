@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "commands.h"
+#include "cli/commands.h"
 
 static int write_diff(const struct options *options, const struct profile *before,
 		      const struct profile *after)

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "commands/live.h"
+#include "cli/live.h"
 #include "util/message.h"
 
 static bool shows_lines(const struct options *options)

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "capture/rules.h"
+#include "analysis/stack_rules.h"
 #include "util/alloc.h"
 
 #define MIB (1ULL << 20)

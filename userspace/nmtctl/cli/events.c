@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "capture/supply.h"
-#include "commands/live.h"
+#include "cli/live.h"
 #include "format/schema.h"
 #include "util/alloc.h"
 #include "util/message.h"

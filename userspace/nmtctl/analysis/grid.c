@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/param.h>
 
-#include "profile/grid.h"
+#include "analysis/grid.h"
 
 #define MIN_GRANULE 4096
 #define MIN_FOLD 3 /* folding two rows would save no line */

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "capture/supply.h"
-#include "commands/live.h"
+#include "cli/live.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/output.h"

@@ -3,7 +3,7 @@
 #ifndef NMTCTL_LAUNCH_H
 #define NMTCTL_LAUNCH_H
 
-#include "options.h"
+#include "cli/options.h"
 
 struct launch {
 	pid_t pid;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/rank.h"
+#include "analysis/rank.h"
 #include "util/alloc.h"
 
 const char *const sort_names[] = { "default", "size", "address", "site", "category", NULL };

@@ -8,7 +8,7 @@
 
 #include "capture/probes.h"
 #include "capture/supply.h"
-#include "commands/live.h"
+#include "cli/live.h"
 #include "util/alloc.h"
 #include "util/message.h"
 

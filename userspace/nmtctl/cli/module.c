@@ -9,7 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "commands/live.h"
+#include "cli/live.h"
 #include "util/alloc.h"
 #include "util/message.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "commands/live.h"
+#include "cli/live.h"
 #include "format/emit.h"
 #include "util/alloc.h"
 #include "util/message.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "profile/layout.h"
-#include "profile/rank.h"
+#include "analysis/layout.h"
+#include "analysis/rank.h"
 #include "util/alloc.h"
 
 static void histogram_add(struct histogram *h, uint64_t size)

@@ -3,7 +3,7 @@
 #ifndef NMTCTL_COMMANDS_H
 #define NMTCTL_COMMANDS_H
 
-#include "options.h"
+#include "cli/options.h"
 #include "util/output.h"
 
 extern const struct command cmd_analyze, cmd_attach, cmd_baseline, cmd_detach, cmd_diff, cmd_events;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "capture/supply.h"
-#include "commands/launch.h"
-#include "commands/live.h"
+#include "cli/launch.h"
+#include "cli/live.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/output.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "commands.h"
+#include "cli/commands.h"
 #include "util/units.h"
 
 static int write_analysis(const struct options *options, const struct profile *p,

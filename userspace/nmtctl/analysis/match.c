@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "profile/diff.h"
+#include "analysis/diff.h"
 #include "util/alloc.h"
 
 #define CHAIN_END SIZE_MAX

@@ -4,7 +4,7 @@
 #define NMTCTL_LIVE_H
 
 #include "capture/capture.h"
-#include "commands.h"
+#include "cli/commands.h"
 
 #define PARAMETERS "/sys/module/nmt/parameters/"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "commands.h"
+#include "cli/commands.h"
 
 int open_report(const struct options *options, FILE *standard, struct output *output,
 		struct style *style)

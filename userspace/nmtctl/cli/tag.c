@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "capture/supply.h"
-#include "commands/live.h"
+#include "cli/live.h"
 #include "util/message.h"
 #include "util/units.h"
 

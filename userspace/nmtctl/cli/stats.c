@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "commands/live.h"
+#include "cli/live.h"
 #include "format/emit.h"
 #include "util/alloc.h"
 #include "util/name.h"

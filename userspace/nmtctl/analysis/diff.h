@@ -3,7 +3,7 @@
 #ifndef NMTCTL_DIFF_H
 #define NMTCTL_DIFF_H
 
-#include "profile/rank.h"
+#include "analysis/rank.h"
 
 #define UNKNOWN_CHANGE INT64_MIN
 

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "commands/live.h"
+#include "cli/live.h"
 #include "util/alloc.h"
 
 int save_profile(const char *path, const struct profile *p)
