@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/elf.h"
-#include "capture/symbols.h"
-#include "capture/table.h"
+#include "binary/elf.h"
+#include "binary/symbols.h"
+#include "binary/table.h"
 
 #define PLACES 64
 

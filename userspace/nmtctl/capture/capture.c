@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "capture/capture.h"
-#include "capture/object.h"
+#include "binary/object.h"
 #include "capture/supply.h"
 #include "util/alloc.h"
 

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/cache.h"
+#include "binary/cache.h"
 #include "capture/capture.h"
-#include "capture/object.h"
-#include "capture/symbols.h"
+#include "binary/object.h"
+#include "binary/symbols.h"
 #include "util/alloc.h"
 
 #define MAX_PERF_MAP (64L << 20)

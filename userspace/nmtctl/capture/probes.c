@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/allocator.h"
+#include "binary/allocator.h"
 #include "capture/probes.h"
 #include "util/alloc.h"
 #include "util/message.h"

@@ -8,10 +8,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/cache.h"
-#include "capture/object.h"
+#include "binary/cache.h"
+#include "binary/object.h"
 #include "capture/supply.h"
-#include "capture/table.h"
+#include "binary/table.h"
 #include "util/message.h"
 
 /* A process that maps new files without end must not keep a command from its report. */

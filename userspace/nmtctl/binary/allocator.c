@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "capture/allocator.h"
+#include "binary/allocator.h"
 #include "util/alloc.h"
 
 /* What jemalloc, Rust's build of it, tcmalloc, mimalloc and glibc put before the usual names. */

@@ -5,8 +5,8 @@
 
 #include <libnmt.h>
 
-#include "capture/elf.h"
-#include "capture/fetch.h"
+#include "binary/elf.h"
+#include "binary/fetch.h"
 
 /* An extract that is looked for at its first use. */
 struct lazy_extract {

@@ -7,9 +7,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "capture/cache.h"
+#include "binary/cache.h"
 #include "capture/capture.h"
-#include "capture/object.h"
+#include "binary/object.h"
 #include "util/alloc.h"
 
 #define DELETED " (deleted)"

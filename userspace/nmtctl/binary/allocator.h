@@ -3,7 +3,7 @@
 #ifndef NMTCTL_ALLOCATOR_H
 #define NMTCTL_ALLOCATOR_H
 
-#include "capture/object.h"
+#include "binary/object.h"
 
 #define MAX_ENTRY_POINTS 128
 

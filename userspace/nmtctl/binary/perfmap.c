@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "capture/symbols.h"
+#include "binary/symbols.h"
 
 static const char *skip_blanks(const char *at, const char *end)
 {

@@ -2,7 +2,7 @@
 /* From libdw's description of a frame at one address to the module's fixed-size rule. */
 #include <dwarf.h>
 
-#include "capture/table.h"
+#include "binary/table.h"
 #include "util/alloc.h"
 
 /* Where the caller's value of a register is. */

@@ -6,8 +6,8 @@
 
 #undef ARRAY_SIZE /* libiberty's */
 
-#include "capture/elf.h"
-#include "capture/symbols.h"
+#include "binary/elf.h"
+#include "binary/symbols.h"
 #include "util/alloc.h"
 
 #define MAX_VISITS (1ULL << 26)

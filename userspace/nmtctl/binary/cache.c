@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/cache.h"
-#include "capture/elf.h"
+#include "binary/cache.h"
+#include "binary/elf.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/units.h"

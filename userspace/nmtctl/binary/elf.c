@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/elf.h"
+#include "binary/elf.h"
 #include "util/alloc.h"
 
 #define MAX_FILE (64ULL << 30)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "capture/object.h"
+#include "binary/object.h"
 #include "util/alloc.h"
 #include "util/message.h"
 

@@ -18,7 +18,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "capture/fetch.h"
+#include "binary/fetch.h"
 #include "util/alloc.h"
 #include "util/message.h"
 

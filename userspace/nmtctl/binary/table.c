@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/elf.h"
-#include "capture/table.h"
+#include "binary/elf.h"
+#include "binary/table.h"
 #include "util/alloc.h"
 
 /*
