@@ -6,36 +6,24 @@
 #include "capture/capture.h"
 #include "util/alloc.h"
 
-#define RAISE "; raise the module parameter "
-#define BLOCKS_MISSED "some malloc blocks were not recorded"
-
+/* The module's flags, in the order in which reports give them. */
 static const struct {
 	uint32_t flag;
-	const char *text;
+	enum degraded_code code;
 } reasons[] = {
-	{ NMT_DEGRADED_LOST_EVENTS,
-	  "events were lost, so some ranges have no stack" RAISE "max_staged" },
-	{ NMT_DEGRADED_REPAIRED,
-	  "the map was repaired from the kernel's, and those ranges have no stack" },
-	{ NMT_DEGRADED_UNCHECKED,
-	  "the process's mmap lock stayed busy, so the map is unchecked and resident is not split; try again" },
-	{ NMT_DEGRADED_UNREAD,
-	  "the program ended before its map was read, so regions are missing; `nmtctl run` tracks a command from its start" },
-	{ NMT_DEGRADED_MEMORY,
-	  "the tracker ran short of memory" RAISE "max_process_kb or max_total_kb" },
-	{ NMT_DEGRADED_SITES, "some stacks were not recorded" RAISE "max_sites" },
-	{ NMT_DEGRADED_TABLES,
-	  "an unwind table did not fit, so some stacks are cut" RAISE "max_table_kb" },
-	{ NMT_DEGRADED_THREADS, "some threads are not listed" RAISE "max_threads" },
-	{ NMT_DEGRADED_TAGS,
-	  "a tag was refused; use fewer names, or raise max_tags (255 at most)" },
-	{ NMT_DEGRADED_BLOCKS, BLOCKS_MISSED
-	  ", as when calls bypass the interposer or the probes; `nmtctl run --malloc` and `nmtctl attach --malloc` each see some that the other does not" },
-	{ NMT_DEGRADED_MALLOC_PARTIAL,
-	  DEGRADED_OLDER_BLOCKS "; `nmtctl run --malloc` sees a program's from its start" },
-	{ NMT_DEGRADED_MALLOC_CLOSED,
-	  "the program closed the interposer's descriptor, so malloc may be incomplete; `nmtctl attach --malloc` needs none" },
-	{ NMT_DEGRADED_CHILDREN, "a child could not be followed" RAISE "max_processes" },
+	{ NMT_DEGRADED_LOST_EVENTS, DEGRADED_LOST_EVENTS },
+	{ NMT_DEGRADED_REPAIRED, DEGRADED_REPAIRED },
+	{ NMT_DEGRADED_UNCHECKED, DEGRADED_UNCHECKED },
+	{ NMT_DEGRADED_UNREAD, DEGRADED_UNREAD },
+	{ NMT_DEGRADED_MEMORY, DEGRADED_MEMORY },
+	{ NMT_DEGRADED_SITES, DEGRADED_SITES },
+	{ NMT_DEGRADED_TABLES, DEGRADED_TABLES },
+	{ NMT_DEGRADED_THREADS, DEGRADED_THREADS },
+	{ NMT_DEGRADED_TAGS, DEGRADED_TAGS },
+	{ NMT_DEGRADED_BLOCKS, DEGRADED_BLOCKS_BYPASSED },
+	{ NMT_DEGRADED_MALLOC_PARTIAL, DEGRADED_OLDER_BLOCKS },
+	{ NMT_DEGRADED_MALLOC_CLOSED, DEGRADED_MALLOC_CLOSED },
+	{ NMT_DEGRADED_CHILDREN, DEGRADED_CHILDREN },
 };
 
 void add_health(struct profile *p, const struct nmt_process *process)
@@ -47,20 +35,18 @@ void add_health(struct profile *p, const struct nmt_process *process)
 	p->health.tracker_bytes = process->tracker_bytes;
 	p->health.backlog = process->backlog;
 	if (left & NMT_DEGRADED_BLOCKS && left & NMT_DEGRADED_MEMORY) {
-		profile_add_degraded(p, BLOCKS_MISSED
-				     "; sample them, or raise the module parameter max_process_kb");
+		profile_add_degraded(p, DEGRADED_BLOCKS_DROPPED, NULL);
 		left &= ~NMT_DEGRADED_BLOCKS;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
 		if (left & reasons[i].flag)
-			profile_add_degraded(p, reasons[i].text);
+			profile_add_degraded(p, reasons[i].code, NULL);
 		left &= ~reasons[i].flag;
 	}
 	if (process->committed == NMT_UNKNOWN)
-		profile_add_degraded(p, "committed is only that of the known regions, "
-					"since the kernel's map could not be counted");
+		profile_add_degraded(p, DEGRADED_COMMITTED_PARTIAL, NULL);
 	if (left)
-		profile_add_degraded(p, "a reason that only a newer nmtctl knows");
+		profile_add_degraded(p, DEGRADED_OTHER, NULL);
 }
 
 /* The number on the line that starts with @label, in bytes if it is in kB; UNKNOWN for "max". */

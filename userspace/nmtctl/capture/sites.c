@@ -17,25 +17,27 @@ static enum site_kind kind_of(const struct nmt_site_info *raw)
 	}
 }
 
-static const char *why_cut(const struct nmt_site_info *raw)
+static enum cut_code cut_code_of(const struct nmt_site_info *raw)
 {
 	if (raw->kind == NMT_SITE_SUMMARY)
-		return "tracked at the summary level";
+		return CUT_SUMMARY_LEVEL;
 	if (raw->kind == NMT_SITE_UNKNOWN)
-		return "past a limit, repaired, or caused by another process";
+		return CUT_NOT_RECORDED;
 	if (raw->kind != NMT_SITE_STACK)
-		return NULL;
+		return CUT_NONE;
 	switch (raw->end) {
 	case NMT_END_COMPLETE:
-		return NULL;
+		return CUT_NONE;
 	case NMT_END_DEPTH:
-		return "deeper than 128 frames";
+		return CUT_TOO_DEEP;
 	case NMT_END_UNREADABLE:
-		return "the rest of the stack could not be read";
+		return CUT_UNREADABLE;
 	case NMT_END_NO_TABLE:
-		return "no unwind table for this object";
+		return CUT_NO_TABLE;
+	case NMT_END_NO_RULE:
+		return CUT_NO_RULE;
 	default:
-		return "no unwind information or frame pointer";
+		return CUT_OTHER;
 	}
 }
 
@@ -47,7 +49,8 @@ static void add_site(struct profile *p, const struct nmt_image *image,
 	site->kind = kind_of(raw);
 	site->complete = raw->kind == NMT_SITE_STACK && raw->end == NMT_END_COMPLETE;
 	site->frame_pointer = raw->flags & NMT_SITE_FRAME_POINTER;
-	site->cut = why_cut(raw);
+	site->cut_code = cut_code_of(raw);
+	site->cut = cut_reasons[site->cut_code].text;
 	site->tag = tag_name(p, image, raw->tag);
 	site->usage.peak_reserved = raw->peak_reserved;
 	site->usage.peak_committed = raw->peak_committed;
@@ -56,8 +59,13 @@ static void add_site(struct profile *p, const struct nmt_image *image,
 		site->usage.malloc_blocks = raw->blocks;
 		site->usage.peak_malloc = raw->peak_malloc;
 	}
-	for (size_t i = 0; i < raw->frames; i++)
-		site_add_frame(site)->offset = image->frames[raw->first_frame + i].offset;
+	for (size_t i = 0; i < raw->frames; i++) {
+		const struct nmt_frame *raw_frame = &image->frames[raw->first_frame + i];
+		struct frame *frame = site_add_frame(site);
+
+		frame->kind = raw_frame->object ? FRAME_NATIVE : FRAME_JIT;
+		frame->offset = raw_frame->offset;
+	}
 }
 
 static bool is_tracker(const struct site *site, size_t i)

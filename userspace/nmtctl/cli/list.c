@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "cli/live.h"
-#include "format/emit.h"
+#include "format/schema.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/name.h"
@@ -38,21 +38,12 @@ static void emit_end(struct emitter *e, const struct nmt_process *process)
 	emit_object_end(e);
 }
 
-static void emit_health(struct emitter *e, const struct nmt_process *process)
+static void emit_health_of(struct emitter *e, const struct nmt_process *process)
 {
 	struct profile *p = profile_new();
 
 	add_health(p, process);
-	emit_object(e, "health");
-	emit_number(e, "lost_events", process->lost_events);
-	emit_number(e, "repaired_bytes", process->repaired_bytes);
-	emit_number(e, "tracker_bytes", process->tracker_bytes);
-	emit_number(e, "backlog", process->backlog);
-	emit_array(e, "degraded");
-	for (size_t i = 0; i < p->health.nr_degraded; i++)
-		emit_string(e, NULL, p->health.degraded[i]);
-	emit_array_end(e);
-	emit_object_end(e);
+	emit_health(e, &p->health);
 	profile_free(p);
 }
 
@@ -78,7 +69,7 @@ static void emit_process(struct emitter *e, const struct nmt_process *process)
 	emit_number(e, "peak_committed", process->peak_committed);
 	emit_number(e, "peak_resident", process->peak_resident);
 	emit_object_end(e);
-	emit_health(e, process);
+	emit_health_of(e, process);
 	emit_object_end(e);
 }
 

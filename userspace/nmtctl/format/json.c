@@ -54,11 +54,27 @@ static void emit_record(struct emitter *e, const char *key, const struct field *
 void emit_site(struct emitter *e, const struct site *site)
 {
 	emit_fields(e, site_fields, site);
+	emit_string(e, "cut_code", cut_reasons[site->cut_code].code);
 	emit_fields(e, usage_fields, &site->usage);
 	emit_array(e, "frames");
 	for (size_t i = 0; i < site->nr_frames; i++)
 		emit_record(e, NULL, frame_fields, &site->frames[i]);
 	emit_array_end(e);
+}
+
+void emit_health(struct emitter *e, const struct health *health)
+{
+	emit_object(e, "health");
+	emit_fields(e, health_fields, health);
+	emit_array(e, "degraded");
+	for (size_t i = 0; i < health->nr_degraded; i++)
+		emit_string(e, NULL, health->degraded[i].text);
+	emit_array_end(e);
+	emit_array(e, "degraded_codes");
+	for (size_t i = 0; i < health->nr_degraded; i++)
+		emit_string(e, NULL, degraded_reasons[health->degraded[i].code].code);
+	emit_array_end(e);
+	emit_object_end(e);
 }
 
 /* Leaves the object open. */
@@ -117,14 +133,7 @@ static void begin_report(struct emitter *e, const struct profile *p, const struc
 		emit_record(e, "baseline", process_fields, &d->before->process);
 	emit_total(e, p, d);
 	emit_record(e, "limits", limits_fields, &p->limits);
-
-	emit_object(e, "health");
-	emit_fields(e, health_fields, &p->health);
-	emit_array(e, "degraded");
-	for (size_t i = 0; i < p->health.nr_degraded; i++)
-		emit_string(e, NULL, p->health.degraded[i]);
-	emit_array_end(e);
-	emit_object_end(e);
+	emit_health(e, &p->health);
 }
 
 static void emit_regions(struct emitter *e, const struct profile *p, const struct style *style)

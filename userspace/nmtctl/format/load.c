@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "format/format.h"
+#include "format/load_codes.h"
 #include "format/scan.h"
 #include "format/schema.h"
 #include "util/alloc.h"
@@ -173,6 +174,19 @@ static void read_region(struct loader *l, struct json_object *object)
 		reject(l, "%s has more resident bytes than it is long", l->where);
 }
 
+static const char *string_or_null(struct json_object *value)
+{
+	return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
+}
+
+static void read_frame(struct loader *l, struct json_object *object, struct frame *frame)
+{
+	read_fields(l, object, frame_fields, frame);
+	/* Version 1.0.0 saved no kind. A frame in no object was generated code. */
+	if (!json_object_object_get(object, "kind") && !frame->object)
+		frame->kind = FRAME_JIT;
+}
+
 static void read_site(struct loader *l, struct json_object *object)
 {
 	struct json_object *frames = json_object_object_get(object, "frames");
@@ -181,11 +195,12 @@ static void read_site(struct loader *l, struct json_object *object)
 
 	site->kind = count ? SITE_STACK : SITE_BEFORE_ATTACH;
 	read_part(l, object, site_fields, site, &site->usage);
+	site->cut_code = load_cut_code(string_or_null(json_object_object_get(object, "cut_code")),
+				       site->cut);
 	if (count > MAX_FRAMES)
 		reject(l, "%s has more than the limit of %d frames", l->where, MAX_FRAMES);
 	for (size_t i = 0; i < count && !*l->problem; i++)
-		read_fields(l, json_object_array_get_idx(frames, i), frame_fields,
-			    site_add_frame(site));
+		read_frame(l, json_object_array_get_idx(frames, i), site_add_frame(site));
 	l->nr_records += count / 4; /* a frame takes a quarter of the memory of a region */
 }
 
@@ -293,10 +308,28 @@ static void read_section(struct loader *l, const char *key, const struct field *
 		read_fields(l, section, fields, record);
 }
 
+static void read_degraded(struct loader *l, struct json_object *health)
+{
+	struct json_object *texts = json_object_object_get(health, "degraded");
+	struct json_object *codes = json_object_object_get(health, "degraded_codes");
+	size_t count = list_length(l, texts, "degraded");
+	/* A script that edits one list may not know of the other. */
+	bool has_codes = list_length(l, codes, "degraded_codes") == count;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *text = string_or_null(json_object_array_get_idx(texts, i));
+		const char *code = has_codes ? string_or_null(json_object_array_get_idx(codes, i)) :
+					       NULL;
+
+		if (text)
+			profile_add_degraded(l->p, load_degraded_code(code, text), text);
+		else
+			reject(l, "\"degraded\" holds something that is not a string");
+	}
+}
+
 static void read_header(struct loader *l)
 {
-	struct json_object *health = json_object_object_get(l->header, "health");
-	struct json_object *degraded = json_object_object_get(health, "degraded");
 	struct json_object *omitted = json_object_object_get(l->header, "omitted_sites");
 	struct profile *p = l->p;
 
@@ -309,14 +342,7 @@ static void read_header(struct loader *l)
 	read_section(l, "total", extras_fields, &p->extras);
 	read_section(l, "limits", limits_fields, &p->limits);
 	read_section(l, "health", health_fields, &p->health);
-	for (size_t i = 0; i < list_length(l, degraded, "degraded"); i++) {
-		struct json_object *reason = json_object_array_get_idx(degraded, i);
-
-		if (json_object_is_type(reason, json_type_string))
-			profile_add_degraded(p, json_object_get_string(reason));
-		else
-			reject(l, "\"degraded\" holds something that is not a string");
-	}
+	read_degraded(l, json_object_object_get(l->header, "health"));
 	if (!json_object_object_get(l->header, "total"))
 		reject(l, "it lacks \"total\"");
 }

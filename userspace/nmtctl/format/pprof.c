@@ -195,7 +195,7 @@ static void add_header(struct builder *b, const struct profile *p)
 			string_index(b, "malloc figures are estimates from a sample");
 	for (size_t i = 0; i < p->health.nr_degraded; i++)
 		*APPEND(b->message.comments, b->message.n_comments) =
-			string_index(b, p->health.degraded[i]);
+			string_index(b, p->health.degraded[i].text);
 	free(pattern);
 }
 

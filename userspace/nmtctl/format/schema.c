@@ -141,6 +141,7 @@ const struct field site_fields[] = {
 };
 
 const struct field frame_fields[] = {
+	{ MEMBER(frame, kind), .type = FIELD_CHOICE, .choices = frame_kind_names },
 	{ MEMBER(frame, function), .type = FIELD_STRING },
 	{ MEMBER(frame, object), .type = FIELD_STRING },
 	{ MEMBER(frame, build_id), .type = FIELD_STRING },

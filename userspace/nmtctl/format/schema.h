@@ -46,4 +46,7 @@ void emit_fields(struct emitter *e, const struct field *fields, const void *reco
 /* The same for a site, with its figures and frames. */
 void emit_site(struct emitter *e, const struct site *site);
 
+/* The member "health". */
+void emit_health(struct emitter *e, const struct health *health);
+
 #endif

@@ -137,10 +137,7 @@ static uint64_t heap_resident(const struct profile *p)
 
 static bool lacks_older_blocks(const struct profile *p)
 {
-	for (size_t i = 0; i < p->health.nr_degraded; i++)
-		if (strstr(p->health.degraded[i], DEGRADED_OLDER_BLOCKS))
-			return true;
-	return false;
+	return profile_is_degraded_by(p, DEGRADED_OLDER_BLOCKS);
 }
 
 static bool has_every_new_block(const struct profile *p)

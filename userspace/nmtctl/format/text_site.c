@@ -46,8 +46,8 @@ static bool chain_add(struct chain *c, const char *name, bool needed, bool last)
 
 static char *link_name(const struct frame *frame, size_t others)
 {
-	char *name = frame->function || frame->object ? frame_brief(frame) :
-							must(strdup("(JIT code)"));
+	char *name = frame->function || frame->kind != FRAME_JIT ? frame_brief(frame) :
+								   must(strdup("(JIT code)"));
 	char *counted;
 
 	if (!others)

@@ -86,7 +86,7 @@ void text_title(const struct term *t, const struct profile *p, const struct diff
 		put_ending(t, &p->process);
 	for (size_t i = 0; i < health->nr_degraded; i++) {
 		term_ink(t, INK_ALERT);
-		term_paragraph(t, "Degraded: ", "%s", health->degraded[i]);
+		term_paragraph(t, "Degraded: ", "%s", health->degraded[i].text);
 		term_ink(t, INK_PLAIN);
 	}
 	if (known_or_zero(health->repaired_bytes))

@@ -28,6 +28,7 @@ const char *const level_names[] = { "detail", "summary", NULL };
 const char *const malloc_mode_names[] = { "off", "sampled", "exact", NULL };
 const char *const malloc_source_names[] = { "none", "preload", "attach", NULL };
 const char *const site_kind_names[] = { "stack", "before-attach", "no-stack", "exec", NULL };
+const char *const frame_kind_names[] = { "native", "inlined", "go", "python", "java", "jit", NULL };
 
 _Static_assert(offsetof(struct usage, peak_malloc) == (NR_FIGURES - 1) * sizeof(uint64_t),
 	       "enum figure must follow struct usage");
@@ -155,9 +156,18 @@ struct thread *profile_add_thread(struct profile *p, uint32_t tid, const char *n
 	return thread;
 }
 
-void profile_add_degraded(struct profile *p, const char *reason)
+void profile_add_degraded(struct profile *p, enum degraded_code code, const char *text)
 {
-	*APPEND(p->health.degraded, p->health.nr_degraded) = profile_intern(p, reason);
+	*APPEND(p->health.degraded, p->health.nr_degraded) =
+		(struct degraded){ code, profile_intern(p, text) ?: degraded_reasons[code].text };
+}
+
+bool profile_is_degraded_by(const struct profile *p, enum degraded_code code)
+{
+	for (size_t i = 0; i < p->health.nr_degraded; i++)
+		if (p->health.degraded[i].code == code)
+			return true;
+	return false;
 }
 
 static int match_site(const void *key, const void *element)

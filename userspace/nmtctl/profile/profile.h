@@ -18,6 +18,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "profile/reasons.h"
 #include "util/strmap.h"
 
 #define UNKNOWN UINT64_MAX
@@ -119,12 +120,15 @@ struct limits {
 	uint64_t cgroup_current, cgroup_max;
 };
 
-/* How one reason begins. Reports look for it, since growth is still whole then. */
-#define DEGRADED_OLDER_BLOCKS "malloc leaves out blocks from before the attach or fork"
+/* One reason why detail is missing. */
+struct degraded {
+	enum degraded_code code;
+	const char *text;
+};
 
 struct health {
 	uint64_t lost_events, repaired_bytes, tracker_bytes, backlog;
-	const char **degraded; /* why detail is missing, each a short phrase */
+	struct degraded *degraded;
 	size_t nr_degraded;
 };
 
@@ -168,7 +172,21 @@ struct region {
 	bool before_attach;
 };
 
+enum frame_kind {
+	FRAME_NATIVE,
+	FRAME_INLINED,
+	FRAME_GO,
+	FRAME_PYTHON,
+	FRAME_JAVA,
+	FRAME_JIT, /* generated code of no known runtime */
+};
+
+/*
+ * One call in a stack. A call that the compiler inlined is a frame of its own. It comes before the
+ * frame that holds its code, and has that frame's object, build id and offset.
+ */
 struct frame {
+	enum frame_kind kind;
 	const char *function, *object, *build_id, *file;
 	uint64_t offset; /* within the object; the address itself where there is no object */
 	uint64_t line;
@@ -186,7 +204,8 @@ struct site {
 	enum site_kind kind;
 	bool complete; /* the walk reached the thread's first frame */
 	bool frame_pointer; /* part of the walk relied on frame pointers */
-	const char *cut; /* why it is not complete, as a short phrase */
+	enum cut_code cut_code; /* why it is not complete */
+	const char *cut; /* the same for people */
 	const char *tag; /* the category of its blocks; NULL means Heap */
 	struct usage usage;
 	struct frame *frames; /* innermost first */
@@ -243,7 +262,9 @@ struct child *profile_add_child(struct profile *p);
 struct category *profile_add_category(struct profile *p, const char *name);
 /* A thread that is not added takes its name from its regions, and counts as ended. */
 struct thread *profile_add_thread(struct profile *p, uint32_t tid, const char *name, bool alive);
-void profile_add_degraded(struct profile *p, const char *reason);
+/* A NULL @text stands for the code's usual sentence. */
+void profile_add_degraded(struct profile *p, enum degraded_code code, const char *text);
+bool profile_is_degraded_by(const struct profile *p, enum degraded_code code);
 
 /*
  * Sort the regions and sites, and derive the rest from them, once: categories, threads, ended
@@ -299,6 +320,6 @@ bool same_name(const char *a, const char *b);
 /* The names that JSON and the command line use, indexed by the enums above and ending in NULL. */
 extern const char *const figure_names[], *const state_names[], *const level_names[];
 extern const char *const malloc_mode_names[], *const malloc_source_names[];
-extern const char *const site_kind_names[];
+extern const char *const site_kind_names[], *const frame_kind_names[];
 
 #endif
