@@ -15,11 +15,10 @@
 	})
 
 /*
- * Flattened, since the module unwinds each frame between the system call and the program. It takes
- * malloc's place in stacks, so it has the kind of name that a compiler gives to a part of malloc.
+ * The slow path of malloc. It is a function of its own so that the fast path saves no registers,
+ * and is flattened since the module unwinds each frame between the system call and the program.
+ * malloc jumps here and so leaves no frame; nmtctl shows this one as malloc.
  */
-static void *malloc_closely(size_t size) __asm__("malloc.part.9");
-
 static __attribute__((noinline, flatten)) void *malloc_closely(size_t size)
 {
 	return ALLOCATE(size, next.malloc(size));

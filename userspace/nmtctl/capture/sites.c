@@ -85,10 +85,14 @@ static bool is_clutter(const struct site *site, size_t i)
 	       (!i && same_name(function, "syscall"));
 }
 
-static void hide_tracker(struct site *site)
+static void hide_tracker(struct profile *p, struct site *site)
 {
 	size_t kept = 0;
 
+	/* The interposer's malloc jumps to its slow path, and so leaves no frame of its own. */
+	for (size_t i = 0; i < site->nr_frames; i++)
+		if (same_name(site->frames[i].function, "malloc_closely") && is_tracker(site, i))
+			site->frames[i].function = profile_intern(p, "malloc");
 	for (size_t i = 0; i < site->nr_frames; i++) {
 		const char *function = site->frames[i].function;
 		/* The interposer's malloc, where it has called the real one. */
@@ -109,5 +113,5 @@ void add_sites(struct capture *capture, struct profile *p, const struct nmt_imag
 	if (image->process->malloc_source == NMT_MALLOC_OFF)
 		return;
 	for (size_t i = 0; i < p->nr_sites; i++)
-		hide_tracker(&p->sites[i]);
+		hide_tracker(p, &p->sites[i]);
 }
