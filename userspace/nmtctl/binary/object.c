@@ -8,9 +8,9 @@
 #include <zlib.h>
 
 #include "binary/cache.h"
-#include "capture/capture.h"
 #include "binary/object.h"
 #include "util/alloc.h"
+#include "util/boot.h"
 
 #define DELETED " (deleted)"
 

@@ -8,6 +8,7 @@
 #include "binary/object.h"
 #include "capture/supply.h"
 #include "util/alloc.h"
+#include "util/boot.h"
 
 #define NS_PER_S 1000000000ULL
 #define NS_PER_MS 1000000
@@ -28,19 +29,6 @@ uint64_t monotonic_now(void)
 uint64_t wall_time(uint64_t monotonic_ns)
 {
 	return (read_clock(CLOCK_REALTIME) - monotonic_now() + monotonic_ns) / NS_PER_S;
-}
-
-const char *this_boot(void)
-{
-	static char id[37];
-	FILE *file = *id ? NULL : fopen("/proc/sys/kernel/random/boot_id", "re");
-
-	if (file) {
-		if (!fgets(id, sizeof(id), file))
-			*id = '\0';
-		fclose(file);
-	}
-	return id;
 }
 
 enum process_state state_of(const struct nmt_process *process)

@@ -43,8 +43,6 @@ uint64_t wall_time(uint64_t monotonic_ns);
 /* The module's time now. */
 uint64_t monotonic_now(void);
 
-const char *this_boot(void);
-
 /* A fixed-size name from the module, in a temporary that lasts to the end of the block. */
 #define NAME_OF(array) ((const char *)memcpy((char[sizeof(array) + 1]){}, array, sizeof(array)))
 

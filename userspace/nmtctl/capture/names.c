@@ -10,6 +10,7 @@
 #include "binary/object.h"
 #include "binary/symbols.h"
 #include "util/alloc.h"
+#include "util/boot.h"
 
 #define MAX_PERF_MAP (64L << 20)
 

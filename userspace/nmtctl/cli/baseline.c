@@ -12,6 +12,7 @@
 #include "cli/live.h"
 #include "format/emit.h"
 #include "util/alloc.h"
+#include "util/boot.h"
 #include "util/message.h"
 #include "util/name.h"
 #include "util/units.h"
