@@ -37,7 +37,10 @@ TOOL_CPPFLAGS	:= -Inmtctl -isystem $(O)/gen -DNMT_BIN_TO_LIB='"$(BIN_TO_LIB)"' \
 		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 NMT_CFLAGS	:= -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes
 
-TOOL_SRCS	:= $(wildcard nmtctl/*.c nmtctl/*/*.c)
+# The folder under nmtctl/arch/, named as the kernel names it.
+TOOL_ARCH	:= $(patsubst x86_64,x86,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
+
+TOOL_SRCS	:= $(wildcard nmtctl/*/*.c nmtctl/arch/$(TOOL_ARCH)/*.c)
 LIB_SRCS	:= $(wildcard libnmt/*.c)
 PRELOAD_SRCS	:= $(wildcard preload/*.c)
 PROTOS		:= $(wildcard nmtctl/format/*.proto)

@@ -22,6 +22,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "connection.h"
 
 #define RETRY_NS 100000000
@@ -54,25 +55,6 @@ static __attribute__((noinline)) int64_t now_ns(void)
 static void close_fd(int fd)
 {
 	syscall(SYS_close, fd);
-}
-
-/* Made in place where possible: libc's ioctl() is one more frame in every stack that is walked. */
-static int send_request(int fd, unsigned long request, const void *argument)
-{
-	long result = SYS_ioctl;
-
-#ifdef __x86_64__
-	asm volatile("syscall"
-		     : "+a"(result)
-		     : "D"((long)fd), "S"(request), "d"(argument)
-		     : "rcx", "r11", "memory");
-#else
-	int saved_errno = errno;
-
-	result = syscall(result, fd, request, argument) ? -errno : 0;
-	errno = saved_errno;
-#endif
-	return (int)result;
 }
 
 /* The descriptor was closed between the check and the call, or a signal cut the call short. */
@@ -201,7 +183,7 @@ static int call_locked(unsigned long request, const void *argument)
 	int error = 0;
 
 	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-		error = check_descriptor() ?: send_request(self.fd, request, argument);
+		error = check_descriptor() ?: arch_ioctl(self.fd, request, argument);
 		if (!should_repeat(error))
 			break;
 	}
@@ -215,7 +197,7 @@ static int call_once(unsigned long request, const void *argument)
 
 	if (fd < 0)
 		return fd;
-	error = send_request(fd, request, argument);
+	error = arch_ioctl(fd, request, argument);
 	close_fd(fd);
 	return error;
 }
@@ -251,7 +233,7 @@ static int call_directly(unsigned long request, const void *argument)
 	self.users++;
 	fd = self.fd;
 	if (fd >= 0 && self.page->closes == self.closes && fd == self.fd)
-		error = send_request(fd, request, argument);
+		error = arch_ioctl(fd, request, argument);
 	if (!--self.users && self.retired >= 0)
 		close_retired();
 	return error;

@@ -6,13 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "rebind.h"
-
-#ifdef __x86_64__
-#define IS_SLOT(type) ((type) == R_X86_64_JUMP_SLOT || (type) == R_X86_64_GLOB_DAT)
-#else
-#error "name this architecture's relocations for function slots"
-#endif
 
 struct object {
 	uintptr_t base;
@@ -89,7 +84,7 @@ static void walk_table(const struct walk *walk, const struct object *object, int
 	for (const Elf64_Rela *r = relocations; r < relocations + count; r++) {
 		const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(r->r_info)];
 
-		if (IS_SLOT(ELF64_R_TYPE(r->r_info)))
+		if (arch_is_function_slot(ELF64_R_TYPE(r->r_info)))
 			walk->visit(&(struct slot){ object, object->base + r->r_offset,
 						    names + symbol->st_name,
 						    symbol->st_shndx == SHN_UNDEF },

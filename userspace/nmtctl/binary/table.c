@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arch.h"
+#include "arch/cfi_rule.h"
 #include "binary/elf.h"
 #include "binary/table.h"
 #include "util/alloc.h"
@@ -13,11 +15,9 @@
 #define WORK_BUDGET (1ULL << 29)
 #define ROW_COST 32
 #define MAX_FDE_COST (64 << 10)
-/* The dynamic loader's _start and _dl_start_user, which have no FDE, fit in this. */
-#define LOADER_ENTRY_SIZE 128
 
 struct compiler {
-	const struct machine *machine;
+	const struct cfi_machine *machine;
 	struct table table;
 	uint64_t covered; /* rows are final below this offset */
 	uint64_t budget;
@@ -54,7 +54,7 @@ static uint64_t next_rule(struct compiler *c, const struct fde *fde, uint64_t do
 	if (dwarf_cfi_addrframe(fde->cfi, fde->address + done, &frame))
 		return fde->size;
 	dwarf_frame_info(frame, NULL, &end, NULL);
-	*rule = rule_compile(c->machine, frame);
+	*rule = cfi_rule_compile(c->machine, frame);
 	free(frame);
 	end -= fde->address;
 	return end > done && end < fde->size ? end : fde->size;
@@ -93,7 +93,7 @@ static bool is_dynamic_loader(Elf *elf)
 /* Constructors run below the loader's entry point. An FDE without CFI stands for a first frame. */
 static void add_loader_entry(struct fde_list *list, Elf *elf)
 {
-	struct fde entry = { .size = LOADER_ENTRY_SIZE };
+	struct fde entry = { .size = ARCH_LOADER_ENTRY_SIZE };
 	GElf_Ehdr header;
 
 	if (!is_dynamic_loader(elf) || !gelf_getehdr(elf, &header) ||
@@ -121,7 +121,7 @@ static void compile_list(struct compiler *c, struct fde_list *list)
 
 struct table table_compile(Elf *elf)
 {
-	struct compiler c = { .machine = machine_of(elf), .budget = WORK_BUDGET };
+	struct compiler c = { .machine = cfi_machine_of(elf), .budget = WORK_BUDGET };
 	struct fde_list list = {};
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf;

@@ -15,7 +15,7 @@ struct table {
 
 /*
  * Whatever @elf holds, the rows are valid for NMT_IOC_TABLE, and the work is bounded. A file that
- * is damaged, or not for x86, gives fewer rows or none. The caller frees the rows.
+ * is damaged, or for another architecture, gives fewer rows or none. The caller frees the rows.
  */
 struct table table_compile(Elf *elf);
 
@@ -36,15 +36,5 @@ struct fde_list {
 
 /* Append those of .eh_frame, or else those of .debug_frame. */
 void fde_collect(struct fde_list *list, Elf *elf, Dwarf_CFI *cfi, bool eh_frame);
-
-/* DWARF's numbers for the registers that rows know. */
-struct machine {
-	unsigned int sp, bp, bx, ip;
-	int word;
-};
-
-/* NULL for a machine that the module cannot unwind. */
-const struct machine *machine_of(Elf *elf);
-struct nmt_rule rule_compile(const struct machine *machine, Dwarf_Frame *frame);
 
 #endif

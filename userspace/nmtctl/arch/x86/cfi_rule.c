@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From libdw's description of a frame at one address to the module's fixed-size rule. */
+/* Unwind rules for x86-64 and i386, where a call leaves the return address just below the CFA. */
 #include <dwarf.h>
+#include <stdbool.h>
 
-#include "binary/table.h"
+#include "arch/cfi_rule.h"
 #include "util/alloc.h"
+
+/* DWARF's numbers for the registers that rules know, and the size of a word. */
+struct cfi_machine {
+	unsigned int sp, bp, bx, ip;
+	int word;
+};
 
 /* Where the caller's value of a register is. */
 struct saved {
@@ -17,10 +24,10 @@ struct saved {
 	int64_t offset;
 };
 
-const struct machine *machine_of(Elf *elf)
+const struct cfi_machine *cfi_machine_of(Elf *elf)
 {
-	static const struct machine amd64 = { .sp = 7, .bp = 6, .bx = 3, .ip = 16, .word = 8 };
-	static const struct machine ia32 = { .sp = 4, .bp = 5, .bx = 3, .ip = 8, .word = 4 };
+	static const struct cfi_machine amd64 = { .sp = 7, .bp = 6, .bx = 3, .ip = 16, .word = 8 };
+	static const struct cfi_machine ia32 = { .sp = 4, .bp = 5, .bx = 3, .ip = 8, .word = 4 };
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(elf, &header) || header.e_ident[EI_DATA] != ELFDATA2LSB)
@@ -36,8 +43,8 @@ static bool is_register_plus(const Dwarf_Op *op, unsigned int reg, int64_t *offs
 	return op->atom == DW_OP_bregx ? op->number == reg : op->atom == DW_OP_breg0 + reg;
 }
 
-/* The linker's expression: sp + word + ((ip & 15) >= 11 ? word : 0). */
-static bool is_plt(const struct machine *m, const Dwarf_Op *ops, size_t count)
+/* Whether @ops is the linker's CFA for a PLT: sp + word + ((ip & 15) >= 11 ? word : 0). */
+static bool is_plt(const struct cfi_machine *m, const Dwarf_Op *ops, size_t count)
 {
 	const uint8_t atoms[] = {
 		DW_OP_breg0 + m->sp,
@@ -59,7 +66,7 @@ static bool is_plt(const struct machine *m, const Dwarf_Op *ops, size_t count)
 	return ops[0].number == (Dwarf_Word)m->word && !ops[1].number;
 }
 
-static bool compile_cfa(const struct machine *m, Dwarf_Frame *frame, struct nmt_rule *rule)
+static bool compile_cfa(const struct cfi_machine *m, Dwarf_Frame *frame, struct nmt_rule *rule)
 {
 	int64_t offset;
 	Dwarf_Op *ops;
@@ -90,7 +97,7 @@ static bool compile_cfa(const struct machine *m, Dwarf_Frame *frame, struct nmt_
 	return offset == rule->cfa_offset;
 }
 
-static struct saved find_saved(const struct machine *m, Dwarf_Frame *frame, unsigned int reg)
+static struct saved find_saved(const struct cfi_machine *m, Dwarf_Frame *frame, unsigned int reg)
 {
 	struct saved saved = { ELSEWHERE, 0 };
 	Dwarf_Op space[3], *ops;
@@ -112,7 +119,7 @@ static struct saved find_saved(const struct machine *m, Dwarf_Frame *frame, unsi
 	return saved;
 }
 
-static bool compile_saved(const struct machine *m, Dwarf_Frame *frame, struct nmt_rule *rule)
+static bool compile_saved(const struct cfi_machine *m, Dwarf_Frame *frame, struct nmt_rule *rule)
 {
 	struct saved bp = find_saved(m, frame, m->bp), bx = find_saved(m, frame, m->bx);
 
@@ -128,7 +135,7 @@ static bool compile_saved(const struct machine *m, Dwarf_Frame *frame, struct nm
 	return bp.how != ELSEWHERE;
 }
 
-struct nmt_rule rule_compile(const struct machine *machine, Dwarf_Frame *frame)
+struct nmt_rule cfi_rule_compile(const struct cfi_machine *machine, Dwarf_Frame *frame)
 {
 	struct nmt_rule rule = {};
 	bool is_signal = false;
