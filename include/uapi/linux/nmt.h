@@ -1,39 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
-/*
- * The whole contract between nmt.ko and user space.
- *
- * Every ioctl takes a struct that starts with its own size. Structs only grow, at the end: the
- * module treats what an older caller leaves out as zero, and accepts a longer struct if the part it
- * does not know is zero. A struct shorter than the first release's is EINVAL. Arrays carry a stride
- * for the same reason. Layouts are the same for 32-bit and 64-bit callers. Fields named "pad" must
- * be zero.
- *
- * Sizes are in bytes, and a range's end is exclusive. Times are CLOCK_MONOTONIC nanoseconds, as
- * fine as the timer tick. Pids and tids are in the caller's pid namespace, or 0 if it has none.
- *
- * An errno has one meaning:
- *  ENOTTY      unknown ioctl
- *  E2BIG       the struct has a non-zero field that this module does not know
- *  EOPNOTSUPP  a flag or kind that this module does not know, or a probe the kernel refuses
- *  EINVAL      a value is wrong
- *  EFAULT      a pointer is wrong
- *  EPERM       the caller lacks CAP_SYS_ADMIN in the initial user namespace
- *  ESRCH       no such process, or it is exiting
- *  ENXIO       the process is a kernel thread
- *  ENOENT      the process is not tracked, or there is no such object, block or snapshot
- *  ESTALE      the object's file is no longer mapped by a tracked process
- *  EEXIST      the object has a table, or the process has probes or a free log, already
- *  ENOSPC      one of the module's limits was reached
- *  ENOMEM      the machine is out of memory
- *  ETIMEDOUT   the process is stuck in exec
- *  EBUSY       the hooks could not be armed (kernel.ftrace_enabled is 0)
- *  EINTR       a signal arrived
- */
 #ifndef _UAPI_LINUX_NMT_H
 #define _UAPI_LINUX_NMT_H
 
 #include <linux/ioctl.h>
 #include <linux/types.h>
+
+/**
+ * DOC: General rules
+ *
+ * This file is the whole contract between nmt.ko and user space.
+ *
+ * Every ioctl takes a struct that starts with its own size. Structs only grow, at the end: the
+ * module treats what an older caller leaves out as zero, and accepts a longer struct if the part it
+ * does not know is zero. A struct that is shorter than when it was first released gets EINVAL.
+ * Arrays carry a stride for the same reason. Layouts are the same for 32-bit and 64-bit callers.
+ * Fields named "pad" must be zero.
+ *
+ * Sizes are in bytes, and a range's end is exclusive. Times are CLOCK_MONOTONIC nanoseconds, as
+ * fine as the timer tick. Pids and tids are in the caller's pid namespace, or 0 if it has none.
+ * An "object" is a binary: a file that is mapped as code. A "kept" process is one that has ended,
+ * and whose last state the module still has.
+ *
+ * The errors are:
+ *
+ * - ENOTTY: the ioctl is unknown.
+ * - E2BIG: the struct has a non-zero field that this module does not know.
+ * - EOPNOTSUPP: a flag or kind is unknown, the kernel refuses a probe, or helpers are turned off.
+ * - EINVAL: a value is wrong.
+ * - EFAULT: a pointer is wrong.
+ * - EPERM: the caller lacks CAP_SYS_ADMIN in the initial user namespace.
+ * - ESRCH: there is no such process, or it is exiting.
+ * - ENXIO: the process is a kernel thread.
+ * - ENOENT: the process is not tracked, or there is no such object, block or snapshot.
+ * - ESTALE: no tracked process maps the object's file any more, or reading the file failed.
+ * - EEXIST: the object already has a table, or the process already has probes or a free log.
+ * - ENOSPC: one of the module's limits was reached.
+ * - ENOMEM: the machine is out of memory.
+ * - ETIMEDOUT: the process stayed in exec, or kept its mmap lock, for three seconds.
+ * - EBUSY: the hooks could not be armed, because kernel.ftrace_enabled is 0.
+ * - ENOEXEC: the kernel could not run the helper, or the helper failed its check.
+ * - EINTR: a signal arrived.
+ */
 
 #define NMT_DEVICE "/dev/nmt"
 #define NMT_SELF_DEVICE "/dev/nmt-self"
@@ -53,14 +60,39 @@
 /* A figure that the module does not know. */
 #define NMT_UNKNOWN (~(__u64)0)
 
-/* The caller's array: @count elements, each @stride bytes long. */
+/**
+ * struct nmt_array - an array in the caller's memory
+ * @address: where it starts
+ * @count: how many elements it has
+ * @stride: the size of each element, as the caller knows it
+ */
 struct nmt_array {
 	__aligned_u64 address;
 	__u32 count;
 	__u32 stride;
 };
 
-/* NMT_IOC_STATS: the module's version and state. All but @size is output. */
+/**
+ * struct nmt_stats - ioctl(NMT_IOC_STATS): the module's version and state
+ * @size: sizeof(struct nmt_stats); every other field is output
+ * @abi_version: the module's NMT_ABI_VERSION
+ * @version: the module's release, as text
+ * @hooks_armed: 1 while the kernel calls the module's hooks
+ * @live_processes: how many running processes are tracked
+ * @kept_processes: how many last states the module has
+ * @objects: how many objects the module knows
+ * @tracker_bytes: the memory that tracking takes, without @table_bytes
+ * @table_bytes: the memory that unwind tables take
+ * @max_tracker_bytes: the limit on @tracker_bytes
+ * @max_table_bytes: the limit on @table_bytes
+ * @allocations: live allocations; 0 once nothing is tracked, kept or cached
+ * @events: the sum of &nmt_process.sequence over live and kept processes
+ * @backlog: the sum of their &nmt_process.backlog
+ * @lost_events: the sum of their &nmt_process.lost_events
+ * @repaired_bytes: the sum of their &nmt_process.repaired_bytes
+ * @missed_children: children that could not be followed, since the module was loaded
+ * @evicted_processes: last states that were dropped to make room, since the module was loaded
+ */
 struct nmt_stats {
 	__u32 size;
 	__u32 abi_version;
@@ -69,62 +101,93 @@ struct nmt_stats {
 	__u32 live_processes;
 	__u32 kept_processes;
 	__u32 objects;
-	__aligned_u64 tracker_bytes; /* without table_bytes */
+	__aligned_u64 tracker_bytes;
 	__aligned_u64 table_bytes;
 	__aligned_u64 max_tracker_bytes;
 	__aligned_u64 max_table_bytes;
-	__aligned_u64 allocations; /* live; 0 once nothing is tracked, kept or cached */
-	__aligned_u64 events; /* this and the next three: of live and kept processes */
+	__aligned_u64 allocations;
+	__aligned_u64 events;
 	__aligned_u64 backlog;
 	__aligned_u64 lost_events;
 	__aligned_u64 repaired_bytes;
-	__aligned_u64 missed_children; /* since the module was loaded */
-	__aligned_u64 evicted_processes; /* likewise */
+	__aligned_u64 missed_children;
+	__aligned_u64 evicted_processes;
 };
 
 #define NMT_IOC_STATS _IO(NMT_IOC_TYPE, 0x00)
 
+/**
+ * enum nmt_level - how much is recorded of a process
+ * @NMT_LEVEL_SUMMARY: ranges and totals
+ * @NMT_LEVEL_DETAIL: call stacks as well
+ */
 enum nmt_level {
 	NMT_LEVEL_SUMMARY = 1,
-	NMT_LEVEL_DETAIL = 2, /* with call stacks */
+	NMT_LEVEL_DETAIL = 2,
 };
 
-#define NMT_ATTACH_FOLLOW (1U << 0) /* track the children it forks from now on */
+#define NMT_ATTACH_FOLLOW (1U << 0) /* track the children that it forks from now on */
 
-/*
- * NMT_IOC_ATTACH: track the process that has the thread @pid. For one that is tracked already, it
- * sets the level (0 keeps it; for a new one 0 is NMT_LEVEL_DETAIL) and adds the flags.
+/**
+ * struct nmt_attach - ioctl(NMT_IOC_ATTACH): track a process
+ * @size: sizeof(struct nmt_attach)
+ * @flags: NMT_ATTACH_* flags, which are added to those that the process has
+ * @pid: any thread of the process
+ * @level: an &enum nmt_level; 0 keeps the level of a tracked process, and is detail for a new one
+ * @id: output: the process's id, which the other ioctls take
+ * @created: output: 0 if the process was tracked already, and otherwise 1
+ * @pad: must be 0
  */
 struct nmt_attach {
 	__u32 size;
 	__u32 flags;
 	__s32 pid;
 	__u32 level;
-	__aligned_u64 id; /* out */
-	__u32 created; /* out: 0 if it was tracked already */
+	__aligned_u64 id;
+	__u32 created;
 	__u32 pad;
 };
 
 #define NMT_IOC_ATTACH _IO(NMT_IOC_TYPE, 0x01)
 
-/* NMT_IOC_DETACH: stop tracking a process and remove its probes, or drop its last state. */
+/**
+ * struct nmt_detach - ioctl(NMT_IOC_DETACH): stop tracking a process, or drop its last state
+ * @size: sizeof(struct nmt_detach)
+ * @flags: must be 0
+ * @id: the process
+ *
+ * If no other process uses its probes, the call waits up to three seconds for their removal.
+ */
 struct nmt_detach {
 	__u32 size;
-	__u32 flags; /* none yet */
+	__u32 flags;
 	__aligned_u64 id;
 };
 
 #define NMT_IOC_DETACH _IO(NMT_IOC_TYPE, 0x02)
 
+/**
+ * enum nmt_state - whether a process still runs
+ * @NMT_STATE_LIVE: it runs
+ * @NMT_STATE_EXITED: it has ended, other than by the OOM killer
+ * @NMT_STATE_OOM_KILLED: the kernel's OOM killer ended it
+ */
 enum nmt_state {
 	NMT_STATE_LIVE = 1,
 	NMT_STATE_EXITED = 2,
 	NMT_STATE_OOM_KILLED = 3,
 };
 
+/**
+ * enum nmt_malloc_source - where a process's blocks come from
+ * @NMT_MALLOC_OFF: no block has been reported
+ * @NMT_MALLOC_CUSTOM: the program reports only its own blocks and arenas
+ * @NMT_MALLOC_PRELOAD: an interposer in the process reports its malloc calls
+ * @NMT_MALLOC_PROBES: uprobes on its allocator do
+ */
 enum nmt_malloc_source {
 	NMT_MALLOC_OFF = 0,
-	NMT_MALLOC_CUSTOM = 1, /* only the program's own blocks and arenas */
+	NMT_MALLOC_CUSTOM = 1,
 	NMT_MALLOC_PRELOAD = 2,
 	NMT_MALLOC_PROBES = 3,
 };
@@ -133,8 +196,8 @@ enum nmt_malloc_source {
 #define NMT_DEGRADED_LOST_EVENTS (1U << 0) /* some ranges lost their attribution */
 #define NMT_DEGRADED_REPAIRED (1U << 1) /* the check found drift */
 #define NMT_DEGRADED_UNCHECKED (1U << 2) /* the mmap lock stayed busy: no check, no resident */
-#define NMT_DEGRADED_MEMORY (1U << 3) /* a memory limit was reached, or memory ran out */
-#define NMT_DEGRADED_SITES (1U << 4) /* some events got NMT_SITE_UNKNOWN */
+#define NMT_DEGRADED_MEMORY (1U << 3) /* something is missing now because memory ran short */
+#define NMT_DEGRADED_SITES (1U << 4) /* some bytes have NMT_SITE_UNKNOWN for lack of room */
 #define NMT_DEGRADED_TABLES (1U << 5) /* an object or its table did not fit */
 #define NMT_DEGRADED_THREADS (1U << 6) /* some threads are not listed */
 #define NMT_DEGRADED_TAGS (1U << 7) /* a tag was refused */
@@ -143,43 +206,86 @@ enum nmt_malloc_source {
 #define NMT_DEGRADED_MALLOC_CLOSED (1U << 10) /* the interposer lost its descriptor */
 #define NMT_DEGRADED_CHILDREN (1U << 11) /* a child could not be followed */
 #define NMT_DEGRADED_UNREAD (1U << 12) /* exit or exec in mid-attach: regions are missing */
+#define NMT_DEGRADED_FOLDED (1U << 13) /* a last state was cut down: see NMT_FOLDED_START */
 
+/**
+ * enum nmt_find - how NMT_IOC_PROCESS chooses a process
+ * @NMT_FIND_ID: the one with &nmt_process.id
+ * @NMT_FIND_NEXT: the one with the lowest id above &nmt_process.id
+ * @NMT_FIND_PID: the tracked one that has the thread &nmt_process.pid; if no task has that pid, the
+ *	newest kept one that had it
+ */
 enum nmt_find {
 	NMT_FIND_ID = 0,
-	NMT_FIND_NEXT = 1, /* the lowest id above @id */
-	NMT_FIND_PID =
-		2, /* the tracked process with thread @pid; if no task has it, the last kept */
+	NMT_FIND_NEXT = 1,
+	NMT_FIND_PID = 2,
 };
 
-/* NMT_IOC_PROCESS: describe one live or kept process. Cheap: it takes no lock of the process. */
+/**
+ * struct nmt_process - ioctl(NMT_IOC_PROCESS): describe one live or kept process
+ * @size: sizeof(struct nmt_process)
+ * @find: input: an &enum nmt_find
+ * @id: input and output: its id, which is never reused while the module stays loaded
+ * @pid: input and output: its pid
+ * @inner_pid: its pid in its own namespace
+ * @parent_id: the process that it was followed from, or 0 if it was attached
+ * @root_id: the attached process that it descends from, or its own id
+ * @comm: its name
+ * @state: an &enum nmt_state
+ * @exit_status: how it ended, as wait() gives it
+ * @level: an &enum nmt_level
+ * @flags: NMT_ATTACH_* flags
+ * @degraded: NMT_DEGRADED_* flags
+ * @execs: how often it has called exec while it was tracked
+ * @malloc_source: an &enum nmt_malloc_source
+ * @uid: the user whose files it can read
+ * @sample_interval: the bytes that one malloc sample stands for, or 0 if every block is recorded
+ * @started_at: when tracking began
+ * @ended_at: when it ended, or 0
+ * @sequence: the number of its last event
+ * @reserved: the bytes that it has mapped
+ * @committed: those of them that are accessible; may be NMT_UNKNOWN while regions are missing
+ * @resident: from the kernel's counters, now or at its end
+ * @malloc: the bytes in recorded blocks, or NMT_UNKNOWN if none are reported
+ * @peak_reserved: the highest @reserved since the attach or the last exec
+ * @peak_committed: the highest @committed since then
+ * @peak_resident: the kernel's own peak, since the last exec
+ * @peak_malloc: the highest @malloc since the attach or the last exec
+ * @lost_events: events that could not be recorded
+ * @repaired_bytes: bytes in which the regions differed from the kernel's map, and were corrected
+ * @tracker_bytes: the memory that tracking it takes
+ * @backlog: events that are staged and not yet promoted
+ *
+ * The call promotes the process's backlog first. It never waits for the process's mmap lock.
+ */
 struct nmt_process {
 	__u32 size;
-	__u32 find; /* in */
-	__aligned_u64 id; /* in and out; never reused while the module stays loaded */
-	__s32 pid; /* in and out */
-	__s32 inner_pid; /* what the process calls itself */
-	__aligned_u64 parent_id; /* 0 unless it was followed */
-	__aligned_u64 root_id; /* the attached process that it descends from, or its own id */
+	__u32 find;
+	__aligned_u64 id;
+	__s32 pid;
+	__s32 inner_pid;
+	__aligned_u64 parent_id;
+	__aligned_u64 root_id;
 	char comm[NMT_NAME_SIZE];
 	__u32 state;
-	__u32 exit_status; /* as wait() gives it */
+	__u32 exit_status;
 	__u32 level;
-	__u32 flags; /* NMT_ATTACH_* */
+	__u32 flags;
 	__u32 degraded;
 	__u32 execs;
 	__u32 malloc_source;
 	__u32 uid;
-	__aligned_u64 sample_interval; /* 0: every block */
-	__aligned_u64 started_at; /* when tracking began */
+	__aligned_u64 sample_interval;
+	__aligned_u64 started_at;
 	__aligned_u64 ended_at;
 	__aligned_u64 sequence;
 	__aligned_u64 reserved;
-	__aligned_u64 committed; /* may be NMT_UNKNOWN while regions are missing or stale */
-	__aligned_u64 resident; /* from the kernel's counters, at the end or now */
+	__aligned_u64 committed;
+	__aligned_u64 resident;
 	__aligned_u64 malloc;
-	__aligned_u64 peak_reserved; /* peaks are since the attach or the last exec */
+	__aligned_u64 peak_reserved;
 	__aligned_u64 peak_committed;
-	__aligned_u64 peak_resident; /* the kernel's, since the last exec */
+	__aligned_u64 peak_resident;
 	__aligned_u64 peak_malloc;
 	__aligned_u64 lost_events;
 	__aligned_u64 repaired_bytes;
@@ -189,23 +295,47 @@ struct nmt_process {
 
 #define NMT_IOC_PROCESS _IO(NMT_IOC_TYPE, 0x03)
 
+/**
+ * enum nmt_section - the arrays that a snapshot consists of
+ * @NMT_SECTION_PROCESS: one &struct nmt_process, as of the snapshot's sequence number
+ * @NMT_SECTION_REGIONS: &struct nmt_region_info, sorted and disjoint
+ * @NMT_SECTION_SITES: &struct nmt_site_info
+ * @NMT_SECTION_FRAMES: &struct nmt_frame
+ * @NMT_SECTION_THREADS: &struct nmt_thread_info
+ * @NMT_SECTION_TAGS: &struct nmt_tag_info; a tag is an index, and 0 is "no tag"
+ * @NMT_SECTION_STRINGS: bytes; a string is an offset, and 0 is "none"
+ * @NMT_SECTION_MAX: the most sections that there will ever be
+ */
 enum nmt_section {
-	NMT_SECTION_PROCESS, /* one struct nmt_process, at the snapshot's sequence number */
-	NMT_SECTION_REGIONS, /* struct nmt_region_info: sorted, disjoint */
-	NMT_SECTION_SITES, /* struct nmt_site_info */
-	NMT_SECTION_FRAMES, /* struct nmt_frame */
-	NMT_SECTION_THREADS, /* struct nmt_thread_info */
-	NMT_SECTION_TAGS, /* struct nmt_tag_info: the index is the tag; 0 is "no tag" */
-	NMT_SECTION_STRINGS, /* bytes; a string is an offset in here, and 0 is "none" */
+	NMT_SECTION_PROCESS,
+	NMT_SECTION_REGIONS,
+	NMT_SECTION_SITES,
+	NMT_SECTION_FRAMES,
+	NMT_SECTION_THREADS,
+	NMT_SECTION_TAGS,
+	NMT_SECTION_STRINGS,
 	NMT_SECTION_MAX = 16,
 };
 
-#define NMT_SNAPSHOT_RESIDENT (1U << 0) /* out: the regions have their resident figures */
+#define NMT_SNAPSHOT_RESIDENT (1U << 0) /* output: the regions have their resident figures */
 
-/*
- * NMT_IOC_SNAPSHOT: take a snapshot and keep it with this descriptor, in place of the last, for
- * NMT_IOC_READ. It first finishes the stacks that were waiting for a table. The objects that its
- * frames name stay valid while it is kept. All but @size and @id is output.
+/**
+ * struct nmt_snapshot - ioctl(NMT_IOC_SNAPSHOT): take a snapshot of a process
+ * @size: sizeof(struct nmt_snapshot)
+ * @flags: NMT_SNAPSHOT_* flags
+ * @id: input: the process; the fields below are output
+ * @taken_at: when it was taken
+ * @swapped: the kernel's count of the process's bytes in swap
+ * @hugetlb: the kernel's count of its bytes in hugetlb pages
+ * @page_tables: the kernel's count of the bytes in its page tables
+ * @mappings: how many VMAs it has, which is what vm.max_map_count limits
+ * @rlimit_as: its RLIMIT_AS, or NMT_UNKNOWN if it has none
+ * @exe: a string: the path of its program
+ * @cgroup: a string: its path in the unified hierarchy, from the true root
+ * @counts: the number of elements in each &enum nmt_section
+ *
+ * The descriptor keeps the snapshot for NMT_IOC_READ, in place of its last one, and the objects that
+ * the frames name stay valid meanwhile. Stacks that were waiting for a table are finished first.
  *
  * The regions add up to the process's reserved and committed totals, with one exception: the last
  * state of a process that ended between a loss and its repair has true totals and stale regions.
@@ -215,19 +345,25 @@ struct nmt_snapshot {
 	__u32 flags;
 	__aligned_u64 id;
 	__aligned_u64 taken_at;
-	__aligned_u64 swapped; /* this and the next four: from the kernel's counters */
+	__aligned_u64 swapped;
 	__aligned_u64 hugetlb;
 	__aligned_u64 page_tables;
-	__aligned_u64 mappings; /* what vm.max_map_count limits */
-	__aligned_u64 rlimit_as; /* NMT_UNKNOWN if unlimited */
-	__u32 exe; /* string */
-	__u32 cgroup; /* string: the path in the unified hierarchy, from its true root */
+	__aligned_u64 mappings;
+	__aligned_u64 rlimit_as;
+	__u32 exe;
+	__u32 cgroup;
 	__u32 counts[NMT_SECTION_MAX];
 };
 
 #define NMT_IOC_SNAPSHOT _IO(NMT_IOC_TYPE, 0x04)
 
-/* NMT_IOC_READ: copy elements of the kept snapshot. @array.count returns how many. */
+/**
+ * struct nmt_read - ioctl(NMT_IOC_READ): copy elements of the descriptor's snapshot
+ * @size: sizeof(struct nmt_read)
+ * @section: an &enum nmt_section
+ * @first: the index of the first element to copy
+ * @array: where they go; its count returns how many were copied
+ */
 struct nmt_read {
 	__u32 size;
 	__u32 section;
@@ -243,73 +379,148 @@ struct nmt_read {
 #define NMT_PROT_ACCESS (NMT_PROT_READ | NMT_PROT_WRITE | NMT_PROT_EXEC)
 #define NMT_PROT_SHARED (1U << 3)
 
-/* What backs a region. */
+/**
+ * enum nmt_kind - what backs a region
+ * @NMT_KIND_ANON: private anonymous memory
+ * @NMT_KIND_BRK: the heap that brk() moves
+ * @NMT_KIND_STACK: anonymous memory that grows down
+ * @NMT_KIND_FILE: a regular file
+ * @NMT_KIND_SHMEM: shared anonymous memory, System V, a memfd, or a shared tmpfs mapping
+ * @NMT_KIND_HUGETLB: hugetlb pages
+ * @NMT_KIND_DEVICE: a device
+ * @NMT_KIND_KERNEL: the kernel's own pages: [vdso], [vvar], [uprobes], and AIO and io_uring rings
+ */
 enum nmt_kind {
 	NMT_KIND_ANON = 0,
 	NMT_KIND_BRK = 1,
-	NMT_KIND_STACK = 2, /* grows down */
+	NMT_KIND_STACK = 2,
 	NMT_KIND_FILE = 3,
-	NMT_KIND_SHMEM = 4, /* shared anonymous, System V, memfd, or a shared tmpfs mapping */
+	NMT_KIND_SHMEM = 4,
 	NMT_KIND_HUGETLB = 5,
 	NMT_KIND_DEVICE = 6,
-	NMT_KIND_KERNEL = 7, /* [vdso], [vvar], [uprobes], aio and io_uring rings */
+	NMT_KIND_KERNEL = 7,
 };
 
 /* Set in the reservation of a range that was mapped before the attach. */
 #define NMT_RESERVATION_IMPORTED (1ULL << 63)
 
-/* A part of one reservation, with one protection, one committing site and one tag. */
+/*
+ * A last state that is too large keeps only its largest regions and sites. Its other regions are
+ * folded: those of one kind, protection, tag, path and site become one region of their total size,
+ * at a made-up address from here up. What the smaller sites held goes to NMT_SITE_UNKNOWN.
+ */
+#define NMT_FOLDED_START (1ULL << 62)
+
+/**
+ * struct nmt_region_info - a part of one reservation, with one protection, site and tag
+ * @start: its first address
+ * @end: the address after its last
+ * @offset: where it starts in its file
+ * @folded: from NMT_FOLDED_START up, in place of @offset: how many regions it stands for
+ * @reservation: the number of the event that reserved it, or a label with NMT_RESERVATION_IMPORTED
+ * @sequence: the number of the event that last reserved, committed or uncommitted it
+ * @time: the time of that event; for an imported range, of the attach
+ * @resident: its bytes in memory, without hugetlb pages
+ * @swapped: its bytes in swap
+ * @huge: its bytes in transparent huge pages, or in hugetlb pages
+ * @lazy_free: its resident bytes that MADV_FREE has given up
+ * @tid: the thread of event @sequence, or 0 if that is unknown
+ * @reserve_site: the site that reserved it
+ * @commit_site: the site that committed it, or 0 if it is not accessible
+ * @path: a string, as /proc/PID/maps spells it but not escaped; 0 for [heap] and [stack]
+ * @prot: NMT_PROT_* flags
+ * @kind: an &enum nmt_kind
+ * @tag: an index into NMT_SECTION_TAGS
+ * @uncommit_site: the site that took its access away, or 0; an mprotect is noted here only if it
+ *	split a mapping
+ * @pad: another name for @uncommit_site, which older programs use
+ */
 struct nmt_region_info {
 	__aligned_u64 start;
 	__aligned_u64 end;
-	__aligned_u64 offset; /* in the file */
-	__aligned_u64 reservation; /* the reserving event's number, or an imported one's label */
-	__aligned_u64 sequence; /* of the event that last reserved, committed or uncommitted it */
-	__aligned_u64 time; /* likewise; for an imported range, the attach */
-	__aligned_u64 resident; /* without hugetlb */
+	union {
+		__aligned_u64 offset;
+		__aligned_u64 folded;
+	};
+	__aligned_u64 reservation;
+	__aligned_u64 sequence;
+	__aligned_u64 time;
+	__aligned_u64 resident;
 	__aligned_u64 swapped;
-	__aligned_u64 huge; /* resident in transparent huge pages, or else in hugetlb pages */
+	__aligned_u64 huge;
 	__aligned_u64 lazy_free;
-	__s32 tid; /* likewise; 0 if unknown */
+	__s32 tid;
 	__u32 reserve_site;
-	__u32 commit_site; /* 0 if it is not accessible */
-	__u32 path; /* string, as /proc/PID/maps spells it but unescaped; 0 for [heap], [stack] */
+	__u32 commit_site;
+	__u32 path;
 	__u8 prot;
 	__u8 kind;
 	__u16 tag;
-	__u32 pad;
+	union {
+		__u32 uncommit_site;
+		__u32 pad;
+	};
 };
 
+/**
+ * enum nmt_site_kind - whether a site has a stack, and if not, why
+ * @NMT_SITE_STACK: it has one
+ * @NMT_SITE_BEFORE_ATTACH: the range was there before the attach
+ * @NMT_SITE_EXEC: the kernel's program loader mapped it
+ * @NMT_SITE_SUMMARY: it was recorded at the summary level
+ * @NMT_SITE_UNKNOWN: it was repaired, came past a limit, or was caused by another process
+ */
 enum nmt_site_kind {
 	NMT_SITE_STACK = 0,
 	NMT_SITE_BEFORE_ATTACH = 1,
-	NMT_SITE_EXEC = 2, /* mapped by the kernel's program loader */
-	NMT_SITE_SUMMARY = 3, /* recorded at the summary level */
-	NMT_SITE_UNKNOWN = 4, /* repaired, past a limit, or caused by another process */
+	NMT_SITE_EXEC = 2,
+	NMT_SITE_SUMMARY = 3,
+	NMT_SITE_UNKNOWN = 4,
 };
 
-/* How a walk ended. */
+/**
+ * enum nmt_stack_end - where the walk of a stack ended
+ * @NMT_END_COMPLETE: at the thread's first frame
+ * @NMT_END_DEPTH: after NMT_MAX_FRAMES frames
+ * @NMT_END_UNREADABLE: at stack memory that was not resident, or was not saved
+ * @NMT_END_NO_RULE: at code with no usable rule and no frame pointer
+ * @NMT_END_NO_TABLE: at an object whose table has not been supplied
+ */
 enum nmt_stack_end {
-	NMT_END_COMPLETE = 0, /* at the thread's first frame */
-	NMT_END_DEPTH = 1, /* at NMT_MAX_FRAMES */
-	NMT_END_UNREADABLE = 2, /* at stack memory that was not resident, or not copied */
-	NMT_END_NO_RULE = 3, /* at code with no usable rule and no frame pointer */
-	NMT_END_NO_TABLE = 4, /* at an object whose table has not been supplied */
+	NMT_END_COMPLETE = 0,
+	NMT_END_DEPTH = 1,
+	NMT_END_UNREADABLE = 2,
+	NMT_END_NO_RULE = 3,
+	NMT_END_NO_TABLE = 4,
 };
 
 #define NMT_SITE_FRAME_POINTER (1U << 0) /* some frame was found by its frame pointer */
 
-/*
- * A call stack, together with the tag that its thread had set. Sites that no longer hold anything
- * are listed too, for their peaks. Live reserved and committed bytes follow from the regions.
+/**
+ * struct nmt_site_info - a call stack, together with the tag that its thread had set
+ * @id: its number, from 1, which no other site gets before the next exec
+ * @kind: an &enum nmt_site_kind
+ * @end: an &enum nmt_stack_end
+ * @flags: NMT_SITE_FRAME_POINTER, or 0
+ * @first_frame: the index of its innermost frame in NMT_SECTION_FRAMES
+ * @frames: how many frames it has
+ * @tag: an index into NMT_SECTION_TAGS
+ * @malloc: the bytes in its live blocks
+ * @blocks: how many live blocks it has
+ * @peak_reserved: the most that it has had reserved
+ * @peak_committed: the most that it has had committed
+ * @peak_malloc: the highest @malloc
+ *
+ * Its live reserved and committed bytes follow from the regions. A site that holds nothing is
+ * listed for its peaks, until a new site needs its room.
  */
 struct nmt_site_info {
-	__u32 id; /* from 1; stable until the next exec */
+	__u32 id;
 	__u8 kind;
 	__u8 end;
 	__u16 flags;
 	__u32 first_frame;
-	__u16 frames; /* innermost first */
+	__u16 frames;
 	__u16 tag;
 	__aligned_u64 malloc;
 	__aligned_u64 blocks;
@@ -318,30 +529,50 @@ struct nmt_site_info {
 	__aligned_u64 peak_malloc;
 };
 
-/* Otherwise it is a return address, and the call is at the byte before it. */
+/* The frame is at its instruction. Otherwise it is a return address, one byte past the call. */
 #define NMT_FRAME_EXACT (1U << 0)
 
+/**
+ * struct nmt_frame - one frame of a stack
+ * @offset: where it is in the object's file, or its address if @object is 0
+ * @object: the object that holds its code, or 0
+ * @flags: NMT_FRAME_EXACT, or 0
+ */
 struct nmt_frame {
-	__aligned_u64 offset; /* in the object's file; the address itself if @object is 0 */
+	__aligned_u64 offset;
 	__u32 object;
 	__u32 flags;
 };
 
-#define NMT_THREAD_ENDED (1U << 0) /* before the process did */
+#define NMT_THREAD_ENDED (1U << 0) /* the thread ended before its process did */
 
-/*
+/**
+ * struct nmt_thread_info - a thread, and where its stack is
+ * @tid: its id
+ * @flags: NMT_THREAD_ENDED, or 0
+ * @name: its name
+ * @stack: a stack pointer that it has had, or 0 if none is known
+ * @sequence: the number of the last event before it was created or first seen
+ *
  * The region that holds the byte below @stack is the thread's stack, unless its reservation is a
- * sequence number above @sequence. A thread that has ended is listed while that region stands and
- * no later thread has taken it; possibly longer.
+ * number above @sequence. A thread that has ended is listed at least while that region stands and
+ * no later thread has taken it.
  */
 struct nmt_thread_info {
 	__s32 tid;
 	__u32 flags;
 	char name[NMT_NAME_SIZE];
-	__aligned_u64 stack; /* 0 if unknown */
-	__aligned_u64 sequence; /* the last one before it was created or first seen */
+	__aligned_u64 stack;
+	__aligned_u64 sequence;
 };
 
+/**
+ * struct nmt_tag_info - a tag, and the figures that its regions and sites do not give
+ * @name: its name
+ * @peak_malloc: the most bytes that its blocks have had
+ * @arena_bytes: the bytes in its arenas
+ * @arenas: how many arenas it has
+ */
 struct nmt_tag_info {
 	char name[NMT_TAG_SIZE];
 	__aligned_u64 peak_malloc;
@@ -349,141 +580,237 @@ struct nmt_tag_info {
 	__aligned_u64 arenas;
 };
 
+/**
+ * enum nmt_event_type - what a transition did to its range
+ * @NMT_EVENT_RESERVE: it was mapped
+ * @NMT_EVENT_COMMIT: it became accessible
+ * @NMT_EVENT_UNCOMMIT: it became inaccessible
+ * @NMT_EVENT_RELEASE: it was unmapped
+ * @NMT_EVENT_PROTECT: it went from one accessible protection to another
+ * @NMT_EVENT_DISCARD: its pages were given up
+ * @NMT_EVENT_TAG: it was tagged
+ * @NMT_EVENT_FORK: the process forked a child that is followed; there is no range
+ * @NMT_EVENT_EXEC: the process called exec; there is no range
+ */
 enum nmt_event_type {
 	NMT_EVENT_RESERVE = 1,
 	NMT_EVENT_COMMIT = 2,
 	NMT_EVENT_UNCOMMIT = 3,
 	NMT_EVENT_RELEASE = 4,
-	NMT_EVENT_PROTECT = 5, /* from one accessible protection to another */
+	NMT_EVENT_PROTECT = 5,
 	NMT_EVENT_DISCARD = 6,
 	NMT_EVENT_TAG = 7,
-	NMT_EVENT_FORK = 8, /* of a followed child */
+	NMT_EVENT_FORK = 8,
 	NMT_EVENT_EXEC = 9,
 };
 
-/* One call can make several transitions, which then share its sequence number. */
+/**
+ * struct nmt_event - one transition of one range
+ * @sequence: the number of the event; one call can make several transitions, which share it
+ * @time: when it happened
+ * @start: the range's first address
+ * @end: the address after its last
+ * @tid: the thread that made the call
+ * @site: the site of a reserve or a commit, and otherwise 0
+ * @type: an &enum nmt_event_type
+ * @prot: the range's NMT_PROT_* flags
+ * @kind: the range's &enum nmt_kind
+ * @pad: always 0
+ */
 struct nmt_event {
 	__aligned_u64 sequence;
 	__aligned_u64 time;
 	__aligned_u64 start;
 	__aligned_u64 end;
 	__s32 tid;
-	__u32 site; /* 0 if none */
+	__u32 site;
 	__u8 type;
 	__u8 prot;
 	__u8 kind;
 	__u8 pad[5];
 };
 
-#define NMT_EVENTS_ENDED (1U << 0) /* out: the process ended or was detached, and this is all */
+#define NMT_EVENTS_ENDED (1U << 0) /* output: the process ended or was detached, and this is all */
 
-/*
- * NMT_IOC_EVENTS: wait up to @timeout_ms for transitions. The first call subscribes this descriptor
- * to process @id. A reader that falls behind misses the oldest; the process never waits for it.
+/**
+ * struct nmt_events - ioctl(NMT_IOC_EVENTS): wait for a process's transitions
+ * @size: sizeof(struct nmt_events)
+ * @flags: NMT_EVENTS_ENDED, or 0
+ * @id: the process; the first call with an id subscribes the descriptor to it
+ * @array: room for &struct nmt_event; its count returns how many were copied
+ * @dropped: output: how many were missed just before these, at least
+ * @timeout_ms: how long to wait for the first
+ * @pad: must be 0
+ *
+ * A reader that falls behind misses the oldest transitions. The process never waits for it.
  */
 struct nmt_events {
 	__u32 size;
 	__u32 flags;
 	__aligned_u64 id;
-	struct nmt_array array; /* count: in and out */
-	__aligned_u64 dropped; /* out: missed just before these */
+	struct nmt_array array;
+	__aligned_u64 dropped;
 	__u32 timeout_ms;
 	__u32 pad;
 };
 
 #define NMT_IOC_EVENTS _IO(NMT_IOC_TYPE, 0x06)
 
+/**
+ * enum nmt_object_find - how NMT_IOC_OBJECT chooses an object
+ * @NMT_OBJECT_ID: the one with the id &nmt_object_info.object
+ * @NMT_OBJECT_WANTED: the one with the lowest id above that which has no table yet; the call waits
+ *	up to &nmt_object_info.timeout_ms for one
+ * @NMT_OBJECT_ADDRESS: the file that the caller has mapped at &nmt_object_info.address, so that a
+ *	table can be supplied before any process needs it
+ * @NMT_OBJECT_MAPPED: the first code that process &nmt_object_info.process_id has from
+ *	&nmt_object_info.address on; the address returns where that code ends
+ */
 enum nmt_object_find {
 	NMT_OBJECT_ID = 0,
-	/* The lowest id above @object that has no table yet. Waits up to @timeout_ms for one. */
 	NMT_OBJECT_WANTED = 1,
-	/* The file that the caller has mapped at @address, so that a table can precede its use. */
 	NMT_OBJECT_ADDRESS = 2,
-	/* The first code that process @process_id has from @address on; @address returns its end. */
 	NMT_OBJECT_MAPPED = 3,
 };
 
 /*
- * In: from now until it is closed, this descriptor supplies tables promptly. The module then holds
- * on to newly mapped files for it, and lets an interposer's call wait for a table; both for 20 s.
+ * Input: from now until it is closed, this descriptor supplies tables promptly. The module then
+ * keeps a newly mapped file open for it, for up to 20 seconds, if that cannot make umount fail.
  */
 #define NMT_OBJECT_SERVE (1U << 0)
-#define NMT_OBJECT_HAS_TABLE (1U << 1) /* out */
+#define NMT_OBJECT_HAS_TABLE (1U << 1) /* output */
 
-/* NMT_IOC_OBJECT: describe a regular file that a process tracked in detail has mapped as code. */
+/**
+ * struct nmt_object_info - ioctl(NMT_IOC_OBJECT): describe a file that is mapped as code
+ * @size: sizeof(struct nmt_object_info)
+ * @flags: NMT_OBJECT_SERVE and NMT_OBJECT_HAS_TABLE
+ * @find: input: an &enum nmt_object_find
+ * @object: input and output: its id, which is never 0
+ * @address: input, and for NMT_OBJECT_MAPPED output
+ * @path: room for its path and a NUL, or an empty array; the count returns the bytes copied
+ * @process_id: the first process to map it; @path is as that process's /proc/PID/maps gives it
+ * @file_size: the size of the file
+ * @inode: its inode number
+ * @mtime_sec: the seconds of its modification time
+ * @mtime_nsec: the nanoseconds of that time
+ * @timeout_ms: input, for NMT_OBJECT_WANTED
+ * @uid: the user of process @process_id
+ * @build_id_size: the bytes in @build_id
+ * @build_id: the build id that was supplied with its table
+ *
+ * Only regular files that a process at the detail level has mapped are objects.
+ */
 struct nmt_object_info {
 	__u32 size;
 	__u32 flags;
-	__u32 find; /* in */
-	__u32 object; /* in and out; not 0 */
-	__aligned_u64 address; /* in */
-	struct nmt_array path; /* bytes, with a NUL; count: in and out; may be empty */
-	__aligned_u64 process_id; /* the first to map it; @path is as /proc/PID/maps gives it */
+	__u32 find;
+	__u32 object;
+	__aligned_u64 address;
+	struct nmt_array path;
+	__aligned_u64 process_id;
 	__aligned_u64 file_size;
 	__aligned_u64 inode;
 	__aligned_u64 mtime_sec;
 	__u32 mtime_nsec;
-	__u32 timeout_ms; /* in */
-	__u32 uid; /* of that process */
-	__u32 build_id_size; /* as supplied with the table */
+	__u32 timeout_ms;
+	__u32 uid;
+	__u32 build_id_size;
 	__u8 build_id[NMT_BUILD_ID_SIZE];
 };
 
 #define NMT_IOC_OBJECT _IO(NMT_IOC_TYPE, 0x07)
 
-/* NMT_IOC_OBJECT_READ: like pread(), from the very file that is mapped. */
+/**
+ * struct nmt_object_read - ioctl(NMT_IOC_OBJECT_READ): read the very file that is mapped
+ * @size: sizeof(struct nmt_object_read)
+ * @object: its id
+ * @offset: where to start in the file
+ * @array: room for the bytes; its count returns how many were read
+ */
 struct nmt_object_read {
 	__u32 size;
 	__u32 object;
 	__aligned_u64 offset;
-	struct nmt_array array; /* bytes; count: in and out */
+	struct nmt_array array;
 };
 
 #define NMT_IOC_OBJECT_READ _IO(NMT_IOC_TYPE, 0x08)
 
-/*
- * How to find the caller's stack pointer, the CFA. The return address is the word below it. "sp",
- * "bp" and "bx" are the 64-bit or the 32-bit registers, and a word is as wide as they are.
+/**
+ * enum nmt_cfa - how to find the caller's stack pointer, the CFA, on x86
+ * @NMT_CFA_NONE: there is no information, so the frame pointer is tried
+ * @NMT_CFA_SP: it is sp + cfa_offset
+ * @NMT_CFA_BP: it is bp + cfa_offset
+ * @NMT_CFA_BX: it is bx + cfa_offset
+ * @NMT_CFA_SP_DEREF: it is the word at sp + cfa_offset, plus cfa_add
+ * @NMT_CFA_BP_DEREF: it is the word at bp + cfa_offset, plus cfa_add
+ * @NMT_CFA_PLT: it is a word above sp, and two words from byte 11 of each 16 bytes of code
+ * @NMT_CFA_SIGNAL: the code returns from a signal handler, and the kernel's frame has the registers
+ * @NMT_CFA_END: this is a thread's first frame
+ * @NMT_CFA_UNKNOWN: a row cannot express the rule, so the stack is cut here
+ *
+ * The return address is the word below the CFA. "sp", "bp" and "bx" are the 64-bit or the 32-bit
+ * registers, and a word is as wide as they are.
  */
 enum nmt_cfa {
-	NMT_CFA_NONE = 0, /* no information: try the frame pointer */
-	NMT_CFA_SP = 1, /* sp + cfa_offset */
+	NMT_CFA_NONE = 0,
+	NMT_CFA_SP = 1,
 	NMT_CFA_BP = 2,
 	NMT_CFA_BX = 3,
-	NMT_CFA_SP_DEREF = 4, /* *(sp + cfa_offset) + cfa_add */
+	NMT_CFA_SP_DEREF = 4,
 	NMT_CFA_BP_DEREF = 5,
-	NMT_CFA_PLT = 6, /* sp + word, and a word more from byte 11 of each 16 */
-	NMT_CFA_SIGNAL = 7, /* the return from a signal handler */
-	NMT_CFA_END = 8, /* a thread's first frame */
-	NMT_CFA_UNKNOWN = 9, /* a rule that rows cannot express: the stack is cut here */
+	NMT_CFA_PLT = 6,
+	NMT_CFA_SIGNAL = 7,
+	NMT_CFA_END = 8,
+	NMT_CFA_UNKNOWN = 9,
 };
 
 /* bp_offset and bx_offset count from the frame's own bp, as realigned frames have it. */
 #define NMT_RULE_FROM_BP (1U << 0)
-#define NMT_RULE_BP_SAVED (1U << 1) /* otherwise the caller's bp is this frame's */
-#define NMT_RULE_BX_SAVED (1U << 2)
+#define NMT_RULE_BP_SAVED (1U << 1) /* without it, the caller's bp is this frame's */
+#define NMT_RULE_BX_SAVED (1U << 2) /* without it, the caller's bx is this frame's */
 
+/**
+ * struct nmt_rule - how to get from a frame to its caller's
+ * @cfa_offset: see &enum nmt_cfa
+ * @bp_offset: where the caller's bp is saved, counted from the CFA
+ * @bx_offset: where the caller's bx is saved, counted from the CFA
+ * @cfa_add: see &enum nmt_cfa
+ * @cfa: an &enum nmt_cfa
+ * @flags: NMT_RULE_* flags
+ */
 struct nmt_rule {
 	__s32 cfa_offset;
-	__s16 bp_offset; /* where the caller's bp is saved, from the CFA */
+	__s16 bp_offset;
 	__s16 bx_offset;
 	__s16 cfa_add;
 	__u8 cfa;
 	__u8 flags;
 };
 
-/* Holds from file offset @offset to the next row's. Offsets rise strictly. */
+/**
+ * struct nmt_row - one row of an unwind table
+ * @offset: the file offset from which the rule holds, up to the next row's; offsets rise strictly
+ * @rule: the rule
+ */
 struct nmt_row {
 	__u32 offset;
 	struct nmt_rule rule;
 };
 
-/* The file could not be read. Its stacks go on without a table; a new mapping asks again. */
+/* The file could not be read. Its stacks go on without a table, and a new mapping asks again. */
 #define NMT_TABLE_UNREADABLE (1U << 0)
 
-/*
- * NMT_IOC_TABLE: give an object its unwind table, which may be empty. @rows.stride must be
- * sizeof(struct nmt_row). After ENOSPC the object has an empty table.
+/**
+ * struct nmt_table_load - ioctl(NMT_IOC_TABLE): give an object its unwind table
+ * @size: sizeof(struct nmt_table_load)
+ * @flags: NMT_TABLE_UNREADABLE, or 0
+ * @object: its id
+ * @build_id_size: the bytes in @build_id
+ * @build_id: the file's build id, which the module only hands back
+ * @rows: &struct nmt_row, with exactly that stride; there may be none
+ *
+ * After ENOSPC the object has an empty table.
  */
 struct nmt_table_load {
 	__u32 size;
@@ -496,19 +823,36 @@ struct nmt_table_load {
 
 #define NMT_IOC_TABLE _IO(NMT_IOC_TYPE, 0x09)
 
-/* The signature of a probed function. All but NMT_PROBE_FREE get a return probe: none may throw. */
+/**
+ * enum nmt_probe_kind - the signature of a probed function
+ * @NMT_PROBE_MALLOC: p = f(size), as malloc, valloc, pvalloc and mallocx
+ * @NMT_PROBE_CALLOC: p = f(n, size)
+ * @NMT_PROBE_REALLOC: p = f(old, size)
+ * @NMT_PROBE_REALLOCARRAY: p = f(old, n, size)
+ * @NMT_PROBE_MEMALIGN: p = f(alignment, size), as memalign and aligned_alloc
+ * @NMT_PROBE_POSIX_MEMALIGN: error = f(&p, alignment, size)
+ * @NMT_PROBE_FREE: f(p, ...), as free, sdallocx and an allocator's operator delete
+ *
+ * All but NMT_PROBE_FREE get a return probe, so they must not throw.
+ */
 enum nmt_probe_kind {
-	NMT_PROBE_MALLOC = 1, /* p = f(size): malloc, valloc, pvalloc, mallocx */
-	NMT_PROBE_CALLOC = 2, /* p = f(n, size) */
-	NMT_PROBE_REALLOC = 3, /* p = f(old, size) */
-	NMT_PROBE_REALLOCARRAY = 4, /* p = f(old, n, size) */
-	NMT_PROBE_MEMALIGN = 5, /* p = f(alignment, size): memalign, aligned_alloc */
-	NMT_PROBE_POSIX_MEMALIGN = 6, /* error = f(&p, alignment, size) */
-	NMT_PROBE_FREE = 7, /* f(p, ...): free, sdallocx, an allocator's operator delete */
+	NMT_PROBE_MALLOC = 1,
+	NMT_PROBE_CALLOC = 2,
+	NMT_PROBE_REALLOC = 3,
+	NMT_PROBE_REALLOCARRAY = 4,
+	NMT_PROBE_MEMALIGN = 5,
+	NMT_PROBE_POSIX_MEMALIGN = 6,
+	NMT_PROBE_FREE = 7,
 };
 
+/**
+ * struct nmt_probe - one function of an allocator
+ * @offset: where its first byte is in the file; no two probes may have the same
+ * @object: the file
+ * @kind: an &enum nmt_probe_kind
+ */
 struct nmt_probe {
-	__aligned_u64 offset; /* of the function's first byte in the file; no two alike */
+	__aligned_u64 offset;
 	__u32 object;
 	__u32 kind;
 };
@@ -516,32 +860,55 @@ struct nmt_probe {
 /* The allocator has entry points that cannot be probed: report NMT_DEGRADED_BLOCKS. */
 #define NMT_PROBES_INCOMPLETE (1U << 0)
 
-/*
- * NMT_IOC_PROBES: record the malloc calls of processes that are tracked in detail, and of the
- * children that they are followed into, until they are detached.
+/**
+ * struct nmt_probes - ioctl(NMT_IOC_PROBES): record the malloc calls of running processes
+ * @size: sizeof(struct nmt_probes)
+ * @flags: NMT_PROBES_INCOMPLETE, or 0
+ * @sample_interval: the bytes that one sample stands for, or 0 to record every block
+ * @ids: the processes, as __u64 with exactly that stride; all must be at the detail level
+ * @probes: &struct nmt_probe, with exactly that stride
+ *
+ * The probes also serve the children that the processes are followed into, until all are detached.
  */
 struct nmt_probes {
 	__u32 size;
 	__u32 flags;
-	__aligned_u64 sample_interval; /* 0: every block */
-	struct nmt_array ids; /* __u64; the stride must be its size */
-	struct nmt_array probes; /* struct nmt_probe; likewise */
+	__aligned_u64 sample_interval;
+	struct nmt_array ids;
+	struct nmt_array probes;
 };
 
 #define NMT_IOC_PROBES _IO(NMT_IOC_TYPE, 0x0a)
 
+/**
+ * enum nmt_block_kind - who handed a block out
+ * @NMT_BLOCK_MALLOC: the process's malloc
+ * @NMT_BLOCK_CUSTOM: the program's own allocator; it counts as malloc
+ * @NMT_BLOCK_ARENA: nobody, for it is an arena; it does not count as malloc
+ */
 enum nmt_block_kind {
 	NMT_BLOCK_MALLOC = 0,
-	NMT_BLOCK_CUSTOM = 1, /* of the program's own allocator; counts as malloc */
-	NMT_BLOCK_ARENA = 2, /* counts as an arena, not as malloc */
+	NMT_BLOCK_CUSTOM = 1,
+	NMT_BLOCK_ARENA = 2,
 };
 
-/* NMT_IOC_BLOCK: the innermost recorded block that holds @address. The rest is output. */
+/**
+ * struct nmt_block_info - ioctl(NMT_IOC_BLOCK): find the innermost block that holds an address
+ * @size: sizeof(struct nmt_block_info)
+ * @kind: its &enum nmt_block_kind
+ * @id: input: the process
+ * @address: input: the address; output: the block's start
+ * @length: its length
+ * @sequence: the number of the event that allocated it
+ * @time: the time of that event
+ * @tid: the thread that allocated it
+ * @site: the site that allocated it
+ */
 struct nmt_block_info {
 	__u32 size;
 	__u32 kind;
-	__aligned_u64 id; /* in */
-	__aligned_u64 address; /* in; out: the block's start */
+	__aligned_u64 id;
+	__aligned_u64 address;
 	__aligned_u64 length;
 	__aligned_u64 sequence;
 	__aligned_u64 time;
@@ -551,37 +918,75 @@ struct nmt_block_info {
 
 #define NMT_IOC_BLOCK _IO(NMT_IOC_TYPE, 0x0b)
 
-/*
- * NMT_IOC_TAG: name the mapped pages that a range touches, until they are unmapped. An empty name
- * removes the tag. On /dev/nmt-self, @id must be 0.
+/**
+ * struct nmt_tag_range - ioctl(NMT_IOC_TAG): name mapped pages until they are unmapped
+ * @size: sizeof(struct nmt_tag_range)
+ * @flags: must be 0
+ * @id: the process; must be 0 on /dev/nmt-self
+ * @start: the range's first address
+ * @length: its length; every page that the range touches is tagged
+ * @name: the tag, ending with a NUL; an empty one removes the tag
  */
 struct nmt_tag_range {
 	__u32 size;
-	__u32 flags; /* none yet */
+	__u32 flags;
 	__aligned_u64 id;
 	__aligned_u64 start;
 	__aligned_u64 length;
-	char name[NMT_TAG_SIZE]; /* ends with a NUL */
+	char name[NMT_TAG_SIZE];
 };
 
 #define NMT_IOC_TAG _IO(NMT_IOC_TYPE, 0x0c)
 
-/*
- * /dev/nmt-self takes NMT_IOC_TAG and the ioctls below. They act on the caller's address space,
- * whoever opened the descriptor. Opening and each ioctl fail with ENOENT if it is not tracked.
+/**
+ * struct nmt_helper - ioctl(NMT_IOC_HELPER): name the program that supplies tables unattended
+ * @size: sizeof(struct nmt_helper)
+ * @flags: must be 0
+ * @path: an absolute path and its NUL, as bytes with a stride of 1; an empty array names none
  *
- * Programs close and reuse descriptors that are not theirs. So that a library can tell without a
- * system call, the device maps (one page, read-only, MAP_SHARED, offset 0) a struct nmt_self_page.
+ * When an object has no table and no descriptor supplies one promptly, the kernel runs
+ * "PATH supply" as root in the initial namespaces. It runs one helper at a time, at most once a
+ * second, and less often while that brings no table. Nothing waits for the helper.
+ *
+ * The caller must make sure that only root can change what the path names. The call tries a new path
+ * by running "PATH supply --check", and fails with ENOEXEC unless that exits with 0. Naming none
+ * also kills a helper that is running, and waits up to three seconds for its end.
+ */
+struct nmt_helper {
+	__u32 size;
+	__u32 flags;
+	struct nmt_array path;
+};
+
+#define NMT_IOC_HELPER _IO(NMT_IOC_TYPE, 0x0d)
+
+/**
+ * DOC: /dev/nmt-self
+ *
+ * This device takes NMT_IOC_TAG and the ioctls below. They act on the caller's address space,
+ * whoever opened the descriptor. Opening and each ioctl fail with ENOENT if that is not tracked.
+ */
+
+/**
+ * struct nmt_self_page - what /dev/nmt-self maps (one page, read-only, MAP_SHARED, offset 0)
+ * @closes: rises when any descriptor of this open file is closed or replaced, in any process
+ *
+ * Programs close and reuse descriptors that are not theirs. With this page a library can tell
+ * without a system call.
  */
 struct nmt_self_page {
-	/* Rises when any descriptor of this open file is closed or replaced, in any process. */
 	__u32 closes;
 };
 
-/* NMT_IOC_THREAD_TAG: tag what the calling thread maps and allocates from now on. Empty: stop. */
+/**
+ * struct nmt_thread_tag - ioctl(NMT_IOC_THREAD_TAG): tag what the thread maps and allocates next
+ * @size: sizeof(struct nmt_thread_tag)
+ * @flags: must be 0
+ * @name: the tag, ending with a NUL; an empty one ends the tagging
+ */
 struct nmt_thread_tag {
 	__u32 size;
-	__u32 flags; /* none yet */
+	__u32 flags;
 	char name[NMT_TAG_SIZE];
 };
 
@@ -589,51 +994,74 @@ struct nmt_thread_tag {
 
 #define NMT_MALLOC_MISSED (1U << 0) /* some calls went unreported: NMT_DEGRADED_BLOCKS */
 
-/*
- * NMT_IOC_MALLOC: an interposer reports through this descriptor from now on; again after it has
- * had to open a new one. Forked children inherit it; exec ends it. EEXIST if there are probes.
+/**
+ * struct nmt_malloc_start - ioctl(NMT_IOC_MALLOC): an interposer reports through this descriptor
+ * @size: sizeof(struct nmt_malloc_start)
+ * @flags: NMT_MALLOC_MISSED, or 0
+ * @sample_interval: the bytes that one sample stands for, or 0 if every block is reported
+ *
+ * The interposer calls this again after it has had to open a new descriptor. Forked children
+ * inherit the setting, and exec ends it. It fails with EEXIST if the process has probes.
  */
 struct nmt_malloc_start {
 	__u32 size;
 	__u32 flags;
-	__aligned_u64 sample_interval; /* 0: every block */
+	__aligned_u64 sample_interval;
 };
 
 #define NMT_IOC_MALLOC _IO(NMT_IOC_TYPE, 0x41)
 
+/**
+ * enum nmt_block_op - the steps in a block's life
+ * @NMT_BLOCK_ALLOC: after allocating; it replaces any block of its kind at that address, and ends
+ *	the resize of &nmt_block_record.old
+ * @NMT_BLOCK_FREE: before freeing; an unknown address is no error
+ * @NMT_BLOCK_RESIZE: before realloc, since from here on another thread may be given the address
+ * @NMT_BLOCK_KEEP: after a realloc that failed, so that the block stays
+ * @NMT_BLOCK_GONE: after a realloc that left no new block to record, to end the resize
+ */
 enum nmt_block_op {
-	/* After allocating. Replaces a block of this kind at @address; ends a resize of @old. */
 	NMT_BLOCK_ALLOC = 1,
-	/* Before freeing. An unknown address is no error. */
 	NMT_BLOCK_FREE = 2,
-	/* Before realloc: from here on another thread may be given the address. */
 	NMT_BLOCK_RESIZE = 3,
-	/* After realloc failed: the block stays. */
 	NMT_BLOCK_KEEP = 4,
-	/* After realloc, when there is no new block to record: ends the resize of @address. */
 	NMT_BLOCK_GONE = 5,
 };
 
-/*
- * NMT_IOC_RECORD: one step in a block's life. The module walks the caller's stack. A malloc block
- * that holds an arena or a custom block is left out of the figures while it does.
+/**
+ * struct nmt_block_record - ioctl(NMT_IOC_RECORD): report one step in a block's life
+ * @size: sizeof(struct nmt_block_record)
+ * @op: an &enum nmt_block_op
+ * @kind: an &enum nmt_block_kind
+ * @address: where the block starts
+ * @length: its length, below 2^48
+ * @weight: the bytes that it stands for as a sample, below 2^48; 0 means @length
+ * @old: the block that realloc was given, or 0
+ *
+ * The module walks the caller's stack, and never makes it wait. A malloc block that holds an arena
+ * or a custom block is left out of the figures while it does.
  */
 struct nmt_block_record {
 	__u32 size;
 	__u16 op;
 	__u16 kind;
 	__aligned_u64 address;
-	__aligned_u64 length; /* below 2^48 */
-	__aligned_u64 weight; /* the bytes that a sample stands for, below 2^48; 0: @length */
+	__aligned_u64 length;
+	__aligned_u64 weight;
 	__aligned_u64 old;
 };
 
 #define NMT_IOC_RECORD _IO(NMT_IOC_TYPE, 0x42)
 
-/*
- * NMT_BLOCK_FREE of a malloc block without a system call. Before freeing, a thread clears a bit of
- * @vacant, puts the address in that slot, and sets the same bit of @ready, each atomically. The
- * module applies the ready slots before any record and any snapshot, and makes them vacant.
+/**
+ * struct nmt_free_log - NMT_BLOCK_FREE of malloc blocks, without a system call
+ * @vacant: a bit for each slot that a thread may take
+ * @ready: a bit for each slot that holds an address
+ * @blocks: the slots
+ *
+ * Before it frees a block, a thread clears a bit of @vacant, puts the address in that slot, and sets
+ * the same bit of @ready, each atomically. The module applies the ready slots before any record and
+ * any snapshot, and makes them vacant again.
  */
 struct nmt_free_log {
 	__aligned_u64 vacant;
@@ -641,13 +1069,18 @@ struct nmt_free_log {
 	__aligned_u64 blocks[64];
 };
 
-/*
- * NMT_IOC_FREE_LOG: the small, private, anonymous page at @address starts with a struct
- * nmt_free_log. It stays pinned until exec, exit or detach. EEXIST if the caller has one already.
+/**
+ * struct nmt_free_log_start - ioctl(NMT_IOC_FREE_LOG): give the module a &struct nmt_free_log
+ * @size: sizeof(struct nmt_free_log_start)
+ * @flags: must be 0
+ * @address: a small, private, anonymous page that starts with the log
+ *
+ * The page stays pinned until exec, exit or detach. The call fails with EEXIST if the process has a
+ * log already.
  */
 struct nmt_free_log_start {
 	__u32 size;
-	__u32 flags; /* none yet */
+	__u32 flags;
 	__aligned_u64 address;
 };
 
