@@ -1,12 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Programs for ./run. None is a test.
-TEST_GEN_FILES := workload meter
+# The programs that ./run measures. None is a test.
+TEST_GEN_FILES := workload libstacks.so meter Job.class
 
 include ../common.mk
 
-$(OUTPUT)/workload: CFLAGS += -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
-$(OUTPUT)/workload $(OUTPUT)/meter: LDLIBS :=
+# Each function keeps a frame of its own, and only an unwind table leads out of it.
+FRAMES := -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
+SOURCES := $(filter-out %/meter.c,$(wildcard workload/*.c))
+HEADERS := $(wildcard workload/*.h)
 
-all: $(OUTPUT)/Job.class
-$(OUTPUT)/Job.class: Job.java
+$(OUTPUT)/workload: $(SOURCES) $(HEADERS) Makefile
+	$(CC) $(CFLAGS) $(FRAMES) $(SOURCES) -o $@
+
+$(OUTPUT)/libstacks.so: workload/stacks.c $(HEADERS) Makefile
+	$(CC) $(CFLAGS) $(FRAMES) -shared -fPIC $< -o $@
+
+$(OUTPUT)/meter: workload/meter.c $(HEADERS) Makefile
+	$(CC) $(CFLAGS) $< -o $@
+
+$(OUTPUT)/Job.class: workload/Job.java
 	javac -d $(OUTPUT) $<

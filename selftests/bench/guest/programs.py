@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What real programs lose. A round counts all that the machine does for a job, but its client."""
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+import tracker
+from commands import BUILD, Background, meter, output_of
+from recorder import Recorder
+from subject import Subject
+
+WARM_UP_JOBS = 3
+JOBS = 3
+
+# A running program: its pid, and a client that has it do one job.
+Running = tuple[int, list[str]]
+# Starts a program under the given words, and stops it afterwards.
+Program = Callable[[list[str]], AbstractContextManager[Running]]
+
+
+@contextmanager
+def python(wrapper: list[str]) -> Iterator[Running]:
+    job = Path(__file__).parent.parent / "workload/job.py"
+    with Subject("env", "PYTHONHASHSEED=0", *wrapper, "python3", "-S", job) as subject:
+        yield subject.pid, subject.client("job")
+
+
+@contextmanager
+def java(wrapper: list[str]) -> Iterator[Running]:
+    """The options take timing out of when the JVM compiles and collects."""
+    with Subject(*wrapper, "java", "-Xbatch", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
+                 "-XX:-UsePerfData", "-Xmx64m", "-cp", BUILD, "Job") as subject:
+        yield subject.pid, subject.client("job")
+
+
+@contextmanager
+def redis(wrapper: list[str]) -> Iterator[Running]:
+    """The client has real-time priority, so that the server finds the same batches in each run."""
+    socket, pid_file = "/tmp/redis.socket", Path("/tmp/redis.pid")
+    server = Background(*wrapper, "redis-server", "--port", 0, "--unixsocket", socket,
+                        "--save", "", "--pidfile", pid_file)
+    server.await_output("ready to accept")
+    yield int(pid_file.read_text()), [
+        "chrt", "--fifo", "1", "redis-benchmark", "-s", socket, "-c", "10", "-P", "16",
+        "-n", "8000", "-r", "5000", "-d", "200", "-q", "-t", "set,get,lpush,lpop"]
+    output_of("redis-cli", "-s", socket, "shutdown")
+    server.wait()
+
+
+def measure_jobs(recorder: Recorder, name: str, client: list[str]) -> None:
+    costs = [meter(*client) for _ in range(WARM_UP_JOBS + JOBS)]
+    recorder.record_rounds(name, [cost.machine - cost.own for cost in costs[WARM_UP_JOBS:]])
+
+
+def measure_program(program: Program, recorder: Recorder) -> None:
+    name = program.__name__
+    with program([]) as (_, client):
+        measure_jobs(recorder, f"{name}.bare", client)
+    tracker.load()
+    with program(["nmtctl", "run", "--"]) as (pid, client):
+        measure_jobs(recorder, f"{name}.detail", client)
+        snapshot = tracker.Snapshot(pid)
+        snapshot.expect(snapshot.json["level"] == "detail", "stacks")
+        snapshot.expect_events(21)
+    with program(["nmtctl", "run", "--malloc", "--"]) as (pid, client):
+        measure_jobs(recorder, f"{name}.malloc", client)
+        snapshot = tracker.Snapshot(pid)
+        snapshot.expect(snapshot.total["peak_malloc"], "any block")
