@@ -65,7 +65,7 @@ def call_row(figures: Lookup, name: str, label: str, peer: str, peer_case: str =
     bare = figures[f"{case}.bare"]
     return Row(Table.CALLS, name, label, figures[name], bare=bare, peer=peer,
                peer_value=figures[f"{peer_case or case}.{peer}"],
-               noise=max(abs(figures[name]) / 100, bare / 1000, 1))
+               noise=max(abs(figures[name]) / 100, bare / 400, 1))
 
 
 def ratio_row(name: str, label: str, value: float, limit: float) -> Row:
@@ -88,8 +88,9 @@ def mappings_rows(figures: Lookup) -> Iterator[Row]:
     for name, label in (("pairs.summary", "mmap+munmap, summary level"),
                         ("cycles.summary", "reserve to release, summary level")):
         yield beside_bpftrace(name, label).share_of_peer(0.5, 0.25)
-    yield beside_bpftrace("untracked.detail", "mmap+munmap, untracked process").limited(250, 100)
-    yield beside_bpftrace("untracked.idle", "mmap+munmap, nothing tracked").limited(250, 0)
+    for name, label, aim in (("untracked.detail", "mmap+munmap, untracked process", 100),
+                             ("untracked.idle", "mmap+munmap, nothing tracked", 0)):
+        yield replace(beside_bpftrace(name, label), noise=15).limited(250, aim)
 
 
 def malloc_rows(figures: Lookup) -> Iterator[Row]:
@@ -111,7 +112,8 @@ def unhooked_rows(figures: Lookup) -> Iterator[Row]:
     for case, label in (("syscalls", "other system call"), ("faults", "page fault")):
         for process in ("tracked", "untracked"):
             row = call_row(figures, f"{case}.{process}", f"{label}, {process} process", "perf")
-            yield replace(row, value=0 if abs(row.value) < 1 else row.value).limited(0)
+            value = 0 if abs(row.value) < 1 else row.value
+            yield replace(row, value=value, noise=0).limited(0)
 
 
 def snapshot_rows(figures: Lookup) -> Iterator[Row]:

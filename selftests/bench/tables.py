@@ -101,7 +101,8 @@ def comparison_table(names: tuple[str, str], pairs: list[tuple[Row, Row, str]]) 
     """Each pair is a row of the earlier run, the same row of the later, and a word for the change."""
     def change(old: Row, new: Row) -> str:
         percent = 100 * (new.value - old.value) / positive(old.value)
-        return "" if isnan(percent) or old.unit == "%" else f"{percent:+.1f}%"
+        meaningless = isnan(percent) or old.unit == "%" or old.value <= old.noise
+        return "" if meaningless else f"{percent:+.1f}%"
 
     return markdown(
         ["Row", *names, "Change", "Verdict"],

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Finding the locks that the module takes in more than one process."""
+import os
 import re
 from pathlib import Path
 
+import tracker
 from commands import require
 from subject import Subject
 
@@ -29,7 +31,12 @@ def add_probes() -> None:
 
 
 def locks_while_growing(subject: Subject) -> set[int]:
-    """A process that grows, shrinks and grows again makes the module allocate and free."""
+    """Makes the module allocate and free, by growing, shrinking and calling through a new library.
+
+    The process runs ahead of the module's workers, as it would on a busy machine.
+    """
+    subject.run("library", 1)
+    os.sched_setscheduler(subject.pid, os.SCHED_FIFO, os.sched_param(1))
     set_tracing("set_event_pid", subject.pid)
     set_tracing("trace", "")
     set_tracing("events/bench/enable", 1)
@@ -37,6 +44,7 @@ def locks_while_growing(subject: Subject) -> set[int]:
         subject.ask("reset")
         subject.run("leak", 512)
         subject.run("cycles", 384)
+        subject.run("library", 64)
     set_tracing("events/bench/enable", 0)
     require("\noverrun: 0\n" in (TRACING / "per_cpu/cpu0/stats").read_text(),
             "the trace of the locks overflowed")
@@ -52,7 +60,8 @@ def lock_name(address: int) -> str:
 
 def shared_locks(first: Subject, second: Subject) -> list[str]:
     add_probes()
-    shared = locks_while_growing(first) & locks_while_growing(second)
+    with tracker.without_helper():
+        shared = locks_while_growing(first) & locks_while_growing(second)
     set_tracing("set_event_pid", "")
     set_tracing("kprobe_events", "")
     return sorted(map(lock_name, shared))
