@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 HOST_ONLY := 1
-TEST_GEN_PROGS := layout
+TEST_GEN_PROGS := layout categories
 TEST_PROGS := usage.sh load.sh text.sh diff.sh exports.sh names.sh series.sh
 TEST_GEN_FILES := render
 
 include ../common.mk
 
-OBJECTS := $(addprefix $(NMT_BUILD)/../userspace/,gen $(addprefix obj/nmtctl/,analysis format profile util))
-$(OUTPUT)/render: $(filter-out %/categories.o %/stack_rules.o,$(wildcard $(addsuffix /*.o,$(OBJECTS))))
-$(OUTPUT)/render: CFLAGS += -I$(NMT_TOP)/userspace/nmtctl
-$(OUTPUT)/render: LDLIBS += -lprotobuf-c -lz -lunistring
+# These two are linked with the parts of nmtctl that need no module.
+TOOL := $(NMT_TOP)/userspace/nmtctl
+BUILT := $(NMT_BUILD)/../userspace
+SOURCES := $(wildcard $(patsubst %,$(TOOL)/%/*.c,analysis format profile util)) $(TOOL)/cli/present.c
+LINKED := $(OUTPUT)/render $(OUTPUT)/categories
+$(LINKED): $(wildcard $(SOURCES:$(TOOL)/%.c=$(BUILT)/obj/nmtctl/%.o) $(BUILT)/gen/*.o)
+$(LINKED): CFLAGS += -I$(TOOL)
+$(LINKED): LDLIBS += -lprotobuf-c -lz -lunistring

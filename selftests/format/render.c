@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/format.h"
+#include "cli/present.h"
 #include "util/units.h"
 
 #define MAX_FILES 100
@@ -23,15 +23,13 @@ int main(int argc, char **argv)
 	style.format = parse_choice(argv[2], format_names);
 	style.rows = strcmp(argv[1], "screen") ? 0 : 24;
 	for (int i = 0; i < count; i++) {
-		list[i] = profile_load(argv[3 + i]);
+		list[i] = open_saved(argv[3 + i]);
 		if (!list[i])
 			return 1;
 	}
 	if (!strcmp(argv[1], "all"))
-		return !!format_profiles(stdout, list, count, &style);
-	for (int i = 0; i < count; i++) {
-		history_add(&history, list[i]);
-		format_watch(stdout, list[0], list[i], &history, &style);
-	}
+		return !!present_reports(stdout, list, count, &style);
+	for (int i = 0; i < count; i++)
+		present_interval(stdout, list[0], list[i], &history, &style);
 	return 0;
 }

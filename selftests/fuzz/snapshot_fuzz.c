@@ -7,7 +7,8 @@
 #include <string.h>
 #include <unistr.h>
 
-#include "format/format.h"
+#include "analysis/analysis.h"
+#include "cli/present.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -22,6 +23,8 @@ static struct profile *parse(const void *text, size_t size)
 	struct profile *p = profile_read(in, "input");
 
 	fclose(in);
+	if (p)
+		analyze_loaded(p);
 	return p;
 }
 
@@ -39,7 +42,8 @@ static struct buffer as_json(const struct profile *p)
 	struct buffer b;
 	FILE *out = open_memstream(&b.text, &b.size);
 
-	format_profile(out, p, &(struct style){ .format = FORMAT_JSON, .detail = p->has_detail });
+	present_report(out, NULL, p,
+		       &(struct style){ .format = FORMAT_JSON, .detail = p->has_detail });
 	fclose(out);
 	return b;
 }
@@ -66,15 +70,14 @@ static void write_all(const struct profile *p, const struct profile *other, stru
 	FILE *out = open_memstream(&b.text, &b.size);
 
 	if (style.format == FORMAT_SVG || style.format <= FORMAT_JSON)
-		format_analysis(out, p, VIEW_ALL, &style);
+		present_layout(out, p, VIEW_ALL, &style);
 	if (style.format != FORMAT_SVG)
-		format_profile(out, p, &style);
+		present_report(out, NULL, p, &style);
 	if (style.format < FORMAT_PROMETHEUS) {
-		format_diff(out, other, p, &style);
-		format_diff(out, p, other, &style);
+		present_report(out, other, p, &style);
+		present_report(out, p, other, &style);
 	}
-	history_add(&history, p);
-	format_watch(out, other, p, &history, &style);
+	present_interval(out, other, p, &history, &style);
 	fclose(out);
 	if (style.format != FORMAT_PPROF)
 		check_text(&b);
@@ -87,8 +90,10 @@ static void thin_out(struct profile *p)
 	for (size_t i = 0; i < p->nr_regions; i++)
 		p->regions[i].resident = 0;
 	p->nr_regions /= 2;
-	for (size_t i = 0; i < p->nr_sites; i += 2)
+	for (size_t i = 0; i < p->nr_sites; i += 2) {
 		p->sites[i].nr_frames /= 2;
+		p->sites[i].first_telling /= 2;
+	}
 	p->nr_categories /= 2;
 }
 

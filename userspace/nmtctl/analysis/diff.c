@@ -5,40 +5,29 @@
 #include <sys/param.h>
 
 #include "analysis/diff.h"
+#include "analysis/rank.h"
 #include "util/alloc.h"
+#include "util/idmap.h"
 
 static const struct usage nothing;
-
-int64_t change_between(uint64_t before, uint64_t after)
-{
-	return before == UNKNOWN || after == UNKNOWN ? UNKNOWN_CHANGE : (int64_t)(after - before);
-}
 
 /* The figure that ranks @delta: the one that grew most or, if none did, shrank most. */
 static enum figure leading_figure(const struct delta *delta, enum figure by)
 {
-	static const enum figure figures[] = { FIG_COMMITTED, FIG_RESIDENT, FIG_MALLOC, FIG_ARENA };
+	static const enum figure rivals[] = { FIG_COMMITTED, FIG_RESIDENT, FIG_MALLOC, FIG_ARENA };
 	enum figure most = FIG_COMMITTED, least = FIG_COMMITTED;
 
-	if (by != FIG_COUNT)
+	if (by)
 		return by;
-	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
-		int64_t change = change_or_zero(delta->of[figures[i]]);
+	for (size_t i = 0; i < ARRAY_SIZE(rivals); i++) {
+		int64_t change = change_or_zero(delta->of[rivals[i]]);
 
 		if (change > change_or_zero(delta->of[most]))
-			most = figures[i];
+			most = rivals[i];
 		if (change < change_or_zero(delta->of[least]))
-			least = figures[i];
+			least = rivals[i];
 	}
 	return delta->of[most] > 0 ? most : least;
-}
-
-bool delta_is_zero(const struct delta *delta)
-{
-	for (enum figure f = 0; f < NR_LIVE_FIGURES; f++)
-		if (change_or_zero(delta->of[f]))
-			return false;
-	return true;
 }
 
 /* Which figures of a profile are split: a part that is missing holds 0 of those. */
@@ -48,7 +37,7 @@ static struct usage absent_from(const struct profile *p)
 	struct usage usage;
 
 	usage_init(&usage);
-	for (enum figure f = 0; f < NR_LIVE_FIGURES; f++)
+	for_each_figure(f, FIGURE_ADDS_UP)
 		if (model->of[f] != UNKNOWN)
 			usage.of[f] = 0;
 	return usage;
@@ -57,29 +46,15 @@ static struct usage absent_from(const struct profile *p)
 static struct delta subtract(const struct diff *d, const struct usage *before,
 			     const struct usage *after)
 {
-	struct delta delta;
+	struct delta delta = {};
 
-	for (enum figure f = 0; f < NR_LIVE_FIGURES; f++) {
+	for_each_figure(f, FIGURE_ADDS_UP) {
 		/* If block tracking began in between, every block that it knows of is new. */
-		bool began = f >= FIG_MALLOC && d->same_space && d->before->total.of[f] == UNKNOWN;
+		bool began = figure_has(f, FIGURE_OF_BLOCKS) && d->same_space && d->before->total.of[f] == UNKNOWN;
 
 		delta.of[f] = change_between((began ? &nothing : before)->of[f], after->of[f]);
 	}
 	return delta;
-}
-
-struct group_change group_at(const struct profile *p, bool threads, size_t index)
-{
-	const struct thread *t;
-
-	if (!threads)
-		return (struct group_change){ .name = p->categories[index].name,
-					      .tid = NO_ID,
-					      .usage = p->categories[index].usage };
-	t = &p->threads[index];
-	return (struct group_change){
-		.name = t->name, .tid = t->tid, .alive = t->alive, .usage = t->usage
-	};
 }
 
 static struct group_change *list_groups(const struct profile *p, bool threads, size_t *count)
@@ -92,17 +67,28 @@ static struct group_change *list_groups(const struct profile *p, bool threads, s
 	return list;
 }
 
-/* Thread ids mean nothing in another run: there, the Nth thread of a name matches the Nth. */
-static char *group_key(const struct diff *d, const struct group_change *group, struct strmap *seen)
+/* Pairs the categories, or the threads, of two profiles. */
+struct group_pairs {
+	struct idmap keys;
+	struct strmap names; /* numbers each name */
+	struct strmap uses; /* counts each name in the profile that is being read */
+};
+
+/*
+ * A number that a group has in both profiles. Thread ids mean nothing in another run, so there the
+ * Nth thread of a name matches the Nth.
+ */
+static size_t group_number(const struct diff *d, struct group_pairs *pairs,
+			   const struct group_change *group)
 {
-	size_t names = seen->count;
-	struct strmap_entry *entry;
+	size_t known = pairs->uses.count;
+	struct strmap_entry *uses;
 
 	if (d->same_space && group->tid != NO_ID)
-		return new_string("%u", group->tid);
-	entry = strmap_get(seen, group->name ?: "");
-	entry->value = seen->count > names ? 0 : entry->value + 1;
-	return new_string("%zu %s", entry->value, entry->key);
+		return idmap_index(&pairs->keys, ID_KEY(group->tid));
+	uses = strmap_get(&pairs->uses, group->name ?: "");
+	uses->value = pairs->uses.count > known ? 0 : uses->value + 1;
+	return idmap_index(&pairs->keys, ID_KEY(NO_ID, strmap_get(&pairs->names, uses->key)->value, uses->value));
 }
 
 static int compare_groups(const void *a, const void *b, void *context)
@@ -121,35 +107,34 @@ static struct group_change *diff_groups(const struct diff *d, bool threads, enum
 					size_t *count)
 {
 	const struct usage was_absent = absent_from(d->before), is_absent = absent_from(d->after);
-	struct strmap index = {}, seen = {};
-	size_t nr_old;
+	struct group_pairs pairs = {};
+	size_t nr_old, nr_paired;
 	struct group_change *old = list_groups(d->before, threads, &nr_old);
 	struct group_change *now = list_groups(d->after, threads, count);
+	size_t *positions = new_array(*count, sizeof(*positions));
 
 	for (size_t i = 0; i < *count; i++) {
-		char *key = group_key(d, &now[i], &seen);
-
-		strmap_get(&index, key)->value = i;
+		positions[group_number(d, &pairs, &now[i])] = i;
 		now[i].delta = subtract(d, &was_absent, &now[i].usage);
-		free(key);
 	}
-	strmap_clear(&seen);
+	nr_paired = pairs.keys.count;
+	strmap_clear(&pairs.uses);
 	for (size_t i = 0; i < nr_old; i++) {
-		char *key = group_key(d, &old[i], &seen);
-		const struct strmap_entry *match = strmap_find(&index, key);
-		struct group_change *change = match ? now + match->value : APPEND(now, *count);
+		size_t number = group_number(d, &pairs, &old[i]);
+		struct group_change *change = number < nr_paired ? now + positions[number] : APPEND(now, *count);
 
-		if (!match)
+		if (number >= nr_paired)
 			*change = (struct group_change){ .name = old[i].name,
 							 .tid = old[i].tid,
 							 .usage = is_absent };
 		change->delta = subtract(d, &old[i].usage, &change->usage);
-		free(key);
 	}
 	if (now)
 		qsort_r(now, *count, sizeof(*now), compare_groups, &by);
-	strmap_clear(&seen);
-	strmap_clear(&index);
+	idmap_clear(&pairs.keys);
+	strmap_clear(&pairs.names);
+	strmap_clear(&pairs.uses);
+	free(positions);
 	free(old);
 	return now;
 }
@@ -195,7 +180,6 @@ static void diff_sites(struct diff *d, enum figure by)
 	for (size_t i = 0; i < d->before->nr_sites; i++)
 		if (!matched[i])
 			add_vanished(d, &d->before->sites[i], by, &spare_id);
-	diff_sort_sites(d, SORT_SIZE);
 	free(matched);
 	free(matches);
 }
@@ -210,12 +194,6 @@ static int compare_sites(const void *a, const void *b, void *context)
 	if (!result)
 		result = COMPARE(y->delta.of[FIG_RESERVED], x->delta.of[FIG_RESERVED]);
 	return result ?: COMPARE(x->site.id, y->site.id);
-}
-
-void diff_sort_sites(struct diff *d, enum sort_key key)
-{
-	if (d->nr_sites)
-		qsort_r(d->sites, d->nr_sites, sizeof(*d->sites), compare_sites, &key);
 }
 
 /* One side's share of a run of regions that overlap one another. */
@@ -283,7 +261,7 @@ static bool is_same_space(const struct process *a, const struct process *b)
 	       same_name(a->boot_id, b->boot_id);
 }
 
-struct diff *diff_new(const struct profile *before, const struct profile *after, enum figure by)
+struct diff *diff_new(const struct profile *before, const struct profile *after, enum figure by, enum sort_key sort)
 {
 	struct diff *d = new_array(1, sizeof(*d));
 
@@ -295,6 +273,8 @@ struct diff *diff_new(const struct profile *before, const struct profile *after,
 	d->threads = diff_groups(d, true, by, &d->nr_threads);
 	if (before->has_detail && after->has_detail)
 		diff_sites(d, by);
+	if (d->nr_sites)
+		qsort_r(d->sites, d->nr_sites, sizeof(*d->sites), compare_sites, &sort);
 	if (d->same_space)
 		find_inner_growth(d);
 	return d;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "analysis/layout.h"
+#include "analysis/analysis.h"
 #include "analysis/rank.h"
 #include "util/alloc.h"
 
@@ -29,7 +29,8 @@ static int compare_triples(const void *a, const void *b)
 	return COMPARE(y->end - y->start, x->end - x->start) ?: COMPARE(x->start, y->start);
 }
 
-struct span *spans_by_size(const struct span *spans, size_t count)
+/* A copy of @spans with the largest first. */
+static struct span *spans_by_size(const struct span *spans, size_t count)
 {
 	struct span *sorted = new_array(count, sizeof(*sorted));
 
@@ -116,6 +117,7 @@ struct layout *layout_new(const struct profile *p)
 			add_span(&l->gaps.spans, &l->gaps.nr_spans, r,
 				 i && !r[-1].prot && same_reservation(r - 1, r));
 	}
+	l->largest_runs = spans_by_size(l->runs, l->nr_runs);
 	finish_space(&l->holes, false);
 	finish_space(&l->gaps, true);
 	return l;
@@ -133,6 +135,7 @@ void layout_free(struct layout *l)
 	free_space(&l->holes);
 	free_space(&l->gaps);
 	free(l->runs);
+	free(l->largest_runs);
 	free(l->largest);
 	free(l);
 }

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "analysis/diff.h"
+#include "analysis/rank.h"
 #include "util/alloc.h"
 
 #define CHAIN_END SIZE_MAX

@@ -5,8 +5,6 @@
 #include "analysis/rank.h"
 #include "util/alloc.h"
 
-const char *const sort_names[] = { "default", "size", "address", "site", "category", NULL };
-
 struct order {
 	enum figure by;
 	enum sort_key key;
@@ -85,5 +83,23 @@ const struct region **rank_regions(const struct profile *p, enum figure by, enum
 	if (key != SORT_DEFAULT && key != SORT_ADDRESS)
 		qsort_r(list, p->nr_regions, sizeof(const struct region *), compare_regions,
 			&order);
+	return list;
+}
+
+static int compare_children(const void *a, const void *b)
+{
+	const struct child *x = *(const struct child *const *)a, *y = *(const struct child *const *)b;
+	int result = COMPARE(known_or_zero(y->usage.peak_committed), known_or_zero(x->usage.peak_committed));
+
+	return result ?: COMPARE(x->id, y->id);
+}
+
+const struct child **rank_children(const struct profile *p)
+{
+	const struct child **list = new_array(p->nr_children, sizeof(const struct child *));
+
+	for (size_t i = 0; i < p->nr_children; i++)
+		list[i] = &p->children[i];
+	qsort(list, p->nr_children, sizeof(const struct child *), compare_children);
 	return list;
 }

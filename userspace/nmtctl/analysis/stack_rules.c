@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/stack_rules.h"
+#include "profile/frame.h"
 #include "util/alloc.h"
+#include "util/allocator_names.h"
 
 #define JAVA_CODE "Java Code Cache"
 #define JAVA_METASPACE "Java Metaspace"
@@ -16,8 +19,7 @@
 
 struct rule {
 	const char *category;
-	const char *function; /* a glob, or else */
-	const char *object; /* the start of a file name */
+	const char *function; /* a glob */
 	bool files;
 };
 
@@ -31,31 +33,6 @@ static const struct rule rules[] = {
 	{ CATEGORY_STACK, .function = "allocate_stack" },
 	{ CATEGORY_IMAGE, .function = "_dl_map_segments" },
 	{ CATEGORY_IMAGE, .function = "_dl_map_object*" },
-
-	/* Distributions strip these libraries, which leaves the entry points and the file names. */
-	{ CATEGORY_HEAP, .function = "[cmv]alloc" },
-	{ CATEGORY_HEAP, .function = "realloc" },
-	{ CATEGORY_HEAP, .function = "reallocarray" },
-	{ CATEGORY_HEAP, .function = "pvalloc" },
-	{ CATEGORY_HEAP, .function = "memalign" },
-	{ CATEGORY_HEAP, .function = "posix_memalign" },
-	{ CATEGORY_HEAP, .function = "aligned_alloc" },
-	{ CATEGORY_HEAP, .function = "free" },
-	{ CATEGORY_HEAP, .function = "cfree" },
-	{ CATEGORY_HEAP, .function = "malloc_trim" },
-	{ CATEGORY_HEAP, .function = "sysmalloc*" },
-	{ CATEGORY_HEAP, .function = "alloc_new_heap" },
-	{ CATEGORY_HEAP, .function = "operator new*" },
-	{ CATEGORY_HEAP, .object = "libjemalloc" },
-	{ CATEGORY_HEAP, .object = "libtcmalloc" },
-	{ CATEGORY_HEAP, .object = "libmimalloc" },
-	/* The same three, linked into a program. */
-	{ CATEGORY_HEAP, .function = "je_*" },
-	{ CATEGORY_HEAP, .function = "_rjem_*" },
-	{ CATEGORY_HEAP, .function = "tcmalloc::*" },
-	{ CATEGORY_HEAP, .function = "TCMalloc_SystemAlloc" },
-	{ CATEGORY_HEAP, .function = "_mi_os_*" },
-	{ CATEGORY_HEAP, .function = "_mi_malloc_generic" },
 
 	/* HotSpot. It maps its class archive, and ZGC its heap, from files. */
 	{ CATEGORY_JAVA_HEAP, "Universe::reserve_heap", .files = true },
@@ -91,60 +68,62 @@ static const struct rule rules[] = {
 };
 
 /* What each function name matches is worked out once. */
-struct judge {
-	const struct capture *capture;
+struct matcher {
+	const struct tag_rule *tags;
+	size_t nr_tags;
 	struct strmap seen;
-	struct verdict *by_name;
+	struct rule_match *by_name;
 	size_t nr_names;
 };
 
-bool frame_is_in(const struct frame *frame, const char *prefix)
+static bool is_allocator(const char *name)
 {
-	return frame->object && !strncmp(basename(frame->object), prefix, strlen(prefix));
+	const struct allocator_function *function = allocator_function(name);
+
+	return function ? function->role != ROLE_MAPS : allocator_is_internal(name);
 }
 
-static struct verdict match_function(const struct capture *capture, const char *name)
+static struct rule_match match_function(const struct matcher *matcher, const char *name)
 {
-	struct verdict verdict = {};
+	struct rule_match match = { .category = is_allocator(name) ? CATEGORY_HEAP : NULL };
 
-	for (size_t i = 0; i < capture->nr_tags && !verdict.tag; i++)
-		if (!fnmatch(capture->tags[i].glob, name, 0))
-			verdict.tag = capture->tags[i].name;
-	for (size_t i = 0; i < ARRAY_SIZE(rules) && !verdict.category; i++) {
+	for (size_t i = 0; i < matcher->nr_tags && !match.tag; i++)
+		if (!fnmatch(matcher->tags[i].glob, name, 0))
+			match.tag = matcher->tags[i].name;
+	for (size_t i = 0; i < ARRAY_SIZE(rules) && !match.category; i++) {
 		const char *glob = rules[i].function;
 
 		/* Most names fail on their first letter, and fnmatch() is slow to start. */
-		if (glob && (*glob == *name || strchr("*[", *glob)) && !fnmatch(glob, name, 0)) {
-			verdict.category = rules[i].category;
-			verdict.files = rules[i].files;
+		if ((*glob == *name || strchr("*[", *glob)) && !fnmatch(glob, name, 0)) {
+			match.category = rules[i].category;
+			match.files = rules[i].files;
 		}
 	}
-	return verdict;
+	return match;
 }
 
-static struct verdict judge_frame(struct judge *judge, const struct frame *frame, bool undecided)
+static struct rule_match match_frame(struct matcher *matcher, const struct frame *frame, bool undecided)
 {
-	struct verdict verdict = {};
+	struct rule_match match = {};
 
 	if (frame->function) {
-		size_t index = strmap_get(&judge->seen, frame->function)->value;
+		size_t index = strmap_get(&matcher->seen, frame->function)->value;
 
-		if (index == judge->nr_names)
-			*APPEND(judge->by_name, judge->nr_names) =
-				match_function(judge->capture, frame->function);
-		verdict = judge->by_name[index];
+		if (index == matcher->nr_names)
+			*APPEND(matcher->by_name, matcher->nr_names) =
+				match_function(matcher, frame->function);
+		match = matcher->by_name[index];
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(rules) && undecided && !verdict.category; i++)
-		if (rules[i].object && frame_is_in(frame, rules[i].object))
-			verdict.category = rules[i].category;
-	return verdict;
+	if (undecided && !match.category && allocator_is_library(frame->object))
+		match.category = CATEGORY_HEAP;
+	return match;
 }
 
 /*
  * Without its debug file, glibc has two callers of mmap that show no name: memalign and its kin,
  * which jump to a static function, and the loader, which exports nothing.
  */
-static const char *judge_nameless(const struct site *site)
+static const char *match_nameless(const struct site *site)
 {
 	size_t depth = 1;
 
@@ -156,31 +135,31 @@ static const char *judge_nameless(const struct site *site)
 	return depth > 2 && depth < site->nr_frames ? CATEGORY_HEAP : NULL;
 }
 
-static struct verdict judge_site(struct judge *judge, const struct site *site)
+static struct rule_match match_site(struct matcher *matcher, const struct site *site)
 {
-	struct verdict verdict = { .category = judge_nameless(site) };
+	struct rule_match match = { .category = match_nameless(site) };
 
 	for (size_t i = 0; i < site->nr_frames; i++) {
-		struct verdict found;
+		struct rule_match found;
 
-		if (verdict.category && (verdict.tag || !judge->capture->nr_tags))
+		if (match.category && (match.tag || !matcher->nr_tags))
 			break;
-		found = judge_frame(judge, &site->frames[i], !verdict.category);
-		verdict.tag = verdict.tag ?: found.tag;
-		if (!verdict.category)
-			verdict = (struct verdict){ verdict.tag, found.category, found.files };
+		found = match_frame(matcher, &site->frames[i], !match.category);
+		match.tag = match.tag ?: found.tag;
+		if (!match.category)
+			match = (struct rule_match){ match.tag, found.category, found.files };
 	}
-	return verdict;
+	return match;
 }
 
-struct verdict *judge_sites(const struct capture *capture, const struct profile *p)
+struct rule_match *match_stack_rules(const struct profile *p, const struct tag_rule *tags, size_t nr_tags)
 {
-	struct verdict *verdicts = new_array(p->nr_sites, sizeof(*verdicts));
-	struct judge judge = { .capture = capture };
+	struct rule_match *matches = new_array(p->nr_sites, sizeof(*matches));
+	struct matcher matcher = { .tags = tags, .nr_tags = nr_tags };
 
 	for (size_t i = 0; i < p->nr_sites; i++)
-		verdicts[i] = judge_site(&judge, &p->sites[i]);
-	strmap_clear(&judge.seen);
-	free(judge.by_name);
-	return verdicts;
+		matches[i] = match_site(&matcher, &p->sites[i]);
+	strmap_clear(&matcher.seen);
+	free(matcher.by_name);
+	return matches;
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Splitting the total by category, thread and site. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "profile/profile.h"
+#include "analysis/derive.h"
 #include "util/alloc.h"
+#include "util/idmap.h"
 
 /* A weighted majority vote: if a name has over half of the bytes, it ends up as the candidate. */
 struct vote {
@@ -23,7 +23,6 @@ struct site_tally {
 
 /* Sums that run beside the profile's array of categories, or of threads. */
 struct groups {
-	struct strmap index;
 	struct usage *sums;
 	size_t count;
 	size_t last; /* neighbouring regions mostly belong together */
@@ -33,63 +32,30 @@ struct tally {
 	struct profile *p;
 	struct usage total;
 	struct groups categories, threads;
+	struct strmap category_names;
+	struct idmap tids;
 	struct site_tally *sites;
-	bool known[NR_LIVE_FIGURES];
+	bool known[NR_FIGURES];
 };
 
-static int compare_regions(const void *a, const void *b)
+/* Makes group number @index the last one used, and says whether it is new. */
+static bool select_group(struct groups *groups, size_t index)
 {
-	const struct region *x = a, *y = b;
-
-	return COMPARE(x->start, y->start);
-}
-
-static int compare_sites(const void *a, const void *b)
-{
-	const struct site *x = a, *y = b;
-
-	return COMPARE(x->id, y->id);
-}
-
-void profile_sort(struct profile *p)
-{
-	bool sorted = true;
-
-	for (size_t i = 0; i < p->nr_regions; i++) {
-		struct region *r = &p->regions[i];
-
-		if (i && r[-1].start > r->start)
-			sorted = false;
-		if (!r->category)
-			r->category = r->tag ?: CATEGORY_ANON;
-		if (r->reservation_start > r->start || r->reservation_end == UNKNOWN ||
-		    r->reservation_end < r->end) {
-			r->reservation_start = r->start;
-			r->reservation_end = r->end;
-		}
-	}
-	if (!sorted)
-		qsort(p->regions, p->nr_regions, sizeof(*p->regions), compare_regions);
-	if (p->nr_sites)
-		qsort(p->sites, p->nr_sites, sizeof(*p->sites), compare_sites);
-}
-
-/* Make @key the last group used, and say whether it is new. */
-static bool select_group(struct groups *groups, const char *key)
-{
-	groups->last = strmap_get(&groups->index, key)->value;
-	if (groups->last < groups->count)
+	groups->last = index;
+	if (index < groups->count)
 		return false;
 	*APPEND(groups->sums, groups->count) = (struct usage){};
 	return true;
 }
 
+static bool select_category(struct tally *t, const char *name)
+{
+	return select_group(&t->categories, strmap_get(&t->category_names, name)->value);
+}
+
 static bool select_thread(struct tally *t, uint32_t tid)
 {
-	char key[16];
-
-	snprintf(key, sizeof(key), "%u", tid);
-	return select_group(&t->threads, key);
+	return select_group(&t->threads, idmap_index(&t->tids, ID_KEY(tid)));
 }
 
 /* Index the records that were added by hand, keeping the first of any duplicates. */
@@ -98,7 +64,7 @@ static void index_groups(struct tally *t)
 	struct profile *p = t->p;
 
 	for (size_t i = 0; i < p->nr_categories; i++)
-		if (select_group(&t->categories, p->categories[i].name))
+		if (select_category(t, p->categories[i].name))
 			p->categories[t->categories.last] = p->categories[i];
 	for (size_t i = 0; i < p->nr_threads; i++)
 		if (select_thread(t, p->threads[i].tid))
@@ -112,7 +78,7 @@ static struct usage *category_sum(struct tally *t, const char *name)
 	struct groups *groups = &t->categories;
 
 	if (!groups->count || !same_name(t->p->categories[groups->last].name, name))
-		if (select_group(groups, name))
+		if (select_category(t, name))
 			profile_add_category(t->p, name);
 	return &groups->sums[groups->last];
 }
@@ -256,17 +222,16 @@ static void count_blocks(struct tally *t, enum figure figure)
 }
 
 static void fill_unknown(const struct tally *t, struct usage *usage, const struct usage *sum,
-			 enum figure end)
+			 unsigned int traits)
 {
-	for (enum figure f = 0; f < end; f++)
+	for_each_figure(f, traits)
 		if (usage->of[f] == UNKNOWN && t->known[f])
 			usage->of[f] = sum->of[f];
 }
 
 static void finish_site(const struct tally *t, struct site *site, const struct site_tally *tally)
 {
-	/* The module counts arenas by tag alone. */
-	fill_unknown(t, &site->usage, &tally->sum, FIG_ARENA);
+	fill_unknown(t, &site->usage, &tally->sum, FIGURE_BY_SITE);
 	if (tally->category.bytes > tally->bytes / 2)
 		site->category = tally->category.candidate;
 	else if (!tally->bytes &&
@@ -313,9 +278,9 @@ static void finish_groups(const struct tally *t)
 	struct profile *p = t->p;
 
 	for (size_t i = 0; i < t->categories.count; i++)
-		fill_unknown(t, &p->categories[i].usage, &t->categories.sums[i], NR_LIVE_FIGURES);
+		fill_unknown(t, &p->categories[i].usage, &t->categories.sums[i], FIGURE_ADDS_UP);
 	for (size_t i = 0; i < t->threads.count; i++)
-		fill_unknown(t, &p->threads[i].usage, &t->threads.sums[i], FIG_MALLOC);
+		fill_unknown(t, &p->threads[i].usage, &t->threads.sums[i], FIGURE_OF_REGIONS);
 	find_heap_peak(p);
 	if (p->nr_categories)
 		qsort(p->categories, p->nr_categories, sizeof(*p->categories), compare_categories);
@@ -323,32 +288,28 @@ static void finish_groups(const struct tally *t)
 		qsort(p->threads, p->nr_threads, sizeof(*p->threads), compare_threads);
 }
 
-static void free_groups(struct groups *groups)
-{
-	strmap_clear(&groups->index);
-	free(groups->sums);
-}
-
-void profile_summarize(struct profile *p)
+void summarize_profile(struct profile *p)
 {
 	struct tally t = { .p = p, .sites = new_array(p->nr_sites, sizeof(*t.sites)) };
 
-	for (enum figure f = 0; f < FIG_MALLOC; f++)
+	for_each_figure(f, FIGURE_OF_REGIONS)
 		t.known[f] = true;
 	profile_sort(p);
 	index_groups(&t);
 	count_regions(&t);
 	visit_sites(&t, charge_site);
 	visit_sites(&t, count_votes);
-	for (enum figure f = FIG_MALLOC; f < NR_LIVE_FIGURES; f++)
+	for_each_figure(f, FIGURE_OF_BLOCKS)
 		count_blocks(&t, f);
 
-	fill_unknown(&t, &p->total, &t.total, FIG_MALLOC);
+	fill_unknown(&t, &p->total, &t.total, FIGURE_OF_REGIONS);
 	for (size_t i = 0; i < p->nr_sites; i++)
 		finish_site(&t, &p->sites[i], &t.sites[i]);
 	finish_groups(&t);
 
-	free_groups(&t.categories);
-	free_groups(&t.threads);
+	strmap_clear(&t.category_names);
+	idmap_clear(&t.tids);
+	free(t.categories.sums);
+	free(t.threads.sums);
 	free(t.sites);
 }

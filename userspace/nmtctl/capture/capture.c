@@ -38,30 +38,21 @@ enum process_state state_of(const struct nmt_process *process)
 	return process->state == NMT_STATE_OOM_KILLED ? STATE_OOM_KILLED : STATE_EXITED;
 }
 
-const char *tag_name(struct profile *p, const struct nmt_image *image, unsigned int tag)
+static void add_process(struct profile *p, const struct nmt_process *raw)
 {
-	if (!tag || tag >= image->head->counts[NMT_SECTION_TAGS])
-		return NULL;
-	return profile_intern(p, NAME_OF(image->tags[tag].name));
-}
-
-static void add_process(struct profile *p, const struct nmt_image *image)
-{
-	const struct nmt_process *raw = image->process;
 	struct process *process = &p->process;
 
 	process->id = raw->id;
 	process->pid = raw->pid ? (uint64_t)raw->pid : UNKNOWN;
 	process->parent_id = raw->parent_id ?: UNKNOWN;
 	process->comm = profile_intern(p, NAME_OF(raw->comm));
-	process->exe = profile_intern(p, nmt_image_string(image, image->head->exe));
-	process->cgroup = profile_intern(p, nmt_image_string(image, image->head->cgroup));
 	process->boot_id = this_boot();
 	process->exec_count = raw->execs;
 	process->state = state_of(raw);
 	process->level = raw->level == NMT_LEVEL_SUMMARY ? LEVEL_SUMMARY : LEVEL_DETAIL;
 	process->started_at = wall_time(raw->started_at);
-	process->taken_at = wall_time(image->head->taken_at);
+	process->taken_at = wall_time(monotonic_now());
+	process->follow = raw->flags & NMT_ATTACH_FOLLOW;
 	process->sequence = raw->sequence;
 	if (process->state == STATE_LIVE)
 		return;
@@ -72,41 +63,58 @@ static void add_process(struct profile *p, const struct nmt_image *image)
 		process->exit_code = WEXITSTATUS(raw->exit_status);
 }
 
-static void add_totals(struct profile *p, const struct nmt_image *image)
+struct profile *capture_totals(const struct nmt_process *process)
 {
-	const struct nmt_process *raw = image->process;
+	struct profile *p = profile_new();
 
-	p->total.reserved = raw->reserved;
-	p->total.committed = raw->committed;
-	p->total.peak_reserved = raw->peak_reserved;
-	p->total.peak_committed = raw->peak_committed;
-	p->total.peak_resident = raw->peak_resident;
-	p->extras.hugetlb = image->head->hugetlb;
-	p->extras.page_tables = image->head->page_tables;
-	p->extras.mappings = image->head->mappings;
-	if (!(image->head->flags & NMT_SNAPSHOT_RESIDENT)) {
-		p->total.resident = raw->resident;
-		p->total.swapped = image->head->swapped;
+	add_process(p, process);
+	add_health(p, process);
+	p->total.reserved = process->reserved;
+	p->total.committed = process->committed;
+	p->total.resident = process->resident;
+	p->total.peak_reserved = process->peak_reserved;
+	p->total.peak_committed = process->peak_committed;
+	p->total.peak_resident = process->peak_resident;
+	if (process->malloc_source != NMT_MALLOC_OFF) {
+		p->total.malloc = process->malloc;
+		p->total.peak_malloc = process->peak_malloc;
+	}
+	return p;
+}
+
+/* What a snapshot tells about the whole process, beyond capture_totals(). */
+static void add_extras(struct profile *p, const struct nmt_image *snapshot)
+{
+	p->process.exe = profile_intern(p, nmt_image_string(snapshot, snapshot->head->exe));
+	p->process.cgroup = profile_intern(p, nmt_image_string(snapshot, snapshot->head->cgroup));
+	p->process.taken_at = wall_time(snapshot->head->taken_at);
+	p->extras.hugetlb = snapshot->head->hugetlb;
+	p->extras.page_tables = snapshot->head->page_tables;
+	p->extras.mappings = snapshot->head->mappings;
+	if (!(snapshot->head->flags & NMT_SNAPSHOT_RESIDENT)) {
+		p->total.swapped = snapshot->head->swapped;
 		return;
 	}
+	/* The sum over the regions is exact, and takes the place of the kernel's counter. */
+	p->total.resident = UNKNOWN;
 	p->extras.transparent_huge = 0;
 	p->extras.lazily_freed = 0;
-	for (size_t i = 0; i < image->head->counts[NMT_SECTION_REGIONS]; i++) {
-		if (image->regions[i].kind != NMT_KIND_HUGETLB)
-			p->extras.transparent_huge += image->regions[i].huge;
-		p->extras.lazily_freed += image->regions[i].lazy_free;
+	for (size_t i = 0; i < snapshot->head->counts[NMT_SECTION_REGIONS]; i++) {
+		if (snapshot->regions[i].kind != NMT_KIND_HUGETLB)
+			p->extras.transparent_huge += snapshot->regions[i].huge;
+		p->extras.lazily_freed += snapshot->regions[i].lazy_free;
 	}
 }
 
-static void add_arenas(struct profile *p, const struct nmt_image *image)
+static void add_arenas(struct profile *p, const struct nmt_image *snapshot)
 {
-	for (size_t i = 0; i < image->head->counts[NMT_SECTION_TAGS]; i++) {
-		const struct nmt_tag_info *tag = &image->tags[i];
+	for (size_t i = 0; i < snapshot->head->counts[NMT_SECTION_TAGS]; i++) {
+		const struct nmt_tag_info *tag = &snapshot->tags[i];
 		struct usage *usage;
 
 		if (!tag->arenas && !(i && tag->peak_malloc))
 			continue;
-		usage = &profile_add_category(p, tag_name(p, image, i) ?: CATEGORY_HEAP)->usage;
+		usage = &profile_add_category(p, tag_name(p, snapshot, i) ?: CATEGORY_HEAP)->usage;
 		usage->peak_malloc = tag->peak_malloc;
 		if (!tag->arenas)
 			continue;
@@ -117,9 +125,9 @@ static void add_arenas(struct profile *p, const struct nmt_image *image)
 	}
 }
 
-static void add_malloc(struct profile *p, const struct nmt_image *image)
+static void add_malloc(struct profile *p, const struct nmt_image *snapshot)
 {
-	const struct nmt_process *raw = image->process;
+	const struct nmt_process *raw = snapshot->process;
 
 	if (raw->malloc_source == NMT_MALLOC_OFF)
 		return;
@@ -129,12 +137,10 @@ static void add_malloc(struct profile *p, const struct nmt_image *image)
 			raw->malloc_source == NMT_MALLOC_PRELOAD ? SOURCE_PRELOAD : SOURCE_ATTACH;
 		p->process.sample_interval = raw->sample_interval ?: UNKNOWN;
 	}
-	p->total.malloc = raw->malloc;
-	p->total.peak_malloc = raw->peak_malloc;
 	p->total.malloc_blocks = 0;
 	for (size_t i = 0; i < p->nr_sites; i++)
 		p->total.malloc_blocks += p->sites[i].usage.malloc_blocks;
-	add_arenas(p, image);
+	add_arenas(p, snapshot);
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -144,14 +150,19 @@ static int compare_threads(const void *a, const void *b)
 	return COMPARE(x->tid, y->tid);
 }
 
-static void add_threads(struct profile *p, const struct nmt_image *image)
+static void add_threads(struct profile *p, const struct nmt_image *snapshot)
 {
-	for (size_t i = 0; i < image->head->counts[NMT_SECTION_THREADS]; i++) {
-		const struct nmt_thread_info *raw = &image->threads[i];
+	for (size_t i = 0; i < snapshot->head->counts[NMT_SECTION_THREADS]; i++) {
+		const struct nmt_thread_info *raw = &snapshot->threads[i];
+		const char *name = profile_intern(p, NAME_OF(raw->name));
+		bool ended = raw->flags & NMT_THREAD_ENDED;
 
 		if (raw->tid)
-			profile_add_thread(p, raw->tid, NAME_OF(raw->name),
-					   !(raw->flags & NMT_THREAD_ENDED));
+			profile_add_thread(p, raw->tid, name, !ended);
+		if (raw->stack)
+			*APPEND(p->sightings, p->nr_sightings) =
+				(struct stack_sighting){ raw->tid, ended, name, raw->stack,
+							 raw->sequence };
 	}
 	if (p->nr_threads)
 		qsort(p->threads, p->nr_threads, sizeof(*p->threads), compare_threads);
@@ -167,27 +178,41 @@ static const char *thread_name(const struct profile *p, uint32_t tid)
 }
 
 /* Neighbours mostly share their names, which saves looking them up. */
-static void name_region(struct profile *p, const struct nmt_image *image, size_t i)
+static void name_region(struct profile *p, const struct nmt_image *snapshot, size_t i)
 {
-	const struct nmt_region_info *raw = &image->regions[i];
+	const struct nmt_region_info *raw = &snapshot->regions[i];
 	struct region *r = &p->regions[i];
 
 	r->path = i && raw->path == raw[-1].path ?
 			  r[-1].path :
-			  profile_intern(p, nmt_image_string(image, raw->path));
-	r->tag = i && raw->tag == raw[-1].tag ? r[-1].tag : tag_name(p, image, raw->tag);
+			  profile_intern(p, nmt_image_string(snapshot, raw->path));
+	r->tag = i && raw->tag == raw[-1].tag ? r[-1].tag : tag_name(p, snapshot, raw->tag);
 	r->thread_name = i && raw->tid == raw[-1].tid ? r[-1].thread_name : thread_name(p, r->tid);
 }
 
-static void add_region(struct profile *p, const struct nmt_image *image,
+static enum backing backing_of(const struct nmt_region_info *raw)
+{
+	static const enum backing backings[] = {
+		[NMT_KIND_ANON] = BACKING_ANON,	    [NMT_KIND_BRK] = BACKING_BRK,
+		[NMT_KIND_STACK] = BACKING_STACK,   [NMT_KIND_FILE] = BACKING_FILE,
+		[NMT_KIND_SHMEM] = BACKING_SHMEM,   [NMT_KIND_HUGETLB] = BACKING_HUGETLB,
+		[NMT_KIND_DEVICE] = BACKING_DEVICE, [NMT_KIND_KERNEL] = BACKING_KERNEL,
+	};
+
+	return raw->kind < ARRAY_SIZE(backings) ? backings[raw->kind] : BACKING_ANON;
+}
+
+static void add_region(struct profile *p, const struct nmt_image *snapshot,
 		       const struct nmt_region_info *raw)
 {
-	uint64_t now = image->process->state == NMT_STATE_LIVE ? image->head->taken_at :
-								 image->process->ended_at;
+	uint64_t now = snapshot->process->state == NMT_STATE_LIVE ? snapshot->head->taken_at :
+								    snapshot->process->ended_at;
 	struct region *r = profile_add_region(p);
 
 	r->start = raw->start;
 	r->end = raw->end;
+	r->backing = backing_of(raw);
+	r->reservation = raw->reservation;
 	r->sequence = raw->sequence;
 	r->age_ms = now > raw->time ? (now - raw->time) / NS_PER_MS : 0;
 	r->tid = raw->tid ? (uint32_t)raw->tid : NO_ID;
@@ -198,16 +223,16 @@ static void add_region(struct profile *p, const struct nmt_image *image,
 	r->before_attach = raw->reservation & NMT_RESERVATION_IMPORTED;
 	if (raw->path && raw->kind != NMT_KIND_KERNEL && raw->kind != NMT_KIND_ANON)
 		r->file_offset = raw->offset;
-	if (image->head->flags & NMT_SNAPSHOT_RESIDENT) {
+	if (snapshot->head->flags & NMT_SNAPSHOT_RESIDENT) {
 		r->resident = raw->resident;
 		r->swapped = raw->swapped;
 	}
 }
 
-static void add_regions(struct profile *p, const struct nmt_image *image)
+static void add_regions(struct profile *p, const struct nmt_image *snapshot)
 {
-	const struct nmt_region_info *raw = image->regions;
-	size_t count = image->head->counts[NMT_SECTION_REGIONS];
+	const struct nmt_region_info *raw = snapshot->regions;
+	size_t count = snapshot->head->counts[NMT_SECTION_REGIONS];
 
 	for (size_t first = 0, end; first < count; first = end) {
 		end = first + 1;
@@ -215,8 +240,8 @@ static void add_regions(struct profile *p, const struct nmt_image *image)
 		       raw[end].start == raw[end - 1].end)
 			end++;
 		for (size_t i = first; i < end; i++) {
-			add_region(p, image, &raw[i]);
-			name_region(p, image, i);
+			add_region(p, snapshot, &raw[i]);
+			name_region(p, snapshot, i);
 			p->regions[i].reservation_start = raw[first].start;
 			p->regions[i].reservation_end = raw[end - 1].end;
 		}
@@ -225,31 +250,24 @@ static void add_regions(struct profile *p, const struct nmt_image *image)
 
 int capture_profile(struct capture *capture, uint64_t id, struct profile **profile)
 {
-	struct nmt_image *image;
+	struct nmt_image *snapshot;
 	struct profile *p;
 	int err;
 
 	*profile = NULL;
 	supply_tables(capture->nmt);
-	err = nmt_read_image(capture->nmt, id, &image);
+	err = nmt_read_image(capture->nmt, id, &snapshot);
 	if (err)
 		return err;
-	p = profile_new();
-	add_process(p, image);
-	add_totals(p, image);
-	add_limits(p, image);
-	add_health(p, image->process);
-	add_sites(capture, p, image);
+	p = capture_totals(snapshot->process);
+	add_extras(p, snapshot);
+	add_limits(p, snapshot);
+	add_sites(capture, p, snapshot);
 	profile_sort(p);
-	add_malloc(p, image);
-	add_threads(p, image);
-	add_regions(p, image);
-	categorize(capture, p, image);
-	nmt_free_image(image);
-	profile_summarize(p);
-	/* The kernel's counters, and so its peak, lag behind the page tables. */
-	if (p->total.resident != UNKNOWN && p->total.peak_resident < p->total.resident)
-		p->total.peak_resident = p->total.resident;
+	add_malloc(p, snapshot);
+	add_threads(p, snapshot);
+	add_regions(p, snapshot);
+	nmt_free_image(snapshot);
 	*profile = p;
 	return 0;
 }

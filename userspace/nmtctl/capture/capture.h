@@ -11,16 +11,9 @@
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 
-/* --tag NAME=FUNCTION_GLOB */
-struct tag_rule {
-	const char *name, *glob;
-};
-
 /* Start with zeros and set what is wanted. It can take any number of profiles. */
 struct capture {
 	struct nmt *nmt;
-	const struct tag_rule *tags;
-	size_t nr_tags;
 	bool lines; /* find files and lines, which takes longer */
 	bool debuginfod;
 
@@ -32,8 +25,14 @@ struct capture {
 /* Closes the handle too. */
 void capture_close(struct capture *capture);
 
-/* Supply the wanted tables and take a snapshot. Returns 0 or a negative errno, silently. */
+/*
+ * Supplies the wanted tables and takes a snapshot. The profile has nothing derived yet. Returns 0 or
+ * a negative errno, silently.
+ */
 int capture_profile(struct capture *capture, uint64_t id, struct profile **profile);
+
+/* A profile of what the module knows without a snapshot: the process, its totals and its health. */
+struct profile *capture_totals(const struct nmt_process *process);
 
 enum process_state state_of(const struct nmt_process *process);
 
@@ -53,9 +52,6 @@ void add_sites(struct capture *capture, struct profile *p, const struct nmt_imag
 
 /* Name every frame of @p, whose sites are those of @image in the same order. */
 void name_frames(struct capture *capture, struct profile *p, const struct nmt_image *image);
-
-/* Give the regions their categories and stack owners, and the sites the user's tags. */
-void categorize(const struct capture *capture, struct profile *p, const struct nmt_image *image);
 
 void add_limits(struct profile *p, const struct nmt_image *image);
 void add_health(struct profile *p, const struct nmt_process *process);

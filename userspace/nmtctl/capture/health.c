@@ -94,12 +94,12 @@ static void add_cgroup_limit(struct limits *limits, const char *cgroup)
 	free(path);
 }
 
-void add_limits(struct profile *p, const struct nmt_image *image)
+void add_limits(struct profile *p, const struct nmt_image *snapshot)
 {
 	struct limits *limits = &p->limits;
 
 	limits->max_map_count = read_number("/proc/sys/vm", "max_map_count", "");
-	limits->address_space = image->head->rlimit_as;
+	limits->address_space = snapshot->head->rlimit_as;
 	limits->overcommit_mode = read_number("/proc/sys/vm", "overcommit_memory", "");
 	limits->commit_limit = read_number("/proc", "meminfo", "CommitLimit:");
 	if (p->process.cgroup)

@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The module's sites as a profile's. */
 #include "capture/capture.h"
-#include "analysis/stack_rules.h"
+#include "profile/frame.h"
+
+const char *tag_name(struct profile *p, const struct nmt_image *snapshot, unsigned int tag)
+{
+	if (!tag || tag >= snapshot->head->counts[NMT_SECTION_TAGS])
+		return NULL;
+	return profile_intern(p, NAME_OF(snapshot->tags[tag].name));
+}
 
 static enum site_kind kind_of(const struct nmt_site_info *raw)
 {
@@ -41,7 +48,7 @@ static enum cut_code cut_code_of(const struct nmt_site_info *raw)
 	}
 }
 
-static void add_site(struct profile *p, const struct nmt_image *image,
+static void add_site(struct profile *p, const struct nmt_image *snapshot,
 		     const struct nmt_site_info *raw)
 {
 	struct site *site = profile_add_site(p, raw->id);
@@ -51,16 +58,16 @@ static void add_site(struct profile *p, const struct nmt_image *image,
 	site->frame_pointer = raw->flags & NMT_SITE_FRAME_POINTER;
 	site->cut_code = cut_code_of(raw);
 	site->cut = cut_reasons[site->cut_code].text;
-	site->tag = tag_name(p, image, raw->tag);
+	site->tag = tag_name(p, snapshot, raw->tag);
 	site->usage.peak_reserved = raw->peak_reserved;
 	site->usage.peak_committed = raw->peak_committed;
-	if (image->process->malloc_source != NMT_MALLOC_OFF) {
+	if (snapshot->process->malloc_source != NMT_MALLOC_OFF) {
 		site->usage.malloc = raw->malloc;
 		site->usage.malloc_blocks = raw->blocks;
 		site->usage.peak_malloc = raw->peak_malloc;
 	}
 	for (size_t i = 0; i < raw->frames; i++) {
-		const struct nmt_frame *raw_frame = &image->frames[raw->first_frame + i];
+		const struct nmt_frame *raw_frame = &snapshot->frames[raw->first_frame + i];
 		struct frame *frame = site_add_frame(site);
 
 		frame->kind = raw_frame->object ? FRAME_NATIVE : FRAME_JIT;
@@ -105,12 +112,12 @@ static void hide_tracker(struct profile *p, struct site *site)
 	site->nr_frames = kept;
 }
 
-void add_sites(struct capture *capture, struct profile *p, const struct nmt_image *image)
+void add_sites(struct capture *capture, struct profile *p, const struct nmt_image *snapshot)
 {
-	for (size_t i = 0; i < image->head->counts[NMT_SECTION_SITES]; i++)
-		add_site(p, image, &image->sites[i]);
-	name_frames(capture, p, image);
-	if (image->process->malloc_source == NMT_MALLOC_OFF)
+	for (size_t i = 0; i < snapshot->head->counts[NMT_SECTION_SITES]; i++)
+		add_site(p, snapshot, &snapshot->sites[i]);
+	name_frames(capture, p, snapshot);
+	if (snapshot->process->malloc_source == NMT_MALLOC_OFF)
 		return;
 	for (size_t i = 0; i < p->nr_sites; i++)
 		hide_tracker(p, &p->sites[i]);

@@ -4,15 +4,14 @@
 #include "cli/commands.h"
 #include "util/units.h"
 
-static int write_analysis(const struct options *options, const struct profile *p,
-			  unsigned int views)
+static int write_layout(const struct options *options, const struct profile *p, unsigned int views)
 {
 	struct output output;
 	struct style style;
 
 	if (open_report(options, stdout, &output, &style))
 		return -1;
-	return output_close(&output, format_analysis(output.file, p, views, &style));
+	return output_close(&output, present_layout(output.file, p, views, &style));
 }
 
 static unsigned int parse_view(const char *word)
@@ -45,10 +44,10 @@ static int run_analyze(const struct options *options)
 	}
 	if (!live && !file)
 		return usage_error(options, "analyze needs --pid or a saved snapshot");
-	if (by != FIG_COUNT && by != FIG_COMMITTED && by != FIG_RESIDENT)
+	if (by && by != FIG_COMMITTED && by != FIG_RESIDENT)
 		return usage_error(options, "here --by takes committed or resident");
-	p = live ? profile_from_options(options, NULL) : profile_load(file);
-	status = p ? write_analysis(options, p, views ?: VIEW_ALL) : -1;
+	p = live ? profile_from_options(options) : open_saved(file);
+	status = p ? write_layout(options, p, views ?: VIEW_ALL) : -1;
 	profile_free(p);
 	return status;
 }

@@ -10,6 +10,7 @@
 #include "capture/supply.h"
 #include "cli/live.h"
 #include "util/alloc.h"
+#include "util/idmap.h"
 #include "util/message.h"
 
 #define MAX_PASSES 32
@@ -21,7 +22,7 @@ struct targets {
 	uint64_t *ids;
 	size_t count;
 	size_t created; /* those that were not tracked before */
-	struct strmap seen;
+	struct idmap seen;
 };
 
 /* Returns 0 or a negative errno. */
@@ -29,12 +30,10 @@ static int add_target(struct targets *t, pid_t pid, bool follow)
 {
 	struct nmt_attach result;
 	int err = attach_pid(t->nmt, t->options, pid, follow, &result);
-	char key[24];
 
 	if (err)
 		return err;
-	snprintf(key, sizeof(key), "%llu", result.id);
-	if (strmap_get(&t->seen, key)->value == t->count)
+	if (idmap_index(&t->seen, ID_KEY(result.id)) == t->count)
 		*APPEND(t->ids, t->count) = result.id;
 	t->created += result.created;
 	return 0;
@@ -137,7 +136,7 @@ static int attach_targets(struct targets *t)
 	return err ? attach_failed(err, process.pid) : 0;
 }
 
-static int attach(const struct options *options)
+static int run_attach(const struct options *options)
 {
 	struct targets t = { .options = options };
 	int status;
@@ -153,7 +152,7 @@ static int attach(const struct options *options)
 		status = -1;
 	if (t.count && list_processes(t.nmt, options, t.ids, t.count))
 		status = -1;
-	strmap_clear(&t.seen);
+	idmap_clear(&t.seen);
 	free(t.ids);
 	nmt_close(t.nmt);
 	return status;
@@ -166,7 +165,7 @@ static int detach_one(struct nmt *nmt, uint64_t id)
 	return err && err != -ENOENT ? module_failed(err, "detach") : 0;
 }
 
-static int detach(const struct options *options)
+static int run_detach(const struct options *options)
 {
 	struct nmt_process process = {};
 	struct nmt *nmt = open_module();
@@ -197,7 +196,7 @@ const struct command cmd_attach = {
 		 OPT_SAMPLE_INTERVAL | OPT_FORMAT,
 	.needs = OPTS_PROCESS | OPT_CGROUP,
 	.formats = FORMATS_PLAIN,
-	.run = attach,
+	.run = run_attach,
 };
 
 const struct command cmd_detach = {
@@ -209,5 +208,5 @@ const struct command cmd_detach = {
 		"For one that has ended, drop its last state.\n",
 	.flags = OPTS_PROCESS | OPT_ALL,
 	.needs = OPTS_PROCESS | OPT_ALL,
-	.run = detach,
+	.run = run_detach,
 };

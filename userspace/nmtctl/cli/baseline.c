@@ -10,12 +10,9 @@
 #include <unistd.h>
 
 #include "cli/live.h"
-#include "format/emit.h"
 #include "util/alloc.h"
 #include "util/boot.h"
 #include "util/message.h"
-#include "util/name.h"
-#include "util/units.h"
 
 #define DIRECTORY "/run/nmt"
 #define PREFIX "baseline-"
@@ -35,7 +32,7 @@ struct profile *load_baseline(const struct nmt_process *process)
 		fail("process %d has no baseline; take one with `nmtctl baseline --pid %d`",
 		     process->pid, process->pid);
 	else
-		p = profile_load(path);
+		p = open_saved(path);
 	free(path);
 	return p;
 }
@@ -75,27 +72,7 @@ static int prepare_directory(struct nmt *nmt)
 	return 0;
 }
 
-static void confirm(const struct options *options, const struct profile *p, const char *path)
-{
-	struct emitter e = { .out = stdout };
-
-	if (options->style.format == FORMAT_TEXT) {
-		printf("Baseline of %s: %s committed, %s resident. Let it grow, then run\n"
-		       "  nmtctl diff --%s %llu\n",
-		       SAFE(p->process.comm), size_text(p->total.committed, 0).s,
-		       size_text(p->total.resident, 0).s, options->pid ? "pid" : "id",
-		       (unsigned long long)(options->id ?: p->process.pid));
-		return;
-	}
-	emit_object(&e, NULL);
-	emit_number(&e, "id", p->process.id);
-	emit_number(&e, "pid", p->process.pid);
-	emit_number(&e, "sequence", p->process.sequence);
-	emit_string(&e, "file", path);
-	emit_object_end(&e);
-}
-
-static int baseline(const struct options *options)
+static int run_baseline(const struct options *options)
 {
 	struct nmt_process process;
 	struct capture capture;
@@ -107,7 +84,7 @@ static int baseline(const struct options *options)
 
 		status = save_profile(path, p);
 		if (!status)
-			confirm(options, p, path);
+			format_baseline(stdout, p, path, options->given & OPT_ID, &options->style);
 		free(path);
 	}
 	profile_free(p);
@@ -125,5 +102,5 @@ const struct command cmd_baseline = {
 	.flags = OPTS_PROCESS | OPTS_CAPTURE | OPT_FORMAT,
 	.needs = OPTS_PROCESS,
 	.formats = FORMATS_PLAIN,
-	.run = baseline,
+	.run = run_baseline,
 };

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The commands, each in commands/, and what they share. */
+/* The commands, each in a file of its own, and what they share. */
 #ifndef NMTCTL_COMMANDS_H
 #define NMTCTL_COMMANDS_H
 
 #include "cli/options.h"
+#include "cli/present.h"
 #include "util/output.h"
 
 extern const struct command cmd_analyze, cmd_attach, cmd_baseline, cmd_detach, cmd_diff, cmd_events;
@@ -14,13 +15,14 @@ extern const struct command cmd_tag, cmd_unload, cmd_watch, cmd_whois;
 int open_report(const struct options *options, FILE *standard, struct output *output,
 		struct style *style);
 
-/* That, format_profile() and output_close(). */
-int write_report(const struct options *options, const struct profile *p, FILE *standard);
+/* That, present_report() and output_close(). @before is NULL unless the report is a diff. */
+int write_report(const struct options *options, const struct profile *before,
+		 const struct profile *p, FILE *standard);
 
-/*
- * The process that --pid or --id names, as it is now, with regions and sites. Unless @baseline is
- * NULL, it receives that process's saved baseline. NULL after a message.
- */
-struct profile *profile_from_options(const struct options *options, struct profile **baseline);
+/* Saves @p whole, so that `report` and `diff` can read it. */
+int save_profile(const char *path, const struct profile *p);
+
+/* The process that --pid or --id names, which is tracked from now on. NULL after a message. */
+struct profile *profile_from_options(const struct options *options);
 
 #endif

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli/commands.h"
+#include "cli/live.h"
 
-static int write_diff(const struct options *options, const struct profile *before,
-		      const struct profile *after)
+/* The process as it is now. Its baseline goes to @before, unless that has a profile already. */
+static struct profile *profile_with_baseline(const struct options *options, struct profile **before)
 {
-	struct output output;
-	struct style style;
+	struct nmt_process process;
+	struct capture capture;
+	struct profile *p = profile_target(&capture, options, *before != NULL, &process);
 
-	if (open_report(options, stdout, &output, &style))
-		return -1;
-	return output_close(&output, format_diff(output.file, before, after, &style));
+	capture_close(&capture);
+	if (p && !*before)
+		*before = load_baseline(&process);
+	return p;
 }
 
 static int run_diff(const struct options *options)
@@ -21,15 +23,15 @@ static int run_diff(const struct options *options)
 	if (live ? options->nr_args > 1 : options->nr_args != 2)
 		return usage_error(options, "diff takes --pid, two files, or a file and --pid");
 	if (options->nr_args) {
-		before = profile_load(options->args[0]);
+		before = open_saved(options->args[0]);
 		if (!before)
 			return -1;
 	}
 	if (live)
-		after = profile_from_options(options, before ? NULL : &before);
+		after = profile_with_baseline(options, &before);
 	else
-		after = profile_load(options->args[1]);
-	status = after ? write_diff(options, before, after) : -1;
+		after = open_saved(options->args[1]);
+	status = before && after ? write_report(options, before, after, stdout) : -1;
 	profile_free(before);
 	profile_free(after);
 	return status;
@@ -48,6 +50,7 @@ const struct command cmd_diff = {
 		"  nmtctl diff monday.json friday.json --detail\n",
 	.flags = OPTS_PROCESS | OPTS_REPORT | OPTS_CAPTURE,
 	.formats = FORMATS_DIFF,
+	.json_has_sites = true,
 	.max_args = 2,
 	.run = run_diff,
 };

@@ -5,14 +5,9 @@
 
 #include "capture/capture.h"
 #include "cli/commands.h"
+#include "cli/module.h"
 
-#define PARAMETERS "/sys/module/nmt/parameters/"
-
-/* module.c: open /dev/nmt, loading the module if need be. NULL after a message. */
-struct nmt *open_module(void);
-
-/* Say why the module refused to do @what, given the negative errno @err. Returns -1. */
-int module_failed(int err, const char *what);
+#define NOTHING_TRACKED "nothing is tracked; begin with `nmtctl baseline --pid PID`"
 
 /* target.c: open the module, with the capture settings that @options ask for. */
 int open_capture(struct capture *capture, const struct options *options);
@@ -29,15 +24,15 @@ int attach_pid(struct nmt *nmt, const struct options *options, pid_t pid, bool f
 	       struct nmt_attach *result);
 int attach_failed(int err, pid_t pid);
 
-/* A profile of process @id. NULL after a message. */
-struct profile *take_profile(struct capture *capture, uint64_t id);
+/* A profile of process @id, ready for a report. Returns 0 or a negative errno, silently. */
+int try_profile(struct capture *capture, const struct options *options, uint64_t id,
+		struct profile **profile);
+/* The same, but NULL after a message. */
+struct profile *take_profile(struct capture *capture, const struct options *options, uint64_t id);
 
 /* Open the module, find the process and take its profile. NULL after a message. */
 struct profile *profile_target(struct capture *capture, const struct options *options, bool attach,
 			       struct nmt_process *process);
-
-/* snapshot.c: save @p whole, so that `report` and `diff` can read it. */
-int save_profile(const char *path, const struct profile *p);
 
 /* list.c: the processes with these ids, as `list` shows them. */
 int list_processes(struct nmt *nmt, const struct options *options, const uint64_t *ids,

@@ -71,7 +71,7 @@ static int dispatch(int argc, char **argv)
 	if (!command)
 		return EXIT_USAGE;
 	status = options_parse(&options, command, argc, argv);
-	if (status < 0)
+	if (status == KEEP_GOING)
 		status = command->run(&options);
 	options_free(&options);
 	return status;

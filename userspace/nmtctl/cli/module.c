@@ -1,27 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loading and unloading nmt.ko, and putting its refusals into words. */
+/* Opening the module, which loads it if need be, and putting its refusals into words. */
 #include <errno.h>
 #include <glob.h>
 #include <libkmod.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "cli/live.h"
+#include "cli/module.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
 #define REBUILD "install this kernel's headers, then run `dkms autoinstall` or `make install`"
-#define MAX_HOLDERS 8
 
-static bool is_loaded(void)
+bool module_is_loaded(void)
 {
 	return !access("/sys/module/nmt/initstate", F_OK);
 }
 
-static int no_permission(void)
+int no_permission(void)
 {
 	if (geteuid())
 		return fail("permission denied: nmt is for root alone; run nmtctl with sudo");
@@ -177,7 +175,7 @@ static int join_parameters(const struct kmod_module *module, char **words, char 
 	return 0;
 }
 
-static struct kmod_ctx *open_kmod(void)
+struct kmod_ctx *open_kmod(void)
 {
 	struct kmod_ctx *kmod = must(kmod_new(NULL, NULL));
 
@@ -185,13 +183,12 @@ static struct kmod_ctx *open_kmod(void)
 	return kmod;
 }
 
-static int load_module(const char *path, char **parameters)
+int load_module(const char *path, char **parameters)
 {
 	struct kmod_ctx *kmod = open_kmod();
 	const char *variable = getenv("NMT_KO");
-	struct kmod_module *module = find_module(kmod, path			     ?:
-							       variable && *variable ? variable :
-										       NULL);
+	const char *chosen = variable && *variable ? variable : NULL;
+	struct kmod_module *module = find_module(kmod, path ?: chosen);
 	char *joined = NULL;
 	int err = module ? join_parameters(module, parameters, &joined) : -1;
 
@@ -227,140 +224,3 @@ struct nmt *open_module(void)
 		module_failed(err, "open " NMT_DEVICE);
 	return nmt;
 }
-
-static int set_parameter(const char *word)
-{
-	const char *equals = strchr(word, '=');
-	char *path = new_string(PARAMETERS "%.*s", (int)(equals - word), word);
-	FILE *file = strchr(path + strlen(PARAMETERS), '/') ? NULL : fopen(path, "r+e");
-
-	free(path);
-	if (!file)
-		return fail(
-			"'%s' sets no parameter that can change while the module is loaded; check it with `modinfo nmt`, or run `nmtctl unload` first",
-			word);
-	fprintf(file, "%s\n", equals + 1);
-	if (fclose(file))
-		return fail("the module refused '%s': %m; `modinfo nmt` describes the values",
-			    word);
-	return 0;
-}
-
-static int load(const struct options *options)
-{
-	struct nmt *nmt;
-	int status = 0;
-
-	for (char **word = options->args; *word; word++)
-		if (!strchr(*word, '='))
-			return usage_error(options, "'%s' is not PARAMETER=VALUE", *word);
-	if (geteuid())
-		return no_permission();
-	if (!is_loaded()) {
-		status = load_module(options->module, options->args);
-	} else {
-		if (options->module)
-			note("the module is loaded already; run `nmtctl unload` to replace it");
-		for (char **word = options->args; *word && !status; word++)
-			status = set_parameter(*word);
-	}
-	nmt = status ? NULL : open_module();
-	status = nmt ? 0 : -1;
-	nmt_close(nmt);
-	return status;
-}
-
-/* By the link's text: a stat() could hang on some process's dead file system. */
-static const char *device_held(const char *link)
-{
-	char target[32] = "";
-
-	if (readlink(link, target, sizeof(target) - 1) < 0)
-		return NULL;
-	if (!strcmp(target, NMT_DEVICE))
-		return NMT_DEVICE;
-	return strcmp(target, NMT_SELF_DEVICE) ? NULL : NMT_SELF_DEVICE;
-}
-
-static void name_holder(long pid, const char *device)
-{
-	char path[32], comm[NMT_NAME_SIZE + 1] = "";
-	FILE *file;
-
-	snprintf(path, sizeof(path), "/proc/%ld/comm", pid);
-	file = fopen(path, "re");
-	if (file) {
-		comm[fread(comm, 1, sizeof(comm) - 1, file)] = '\0';
-		fclose(file);
-	}
-	note("%.*s (pid %ld) holds %s", (int)strlen(comm) - !!*comm, comm, pid, device);
-}
-
-static void name_holders(void)
-{
-	struct strmap seen = {};
-	glob_t links;
-
-	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
-	glob("/proc/[0-9]*/map_files/*", GLOB_NOSORT | GLOB_APPEND, NULL, &links);
-	for (size_t i = 0; i < links.gl_pathc; i++) {
-		const char *device = device_held(links.gl_pathv[i]);
-		long pid = strtol(links.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-		size_t before = seen.count;
-		char key[64];
-
-		if (!device)
-			continue;
-		snprintf(key, sizeof(key), "%ld%s", pid, device);
-		if (strmap_get(&seen, key)->value == before && before < MAX_HOLDERS)
-			name_holder(pid, device);
-	}
-	if (seen.count > MAX_HOLDERS)
-		note("and %zu more", seen.count - MAX_HOLDERS);
-	strmap_clear(&seen);
-	globfree(&links);
-}
-
-static int unload_module(const struct options *options)
-{
-	struct kmod_module *module = NULL;
-	struct kmod_ctx *kmod;
-	int err;
-
-	(void)options;
-	if (!is_loaded())
-		return 0;
-	kmod = open_kmod();
-	err = kmod_module_new_from_name(kmod, "nmt", &module) ?:
-								kmod_module_remove_module(module, 0);
-	kmod_module_unref(module);
-	kmod_unref(kmod);
-	if (err == -EAGAIN || err == -EBUSY) {
-		name_holders();
-		return fail(
-			"the module is in use; end the processes that hold its devices, or stop its work with `nmtctl detach --all`");
-	}
-	return err && err != -ENOENT ? module_failed(err, "unload the module") : 0;
-}
-
-const struct command cmd_load = {
-	.name = "load",
-	.summary = "load the module, or change its limits",
-	.usage = "[--module PATH] [PARAMETER=VALUE...]",
-	.help = "Load nmt.ko: the one that --module or $NMT_KO names, or else the installed one.\n"
-		"Other commands do this when they need to. If it is loaded already, change the\n"
-		"given parameters. `modinfo nmt` lists them.\n"
-		"\n"
-		"  nmtctl load max_sites=200000\n",
-	.flags = OPT_MODULE,
-	.max_args = INT_MAX,
-	.run = load,
-};
-
-const struct command cmd_unload = {
-	.name = "unload",
-	.summary = "stop all tracking and unload the module",
-	.help = "Unload nmt.ko. Tracked processes carry on, and all that was recorded is lost.\n"
-		"If processes hold its devices open, name them.\n",
-	.run = unload_module,
-};

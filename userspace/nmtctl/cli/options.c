@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "cli/options.h"
-#include "analysis/grid.h"
+#include "profile/grid.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/units.h"
@@ -146,14 +147,14 @@ static bool add_threshold(struct options *o, char *text)
 {
 	struct threshold limit = { .category = text, .figure = FIG_COMMITTED };
 	char *equals = strrchr(text, '='), *colon;
-	int figure;
+	enum figure figure;
 
 	if (!equals || equals == text || !parse_size(equals + 1, &limit.bytes))
 		return false;
 	*equals = '\0';
 	colon = strrchr(text, ':');
-	figure = parse_choice(colon ? colon + 1 : text, figure_names);
-	if (figure >= 0) {
+	figure = figure_by_name(colon ? colon + 1 : text);
+	if (figure) {
 		limit.figure = figure;
 		if (colon)
 			*colon = '\0';
@@ -188,16 +189,16 @@ static bool set_style_flag(struct options *o, enum flag flag, const char *text)
 		style->by_thread = choice == 1;
 		return choice >= 0;
 	case OPT_BY:
-		choice = parse_choice(text, figure_names);
-		style->by = choice;
-		return choice >= FIG_RESERVED && choice <= FIG_MALLOC;
+		style->by = figure_by_name(text);
+		return figure_has(style->by, FIGURE_RANKS);
 	case OPT_SORT:
 		choice = parse_choice(text, sort_names);
 		style->sort = choice;
 		return choice >= 0;
 	case OPT_GRANULARITY:
 		return parse_size(text, &style->granularity) && style->granularity &&
-		       style->granularity % 4096 == 0 && style->granularity <= GRID_MAX_GRANULE;
+		       style->granularity % ARCH_MIN_PAGE_SIZE == 0 &&
+		       style->granularity <= GRID_MAX_GRANULE;
 	default:
 		return false;
 	}
@@ -260,7 +261,7 @@ static int take_flag(struct options *o, const struct flag_info *info, char *text
 				   info->name);
 	o->given |= info->flag;
 	if (!text || (*text && set_flag(o, info->flag, text)))
-		return -1;
+		return KEEP_GOING;
 	return usage_error(o, "--%s takes %s, not '%s'", info->name,
 			   info->help ? info->expects ?: info->value : list_formats(o->command),
 			   text);
@@ -325,20 +326,20 @@ static int check_complete(const struct options *o)
 				   (int)strcspn(command->usage, "\n"), command->usage);
 	if (command->max_args != ARGS_COMMAND && o->nr_args > command->max_args)
 		return usage_error(o, "unexpected argument '%s'", o->args[command->max_args]);
-	return -1;
+	return KEEP_GOING;
 }
 
 int options_parse(struct options *o, const struct command *command, int argc, char **argv)
 {
 	struct option longs[ARRAY_SIZE(flags) + 2] = {};
 	char letters[2 * ARRAY_SIZE(flags) + 4] = "";
-	int code, status = -1;
+	int code, status = KEEP_GOING;
 
 	*o = (struct options){ .command = command, .sample_interval = 512 << 10 };
 	describe_flags(longs, stpcpy(letters, command->max_args == ARGS_COMMAND ? "+:h" : ":h"));
-	while (status < 0 && (code = getopt_long(argc, argv, letters, longs, NULL)) != -1)
+	while (status == KEEP_GOING && (code = getopt_long(argc, argv, letters, longs, NULL)) != -1)
 		status = take_code(o, code, argv[optind - 1]);
-	if (status >= 0)
+	if (status != KEEP_GOING)
 		return status;
 	o->args = argv + optind;
 	o->nr_args = argc - optind;

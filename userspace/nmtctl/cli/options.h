@@ -5,10 +5,11 @@
 
 #include <sys/types.h>
 
-#include "capture/capture.h"
+#include "analysis/analysis.h"
 #include "format/format.h"
 
 #define EXIT_USAGE 2
+#define KEEP_GOING (-2) /* no exit status yet; -1 is a failure, as everywhere */
 
 /* In the order of --help. To add one, see flags[] and set_flag() in options.c. */
 enum flag {
@@ -91,11 +92,12 @@ struct command {
 	unsigned int flags; /* OPT_ bits that it takes */
 	unsigned int needs; /* OPT_ bits of which one must be given */
 	unsigned int formats; /* 1 << FORMAT_, for OPT_FORMAT */
+	bool json_has_sites; /* even without --detail */
 	int min_args, max_args;
 	int (*run)(const struct options *options); /* the exit status; -1 counts as 1 */
 };
 
-/* Returns -1 to go on and run the command, or else the exit status. @argv[0] is its name. */
+/* Returns KEEP_GOING to run the command, or else the exit status. @argv[0] is its name. */
 int options_parse(struct options *options, const struct command *command, int argc, char **argv);
 void options_free(struct options *options);
 void command_help(const struct command *command);

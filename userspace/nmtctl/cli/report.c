@@ -11,20 +11,31 @@ int open_report(const struct options *options, FILE *standard, struct output *ou
 	return 0;
 }
 
-int write_report(const struct options *options, const struct profile *p, FILE *standard)
+int write_report(const struct options *options, const struct profile *before,
+		 const struct profile *p, FILE *standard)
 {
 	struct output output;
 	struct style style;
 
 	if (open_report(options, standard, &output, &style))
 		return -1;
-	return output_close(&output, format_profile(output.file, p, &style));
+	return output_close(&output, present_report(output.file, before, p, &style));
+}
+
+int save_profile(const char *path, const struct profile *p)
+{
+	const struct options whole = {
+		.output = path,
+		.style = { .format = FORMAT_JSON, .detail = true },
+	};
+
+	return write_report(&whole, NULL, p, stdout);
 }
 
 static int run_report(const struct options *options)
 {
-	struct profile *p = profile_load(options->args[0]);
-	int status = p ? write_report(options, p, stdout) : -1;
+	struct profile *p = open_saved(options->args[0]);
+	int status = p ? write_report(options, NULL, p, stdout) : -1;
 
 	profile_free(p);
 	return status;

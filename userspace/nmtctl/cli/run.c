@@ -43,9 +43,9 @@ static void add_children(struct nmt *nmt, struct profile *p)
 	}
 }
 
-static int report(struct capture *capture, const struct options *options, uint64_t id)
+static int report_ended(struct capture *capture, const struct options *options, uint64_t id)
 {
-	struct profile *p = take_profile(capture, id);
+	struct profile *p = take_profile(capture, options, id);
 	int status;
 
 	if (!p)
@@ -55,7 +55,7 @@ static int report(struct capture *capture, const struct options *options, uint64
 		note("malloc was not tracked: %s did not load the interposer, as static and setuid programs do not; try `nmtctl attach --malloc` on it",
 		     p->process.comm);
 	signal(SIGPIPE, SIG_IGN);
-	status = write_report(options, p, stderr);
+	status = write_report(options, NULL, p, stderr);
 	profile_free(p);
 	return status;
 }
@@ -68,7 +68,7 @@ static void prepare_tables(struct nmt *nmt, const char *name)
 	free(path);
 }
 
-static int track(struct capture *capture, const struct options *options)
+static int track_command(struct capture *capture, const struct options *options)
 {
 	struct nmt_attach attached;
 	struct launch launch;
@@ -90,11 +90,11 @@ static int track(struct capture *capture, const struct options *options)
 	}
 	while (!launch_ended(&launch, false, &status))
 		serve_tables(capture->nmt, SERVE_MS);
-	err = report(capture, options, attached.id);
+	err = report_ended(capture, options, attached.id);
 	return launch_exit_status(status) ?: err;
 }
 
-static int run(const struct options *options)
+static int run_command(const struct options *options)
 {
 	struct capture capture;
 	int status;
@@ -103,7 +103,7 @@ static int run(const struct options *options)
 		return -1;
 	/* The report goes to stderr, which would otherwise be written a few bytes at a time. */
 	setlinebuf(stderr);
-	status = open_capture(&capture, options) ?: track(&capture, options);
+	status = open_capture(&capture, options) ?: track_command(&capture, options);
 	capture_close(&capture);
 	return status;
 }
@@ -124,5 +124,5 @@ const struct command cmd_run = {
 	.formats = FORMATS_REPORT,
 	.min_args = 1,
 	.max_args = ARGS_COMMAND,
-	.run = run,
+	.run = run_command,
 };

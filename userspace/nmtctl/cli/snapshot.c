@@ -5,16 +5,6 @@
 #include "cli/live.h"
 #include "util/alloc.h"
 
-int save_profile(const char *path, const struct profile *p)
-{
-	const struct options whole = {
-		.output = path,
-		.style = { .format = FORMAT_JSON, .detail = true },
-	};
-
-	return write_report(&whole, p, stdout);
-}
-
 static int write_all(const struct options *options, struct profile *const *list, size_t count)
 {
 	struct output output;
@@ -22,7 +12,7 @@ static int write_all(const struct options *options, struct profile *const *list,
 
 	if (open_report(options, stdout, &output, &style))
 		return -1;
-	return output_close(&output, format_profiles(output.file, list, count, &style));
+	return output_close(&output, present_reports(output.file, list, count, &style));
 }
 
 static int snapshot_all(const struct options *options)
@@ -35,7 +25,7 @@ static int snapshot_all(const struct options *options)
 
 	while (!status && next_process(capture.nmt, &process)) {
 		struct profile *p;
-		int err = capture_profile(&capture, process.id, &p);
+		int err = try_profile(&capture, options, process.id, &p);
 
 		if (p) {
 			list = array_make_room(list, count, sizeof(struct profile *));
@@ -45,22 +35,23 @@ static int snapshot_all(const struct options *options)
 		}
 	}
 	capture_close(&capture);
-	status = status ?: write_all(options, list, count);
+	if (!status)
+		status = write_all(options, list, count);
 	while (count)
 		profile_free(list[--count]);
 	free(list);
 	return status;
 }
 
-static int snapshot(const struct options *options)
+static int run_snapshot(const struct options *options)
 {
 	struct profile *p;
 	int status;
 
 	if (options->given & OPT_ALL)
 		return snapshot_all(options);
-	p = profile_from_options(options, NULL);
-	status = p ? write_report(options, p, stdout) : -1;
+	p = profile_from_options(options);
+	status = p ? write_report(options, NULL, p, stdout) : -1;
 	profile_free(p);
 	return status;
 }
@@ -80,5 +71,5 @@ const struct command cmd_snapshot = {
 	.flags = OPTS_PROCESS | OPT_ALL | OPTS_REPORT | OPTS_CAPTURE,
 	.needs = OPTS_PROCESS | OPT_ALL,
 	.formats = FORMATS_REPORT,
-	.run = snapshot,
+	.run = run_snapshot,
 };

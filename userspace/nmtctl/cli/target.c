@@ -12,15 +12,13 @@ static bool shows_lines(const struct options *options)
 	const struct style *style = &options->style;
 
 	return style->format == FORMAT_PPROF || (style->detail && style->format <= FORMAT_JSON) ||
-	       (options->command == &cmd_diff && style->format == FORMAT_JSON);
+	       (options->command->json_has_sites && style->format == FORMAT_JSON);
 }
 
 int open_capture(struct capture *capture, const struct options *options)
 {
 	*capture = (struct capture){
 		.nmt = open_module(),
-		.tags = options->tags,
-		.nr_tags = options->nr_tags,
 		.lines = shows_lines(options),
 		.debuginfod = options->given & OPT_DEBUGINFOD,
 	};
@@ -120,10 +118,20 @@ int find_process(struct nmt *nmt, const struct options *options, bool attach,
 	return 0;
 }
 
-struct profile *take_profile(struct capture *capture, uint64_t id)
+int try_profile(struct capture *capture, const struct options *options, uint64_t id,
+		struct profile **profile)
+{
+	int err = capture_profile(capture, id, profile);
+
+	if (!err)
+		analyze_captured(*profile, options->tags, options->nr_tags);
+	return err;
+}
+
+struct profile *take_profile(struct capture *capture, const struct options *options, uint64_t id)
 {
 	struct profile *p;
-	int err = capture_profile(capture, id, &p);
+	int err = try_profile(capture, options, id, &p);
 
 	if (err)
 		module_failed(err, "take a snapshot");
@@ -135,21 +143,15 @@ struct profile *profile_target(struct capture *capture, const struct options *op
 {
 	if (open_capture(capture, options) || find_process(capture->nmt, options, attach, process))
 		return NULL;
-	return take_profile(capture, process->id);
+	return take_profile(capture, options, process->id);
 }
 
-struct profile *profile_from_options(const struct options *options, struct profile **baseline)
+struct profile *profile_from_options(const struct options *options)
 {
 	struct nmt_process process;
 	struct capture capture;
-	struct profile *p = profile_target(&capture, options, !baseline, &process);
+	struct profile *p = profile_target(&capture, options, true, &process);
 
 	capture_close(&capture);
-	if (!baseline)
-		return p;
-	*baseline = p ? load_baseline(&process) : NULL;
-	if (*baseline)
-		return p;
-	profile_free(p);
-	return NULL;
+	return p;
 }

@@ -13,7 +13,7 @@
 #define EXIT_ABOVE 3
 #define DEFAULT_INTERVAL 2.0
 
-static uint64_t measure(const struct profile *p, const struct threshold *limit)
+static uint64_t watched_figure(const struct profile *p, const struct threshold *limit)
 {
 	if (!limit->category)
 		return p->total.of[limit->figure];
@@ -28,16 +28,16 @@ static void check_limits(const struct options *options, const struct profile *p)
 {
 	for (const struct threshold *t = options->above; t < options->above + options->nr_above;
 	     t++)
-		if (measure(p, t) == UNKNOWN)
+		if (watched_figure(p, t) == UNKNOWN)
 			note("there is no figure for %s %s yet; `nmtctl snapshot` shows the categories, and malloc needs --malloc",
-			     t->category ?: "total", figure_names[t->figure]);
+			     t->category ?: "total", figures[t->figure].name);
 }
 
-static const struct threshold *crossed(const struct options *options, const struct profile *p)
+static const struct threshold *first_crossed(const struct options *options, const struct profile *p)
 {
 	for (const struct threshold *t = options->above; t < options->above + options->nr_above;
 	     t++)
-		if (known_or_zero(measure(p, t)) > t->bytes)
+		if (known_or_zero(watched_figure(p, t)) > t->bytes)
 			return t;
 	return NULL;
 }
@@ -52,7 +52,7 @@ static int raise_alarm(const struct options *options, const struct profile *p,
 
 	if (!status)
 		note("%s %s is %s, above %s; see `nmtctl report %s`", limit->category ?: "total",
-		     figure_names[limit->figure], size_text(measure(p, limit), 0).s,
+		     figures[limit->figure].name, size_text(watched_figure(p, limit), 0).s,
 		     size_text(limit->bytes, 0).s, path);
 	free(usual);
 	return status ?: EXIT_ABOVE;
@@ -69,15 +69,14 @@ static void wait_until(struct nmt *nmt, uint64_t deadline)
 }
 
 /* Returns the exit status, or EXIT_SUCCESS with @done unset to go on. */
-static int show(const struct options *options, const struct profile *first,
-		const struct profile *now, struct history *history, bool *done)
+static int show_interval(const struct options *options, const struct profile *first,
+			 const struct profile *now, struct history *history, bool *done)
 {
-	const struct threshold *limit = crossed(options, now);
+	const struct threshold *limit = first_crossed(options, now);
 	struct style style = options->style;
 
 	style_fit(&style, stdout);
-	history_add(history, now);
-	format_watch(stdout, first, now, history, &style);
+	present_interval(stdout, first, now, history, &style);
 	*done = fflush(stdout) || limit || now->process.state != STATE_LIVE;
 	if (limit)
 		return raise_alarm(options, now, limit);
@@ -95,7 +94,7 @@ static int keep_watching(struct capture *capture, const struct options *options,
 	uint64_t next = monotonic_now();
 	struct history history = {};
 	bool done;
-	int status = show(options, first, first, &history, &done);
+	int status = show_interval(options, first, first, &history, &done);
 
 	for (uint64_t shown = 1; !done && shown != options->count; shown++) {
 		struct profile *now;
@@ -104,16 +103,16 @@ static int keep_watching(struct capture *capture, const struct options *options,
 		if (next < monotonic_now())
 			next = monotonic_now() + interval;
 		wait_until(capture->nmt, next);
-		now = take_profile(capture, first->process.id);
+		now = take_profile(capture, options, first->process.id);
 		if (!now)
 			return -1;
-		status = show(options, first, now, &history, &done);
+		status = show_interval(options, first, now, &history, &done);
 		profile_free(now);
 	}
 	return status;
 }
 
-static int watch(const struct options *options)
+static int run_watch(const struct options *options)
 {
 	struct nmt_process process;
 	struct capture capture;
@@ -150,5 +149,5 @@ const struct command cmd_watch = {
 		 OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP | OPT_BY,
 	.needs = OPTS_PROCESS,
 	.formats = FORMATS_PLAIN,
-	.run = watch,
+	.run = run_watch,
 };

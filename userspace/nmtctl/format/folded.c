@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/frames.h"
+#include "profile/frame.h"
 #include "format/writers.h"
 #include "util/name.h"
 
@@ -35,10 +35,9 @@ static void put_stack(FILE *out, const struct profile *p, const struct site *sit
 	}
 }
 
-static void put_changes(FILE *out, const struct diff *d, const struct style *style)
+static void put_changes(FILE *out, const struct diff *d, enum figure figure,
+			const struct style *style)
 {
-	enum figure figure = style_figure(style);
-
 	for (size_t i = 0; i < style_rows(style, d->nr_sites, SIZE_MAX); i++) {
 		uint64_t after = known_or_zero(d->sites[i].site.usage.of[figure]);
 		uint64_t before = after - change_or_zero(d->sites[i].delta.of[figure]);
@@ -50,22 +49,18 @@ static void put_changes(FILE *out, const struct diff *d, const struct style *sty
 	}
 }
 
-void folded_write(FILE *out, const struct profile *p, const struct diff *d,
-		  const struct style *style)
+void folded_write(FILE *out, const struct report *report, const struct style *style)
 {
-	enum figure figure = style_figure(style);
-	const struct site **sites;
-
-	if (d) {
-		put_changes(out, d, style);
+	if (report->diff) {
+		put_changes(out, report->diff, report->figure, style);
 		return;
 	}
-	sites = rank_sites(p, figure, style->sort);
-	for (size_t i = 0; i < style_rows(style, p->nr_sites, SIZE_MAX); i++) {
-		if (!known_or_zero(sites[i]->usage.of[figure]))
+	for (size_t i = 0; i < style_rows(style, report->profile->nr_sites, SIZE_MAX); i++) {
+		uint64_t weight = known_or_zero(report->sites[i]->usage.of[report->figure]);
+
+		if (!weight)
 			continue;
-		put_stack(out, p, sites[i]);
-		fprintf(out, " %" PRIu64 "\n", sites[i]->usage.of[figure]);
+		put_stack(out, report->profile, report->sites[i]);
+		fprintf(out, " %" PRIu64 "\n", weight);
 	}
-	free(sites);
 }

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "format/writers.h"
-#include "util/message.h"
 #include "util/units.h"
 
 #define MIN_COLUMNS 60
@@ -37,127 +36,58 @@ void style_fit(struct style *style, FILE *out)
 	style->unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
 }
 
-static int need_detail(const struct profile *p)
+int format_report(FILE *out, const struct report *report, const struct style *style)
 {
-	if (p->has_detail)
-		return 0;
-	return fail(
-		"this needs sites and regions, which the snapshot lacks; save it with --detail");
-}
-
-static bool shows_stacks(const struct style *style)
-{
-	return style->format == FORMAT_PPROF || style->format == FORMAT_FOLDED;
-}
-
-/* Refuse what would otherwise come out empty or misleading. */
-static int check_request(FILE *out, const struct profile *p, const struct style *style)
-{
-	if (style->format == FORMAT_PPROF && isatty(fileno(out)))
-		return fail("pprof is binary; write it to a file with -o");
-	if (style->by == FIG_MALLOC && p->total.malloc == UNKNOWN)
-		return fail(
-			"malloc was not tracked; rank by another figure, or track with --malloc");
-	if (style->by != FIG_COUNT && p->nr_sites && p->sites[0].usage.of[style->by] == UNKNOWN)
-		return fail("%s bytes by site are not known, as after an exit; use --by committed",
-			    figure_names[style->by]);
-	if (style->format == FORMAT_PROMETHEUS)
-		return 0;
-	return style->detail || shows_stacks(style) ? need_detail(p) : 0;
-}
-
-int format_profile(FILE *out, const struct profile *p, const struct style *style)
-{
-	if (check_request(out, p, style))
-		return -1;
-	if (style->format == FORMAT_PPROF)
-		return pprof_write(out, p, NULL, style);
-	if (style->format == FORMAT_JSON)
-		json_profile(out, p, style);
-	else if (style->format == FORMAT_HOTSPOT)
-		hotspot_profile(out, p, style);
-	else if (style->format == FORMAT_FOLDED)
-		folded_write(out, p, NULL, style);
-	else if (style->format == FORMAT_PROMETHEUS)
-		prometheus_write(out, &p, 1);
-	else
-		text_profile(out, p, style);
+	switch (style->format) {
+	case FORMAT_PPROF:
+		return pprof_write(out, report, style);
+	case FORMAT_JSON:
+		json_write(out, report, style);
+		break;
+	case FORMAT_HOTSPOT:
+		hotspot_write(out, report, style);
+		break;
+	case FORMAT_FOLDED:
+		folded_write(out, report, style);
+		break;
+	case FORMAT_PROMETHEUS:
+		prometheus_write(out, &report, 1);
+		break;
+	default:
+		if (report->diff)
+			text_diff(out, report, style);
+		else
+			text_profile(out, report, style);
+	}
 	return 0;
 }
 
-int format_profiles(FILE *out, struct profile *const *list, size_t count, const struct style *style)
+int format_reports(FILE *out, struct report *const *list, size_t count, const struct style *style)
 {
 	bool json = style->format == FORMAT_JSON;
-	const char *between = json ? ",\n" : style->format == FORMAT_FOLDED ? "" : "\n";
 
 	if (style->format == FORMAT_PROMETHEUS) {
-		prometheus_write(out, (const struct profile *const *)list, count);
+		prometheus_write(out, (const struct report *const *)list, count);
 		return 0;
 	}
-	if (style->format == FORMAT_PPROF && count != 1)
-		return fail("a pprof file holds one process; choose it with --pid");
 	fputs(json ? "[\n" : "", out);
 	for (size_t i = 0; i < count; i++) {
-		struct style own = *style;
-
-		/* One process that lacks the figure must not cost the others their reports. */
-		if (!list[i]->nr_sites || list[i]->sites[0].usage.of[own.by] == UNKNOWN) {
-			if (own.format == FORMAT_FOLDED)
-				continue;
-			own.by = FIG_COUNT;
-		}
-		fputs(i ? between : "", out);
-		if (format_profile(out, list[i], &own))
+		if (i && style->format != FORMAT_FOLDED)
+			fputs(json ? ",\n" : "\n", out);
+		if (format_report(out, list[i], style))
 			return -1;
 	}
 	fputs(json ? "]\n" : "", out);
 	return 0;
 }
 
-int format_diff(FILE *out, const struct profile *before, const struct profile *after,
-		const struct style *style)
+void format_layout(FILE *out, const struct layout *layout, unsigned int views,
+		   const struct style *style)
 {
-	struct diff *d;
-	int status = 0;
-
-	if (check_request(out, after, style) ||
-	    ((style->detail || shows_stacks(style)) && need_detail(before)))
-		return -1;
-	if (before->omitted_sites || after->omitted_sites)
-		return fail(
-			"the %s snapshot lacks some sites, which would pass for changes; save it without --top",
-			before->omitted_sites ? "first" : "second");
-	d = diff_new(before, after, style->by);
-	if (style->format != FORMAT_TEXT)
-		diff_sort_sites(d, style->sort);
-	if (style->format == FORMAT_PPROF)
-		status = pprof_write(out, after, d, style);
-	else if (style->format == FORMAT_JSON)
-		json_diff(out, d, style);
-	else if (style->format == FORMAT_HOTSPOT)
-		hotspot_diff(out, d, style);
-	else if (style->format == FORMAT_FOLDED)
-		folded_write(out, after, d, style);
-	else
-		text_diff(out, d, style);
-	diff_free(d);
-	return status;
-}
-
-int format_analysis(FILE *out, const struct profile *p, unsigned int views,
-		    const struct style *style)
-{
-	struct layout *layout;
-
-	if (need_detail(p))
-		return -1;
-	layout = layout_new(p);
 	if (style->format == FORMAT_JSON)
-		json_analysis(out, layout, views, style);
+		json_layout(out, layout, views, style);
 	else if (style->format == FORMAT_SVG)
-		svg_analysis(out, layout, views, style);
+		svg_layout(out, layout, views, style);
 	else
-		text_analysis(out, layout, views, style);
-	layout_free(layout);
-	return 0;
+		text_layout(out, layout, views, style);
 }

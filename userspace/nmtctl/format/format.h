@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Profiles as text, JSON and the forms that other tools read. Writers leave I/O errors in the
- * stream for output_close() to find. Functions that return int give 0, or -1 after a message.
+ * Reports as text, JSON and the forms that other tools read. A writer lays out what analysis/ has
+ * concluded, and decides nothing itself. It leaves I/O errors in the stream for output_close() to
+ * find. Functions that return int give 0, or -1 after a message.
  */
 #ifndef NMTCTL_FORMAT_H
 #define NMTCTL_FORMAT_H
 
 #include <stdio.h>
 
-#include "profile/profile.h"
-#include "analysis/rank.h"
+#include "profile/layout.h"
+#include "profile/records.h"
+#include "profile/report.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -41,7 +43,7 @@ struct style {
 	enum format format;
 	bool detail;
 	bool by_thread;
-	enum figure by; /* ranks sites; FIG_COUNT stands for "not given" */
+	enum figure by; /* ranks sites; FIG_NONE if it was not given */
 	enum sort_key sort;
 	uint64_t scale; /* bytes to a unit; 0 chooses one for each figure */
 	size_t top; /* rows to a list; 0 for the format's default */
@@ -57,19 +59,25 @@ struct style {
 /* Adapt to the stream: its size, whether it is a terminal, NO_COLOR and the locale. */
 void style_fit(struct style *style, FILE *out);
 
-int format_profile(FILE *out, const struct profile *p, const struct style *style);
+int format_report(FILE *out, const struct report *report, const struct style *style);
 /* For `snapshot --all`: a JSON array, one Prometheus exposition, else one report after another. */
-int format_profiles(FILE *out, struct profile *const *list, size_t count,
-		    const struct style *style);
-int format_diff(FILE *out, const struct profile *before, const struct profile *after,
-		const struct style *style);
-int format_analysis(FILE *out, const struct profile *p, unsigned int views,
-		    const struct style *style);
+int format_reports(FILE *out, struct report *const *list, size_t count, const struct style *style);
+void format_layout(FILE *out, const struct layout *layout, unsigned int views,
+		   const struct style *style);
 
-/* A site's whole stack as text, one frame to a line, with a last line if it is cut. */
-void format_stack(FILE *out, const struct site *site, int indent);
+/* These write only text or JSON. */
+void format_processes(FILE *out, struct profile *const *list, size_t count,
+		      const struct style *style);
+void format_baseline(FILE *out, const struct profile *p, const char *path, bool by_id,
+		     const struct style *style);
+void format_stats(FILE *out, const struct tracker_stats *stats, const struct style *style);
+void format_owner(FILE *out, const struct address_owner *owner, const struct style *style);
+void format_event_titles(FILE *out, const struct style *style);
+/* The event's stack is shown unless @site is NULL. */
+void format_event(FILE *out, const struct event *event, const struct site *site,
+		  const struct style *style);
 
-/* Open a saved snapshot ("-" is standard input). NULL after a message. */
+/* Reads a saved snapshot ("-" is standard input), deriving nothing. NULL after a message. */
 struct profile *profile_load(const char *path);
 /* The same from a stream; @name is for messages. */
 struct profile *profile_read(FILE *in, const char *name);
@@ -84,10 +92,10 @@ struct history {
 void history_add(struct history *history, const struct profile *p);
 
 /*
- * One interval of `watch`, after history_add(@now): a JSON object on one line, a frame that
+ * One interval of `watch`, after history_add(): a JSON object on one line, a frame that
  * replaces the last one if style->rows says that this is a terminal, or else a line of text.
  */
-void format_watch(FILE *out, const struct profile *first, const struct profile *now,
-		  const struct history *history, const struct style *style);
+void format_watch(FILE *out, const struct report *report, const struct history *history,
+		  const struct style *style);
 
 #endif

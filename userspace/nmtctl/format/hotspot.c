@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/frames.h"
+#include "profile/frame.h"
 #include "format/writers.h"
 #include "util/alloc.h"
 #include "util/name.h"
@@ -15,7 +15,7 @@
 #define DETAILS "                            "
 #define MAP_FRAMES 4
 
-struct report {
+struct hotspot {
 	FILE *out;
 	const struct profile *p;
 	uint64_t scale;
@@ -40,7 +40,7 @@ static void keep_letters(char *label, const char *name)
 }
 
 /* Parsers take at most 25 letters and spaces. Names that then collide get " B", " C" and so on. */
-static const char *label_of(struct report *r, const char *name)
+static const char *label_of(struct hotspot *r, const char *name)
 {
 	const struct strmap_entry *entry = strmap_get(&r->names, name ?: "Unknown");
 	char label[LABEL_LENGTH + 1];
@@ -65,10 +65,10 @@ static const char *label_of(struct report *r, const char *name)
 }
 
 /* "256KB", and in a diff " +256KB" unless the change rounds to nothing. */
-static void put_amount(const struct report *r, const char *prefix, const struct usage *usage,
+static void put_amount(const struct hotspot *r, const char *prefix, const struct usage *usage,
 		       const struct delta *delta, enum figure figure)
 {
-	uint64_t scale = figure_is_count(figure) ? 1 : r->scale;
+	uint64_t scale = figure_has(figure, FIGURE_IS_COUNT) ? 1 : r->scale;
 	int64_t change = delta ? change_or_zero(delta->of[figure]) : 0;
 
 	fprintf(r->out, "%s%s", prefix, size_text(known_or_zero(usage->of[figure]), scale).s);
@@ -76,7 +76,7 @@ static void put_amount(const struct report *r, const char *prefix, const struct 
 		fprintf(r->out, " %s", change_text(change, scale).s);
 }
 
-static void put_mapped(const struct report *r, const char *prefix, const struct usage *usage,
+static void put_mapped(const struct hotspot *r, const char *prefix, const struct usage *usage,
 		       const struct delta *delta)
 {
 	fputs(prefix, r->out);
@@ -89,7 +89,7 @@ static bool has(const struct usage *usage, const struct delta *delta, enum figur
 	return known_or_zero(usage->of[figure]) || (delta && change_or_zero(delta->of[figure]));
 }
 
-static void put_category(struct report *r, const char *name, const struct usage *usage,
+static void put_category(struct hotspot *r, const char *name, const struct usage *usage,
 			 const struct delta *delta)
 {
 	fprintf(r->out, "-%26s", label_of(r, name));
@@ -115,9 +115,9 @@ static void put_category(struct report *r, const char *name, const struct usage 
 	fputc('\n', r->out);
 }
 
-static void put_frames(const struct report *r, const struct site *site, int indent, size_t max)
+static void put_frames(const struct hotspot *r, const struct site *site, int indent, size_t max)
 {
-	size_t first = max < site->nr_frames ? first_telling_frame(site) : 0;
+	size_t first = max < site->nr_frames ? site->first_telling : 0;
 
 	for (size_t i = first; i < site->nr_frames && i - first < max; i++) {
 		char *name = frame_name(&site->frames[i]);
@@ -131,7 +131,7 @@ static void put_frames(const struct report *r, const struct site *site, int inde
 			site->nr_frames ? "stack cut" : site_origin(site));
 }
 
-static void put_origin(const struct report *r, uint32_t id, int indent)
+static void put_origin(const struct hotspot *r, uint32_t id, int indent)
 {
 	const struct site *site = profile_find_site(r->p, id);
 
@@ -140,14 +140,14 @@ static void put_origin(const struct report *r, uint32_t id, int indent)
 		put_frames(r, site, indent, MAP_FRAMES);
 }
 
-static void put_range(const struct report *r, const char *prefix, uint64_t start, uint64_t end,
+static void put_range(const struct hotspot *r, const char *prefix, uint64_t start, uint64_t end,
 		      const char *state)
 {
 	fprintf(r->out, "\n%s[0x%016" PRIx64 " - 0x%016" PRIx64 "] %s %s", prefix, start, end,
 		state, size_text(end - start, r->scale).s);
 }
 
-static void put_map(struct report *r)
+static void put_map(struct hotspot *r)
 {
 	const struct region *end = r->p->regions + r->p->nr_regions, *last;
 
@@ -172,7 +172,7 @@ static void put_map(struct report *r)
 	fputs("\nDetails:\n\n", r->out);
 }
 
-static void put_site(struct report *r, const struct site *site, const struct delta *delta)
+static void put_site(struct hotspot *r, const struct site *site, const struct delta *delta)
 {
 	if (has(&site->usage, delta, FIG_MALLOC)) {
 		int64_t change = delta ? change_or_zero(delta->of[FIG_MALLOC]) : 0;
@@ -192,10 +192,10 @@ static void put_site(struct report *r, const struct site *site, const struct del
 	}
 }
 
-static struct report begin_report(FILE *out, const struct profile *p, const struct delta *delta,
-				  const struct style *style)
+static struct hotspot begin_report(FILE *out, const struct profile *p, const struct delta *delta,
+				   const struct style *style)
 {
-	struct report r = { .out = out, .p = p, .scale = style->scale ?: 1024 };
+	struct hotspot r = { .out = out, .p = p, .scale = style->scale ?: 1024 };
 
 	fprintf(out, "%" PRIu64 ":\n\nNative Memory Tracking:\n\n", known_or_zero(p->process.pid));
 	put_mapped(&r, "Total: ", &p->total, delta);
@@ -203,33 +203,31 @@ static struct report begin_report(FILE *out, const struct profile *p, const stru
 	return r;
 }
 
-static void end_report(struct report *r)
+static void end_report(struct hotspot *r)
 {
 	strmap_clear(&r->names);
 	strmap_clear(&r->taken);
 	free(r->labels);
 }
 
-void hotspot_profile(FILE *out, const struct profile *p, const struct style *style)
+static void hotspot_profile(FILE *out, const struct report *report, const struct style *style)
 {
-	struct report r = begin_report(out, p, NULL, style);
+	const struct profile *p = report->profile;
+	struct hotspot r = begin_report(out, p, NULL, style);
 
 	for (size_t i = 0; i < p->nr_categories; i++)
 		put_category(&r, p->categories[i].name, &p->categories[i].usage, NULL);
 	if (style->detail) {
-		const struct site **sites = rank_sites(p, style_figure(style), style->sort);
-
 		put_map(&r);
 		for (size_t i = 0; i < style_rows(style, p->nr_sites, SIZE_MAX); i++)
-			put_site(&r, sites[i], NULL);
-		free(sites);
+			put_site(&r, report->sites[i], NULL);
 	}
 	end_report(&r);
 }
 
-void hotspot_diff(FILE *out, const struct diff *d, const struct style *style)
+static void hotspot_diff(FILE *out, const struct diff *d, const struct style *style)
 {
-	struct report r = begin_report(out, d->after, &d->total, style);
+	struct hotspot r = begin_report(out, d->after, &d->total, style);
 
 	for (const struct group_change *c = d->categories; c < d->categories + d->nr_categories;
 	     c++)
@@ -238,4 +236,12 @@ void hotspot_diff(FILE *out, const struct diff *d, const struct style *style)
 		if (!delta_is_zero(&d->sites[i].delta))
 			put_site(&r, &d->sites[i].site, &d->sites[i].delta);
 	end_report(&r);
+}
+
+void hotspot_write(FILE *out, const struct report *report, const struct style *style)
+{
+	if (report->diff)
+		hotspot_diff(out, report->diff, style);
+	else
+		hotspot_profile(out, report, style);
 }

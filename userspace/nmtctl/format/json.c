@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Snapshots, diffs and the records of `watch` as JSON. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "format/schema.h"
 #include "format/writers.h"
 
 #define WATCH_SITES 5
+#define ANSWER_ROWS 20
+#define MAX_ROW_SITES 100000U /* which keeps a row within the limit on a saved record */
 
 static void emit_field(struct emitter *e, const struct field *field, const void *member)
 {
@@ -51,15 +54,28 @@ static void emit_record(struct emitter *e, const char *key, const struct field *
 	emit_object_end(e);
 }
 
+void emit_frames(struct emitter *e, const struct site *site)
+{
+	emit_array(e, "frames");
+	for (size_t i = 0; i < site->nr_frames; i++)
+		emit_record(e, NULL, frame_fields, &site->frames[i]);
+	emit_array_end(e);
+}
+
 void emit_site(struct emitter *e, const struct site *site)
 {
 	emit_fields(e, site_fields, site);
 	emit_string(e, "cut_code", cut_reasons[site->cut_code].code);
 	emit_fields(e, usage_fields, &site->usage);
-	emit_array(e, "frames");
-	for (size_t i = 0; i < site->nr_frames; i++)
-		emit_record(e, NULL, frame_fields, &site->frames[i]);
-	emit_array_end(e);
+	emit_frames(e, site);
+}
+
+void emit_exit(struct emitter *e, const struct process *process)
+{
+	if (process->state == STATE_LIVE)
+		emit_null(e, "exit");
+	else
+		emit_record(e, "exit", exit_fields, process);
 }
 
 void emit_health(struct emitter *e, const struct health *health)
@@ -81,8 +97,8 @@ void emit_health(struct emitter *e, const struct health *health)
 static void begin_delta(struct emitter *e, const struct delta *delta)
 {
 	emit_object(e, "delta");
-	for (enum figure f = 0; f < NR_LIVE_FIGURES; f++)
-		emit_signed(e, figure_names[f], delta->of[f]);
+	for_each_figure(f, FIGURE_ADDS_UP)
+		emit_signed(e, figures[f].name, delta->of[f]);
 }
 
 static void emit_part(struct emitter *e, const struct field *fields, const void *record,
@@ -125,10 +141,7 @@ static void begin_report(struct emitter *e, const struct profile *p, const struc
 	emit_object(e, NULL);
 	emit_number(e, "schema", SCHEMA_VERSION);
 	emit_fields(e, process_fields, &p->process);
-	if (p->process.state == STATE_LIVE)
-		emit_null(e, "exit");
-	else
-		emit_record(e, "exit", exit_fields, &p->process);
+	emit_exit(e, &p->process);
 	if (d)
 		emit_record(e, "baseline", process_fields, &d->before->process);
 	emit_total(e, p, d);
@@ -136,38 +149,74 @@ static void begin_report(struct emitter *e, const struct profile *p, const struc
 	emit_health(e, &p->health);
 }
 
-static void emit_regions(struct emitter *e, const struct profile *p, const struct style *style)
+static void emit_answer(struct emitter *e, const struct rows *answer, size_t limit)
 {
-	const struct region **regions = rank_regions(p, style->by, style->sort);
+	emit_array(e, "answer");
+	for (const struct row *row = answer->all; limit; row++, limit--) {
+		char *text = row_text(row);
 
-	emit_array(e, "regions");
-	for (size_t i = 0; i < p->nr_regions; i++)
-		emit_record(e, NULL, region_fields, regions[i]);
+		emit_object(e, NULL);
+		emit_number(e, "bytes", row->amount);
+		emit_string(e, "evidence", row_evidence(row));
+		emit_string(e, "figure", figures[row->figure].name);
+		emit_array(e, "sites");
+		for (size_t i = 0; i < MIN(row->nr_sites, MAX_ROW_SITES); i++)
+			emit_id(e, NULL, row->sites[i]->id);
+		emit_array_end(e);
+		emit_string(e, "text", text);
+		emit_object_end(e);
+		free(text);
+	}
 	emit_array_end(e);
-	free(regions);
 }
 
-static void emit_sites(struct emitter *e, const struct profile *p, const struct style *style)
+static void emit_conclusions(struct emitter *e, const struct report *report,
+			     const struct style *style, size_t usual_rows)
 {
-	const struct site **sites = rank_sites(p, style_figure(style), style->sort);
+	emit_answer(e, &report->answer, style_rows(style, report->answer.count, usual_rows));
+	emit_array(e, "findings");
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		char *text = finding_text(&report->findings[i]);
+
+		emit_object(e, NULL);
+		emit_string(e, "code", finding_kinds[report->findings[i].code].code);
+		emit_string(e, "text", text);
+		emit_object_end(e);
+		free(text);
+	}
+	emit_array_end(e);
+}
+
+static void emit_regions(struct emitter *e, const struct report *report)
+{
+	emit_array(e, "regions");
+	for (size_t i = 0; i < report->profile->nr_regions; i++)
+		emit_record(e, NULL, region_fields, report->regions[i]);
+	emit_array_end(e);
+}
+
+static void emit_sites(struct emitter *e, const struct report *report, const struct style *style)
+{
+	const struct profile *p = report->profile;
 	size_t count = style_rows(style, p->nr_sites, SIZE_MAX);
 
 	emit_number(e, "omitted_sites", p->omitted_sites + p->nr_sites - count);
 	emit_array(e, "sites");
 	for (size_t i = 0; i < count; i++) {
 		emit_object(e, NULL);
-		emit_site(e, sites[i]);
+		emit_site(e, report->sites[i]);
 		emit_object_end(e);
 	}
 	emit_array_end(e);
-	free(sites);
 }
 
-void json_profile(FILE *out, const struct profile *p, const struct style *style)
+static void json_profile(FILE *out, const struct report *report, const struct style *style)
 {
+	const struct profile *p = report->profile;
 	struct emitter e = { .out = out };
 
 	begin_report(&e, p, NULL);
+	emit_conclusions(&e, report, style, ANSWER_ROWS);
 	emit_array(&e, "categories");
 	for (size_t i = 0; i < p->nr_categories; i++)
 		emit_part(&e, category_fields, &p->categories[i], &p->categories[i].usage, NULL);
@@ -181,8 +230,8 @@ void json_profile(FILE *out, const struct profile *p, const struct style *style)
 		emit_part(&e, child_fields, &p->children[i], &p->children[i].usage, NULL);
 	emit_array_end(&e);
 	if (style->detail) {
-		emit_sites(&e, p, style);
-		emit_regions(&e, p, style);
+		emit_sites(&e, report, style);
+		emit_regions(&e, report);
 	}
 	emit_object_end(&e);
 }
@@ -251,11 +300,13 @@ static void emit_inner_growth(struct emitter *e, const struct diff *d, size_t li
 	emit_array_end(e);
 }
 
-void json_diff(FILE *out, const struct diff *d, const struct style *style)
+static void json_diff(FILE *out, const struct report *report, const struct style *style)
 {
+	const struct diff *d = report->diff;
 	struct emitter e = { .out = out };
 
 	begin_report(&e, d->after, d);
+	emit_conclusions(&e, report, style, ANSWER_ROWS);
 	emit_category_changes(&e, d);
 	emit_thread_changes(&e, d);
 	if (d->before->has_detail && d->after->has_detail) {
@@ -263,15 +314,25 @@ void json_diff(FILE *out, const struct diff *d, const struct style *style)
 		emit_inner_growth(&e, d, style_rows(style, d->nr_inner, SIZE_MAX));
 	}
 	if (style->detail)
-		emit_regions(&e, d->after, style);
+		emit_regions(&e, report);
 	emit_object_end(&e);
 }
 
-void json_watch(FILE *out, const struct diff *d, const struct style *style)
+void json_write(FILE *out, const struct report *report, const struct style *style)
 {
+	if (report->diff)
+		json_diff(out, report, style);
+	else
+		json_profile(out, report, style);
+}
+
+void json_watch(FILE *out, const struct report *report, const struct style *style)
+{
+	const struct diff *d = report->diff;
 	struct emitter e = { .out = out, .one_line = true };
 
 	begin_report(&e, d->after, d);
+	emit_conclusions(&e, report, style, WATCH_SITES);
 	emit_category_changes(&e, d);
 	emit_site_changes(&e, d, style_rows(style, d->nr_sites, WATCH_SITES), false);
 	emit_inner_growth(&e, d, style_rows(style, d->nr_inner, WATCH_SITES));

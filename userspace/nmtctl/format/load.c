@@ -363,8 +363,6 @@ static void check_whole(struct loader *l)
 	for (size_t i = 1; i < p->nr_sites; i++)
 		if (p->sites[i].id == p->sites[i - 1].id)
 			reject(l, "two sites have the id %u", p->sites[i].id);
-	if (!l->has_categories)
-		profile_summarize(p);
 }
 
 static int read_start(struct scanner *s, const char *name)

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pprof's gzipped protocol buffer: a sample for each site, and a sample type for each figure. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
-#include "format/frames.h"
+#include "profile/frame.h"
 #include "format/writers.h"
 #include "pprof.pb-c.h"
 #include "util/alloc.h"
+#include "util/allocator_names.h"
+#include "util/idmap.h"
 #include "util/message.h"
 #include "util/name.h"
 
@@ -18,8 +19,9 @@
 
 struct builder {
 	Pprof__Profile message;
-	struct strmap strings, mappings, locations, functions;
-	enum figure figures[NR_LIVE_FIGURES];
+	struct strmap strings;
+	struct idmap mappings, locations, functions;
+	enum figure figures[NR_FIGURES];
 	void **owned;
 	size_t nr_owned;
 };
@@ -49,12 +51,9 @@ static int64_t string_index(struct builder *b, const char *text)
 }
 
 /* Ids count from 1, in the order in which keys are first seen. */
-static uint64_t id_of(struct strmap *map, uint64_t a, uint64_t b, uint64_t c)
+static uint64_t id_of(struct idmap *map, uint64_t a, uint64_t b, uint64_t c)
 {
-	char key[64];
-
-	snprintf(key, sizeof(key), "%" PRIx64 " %" PRIx64 " %" PRIx64, a, b, c);
-	return strmap_get(map, key)->value + 1;
+	return idmap_index(map, ID_KEY(a, b, c)) + 1;
 }
 
 static uint64_t mapping_id(struct builder *b, const struct frame *frame)
@@ -131,9 +130,9 @@ static void add_stack(struct builder *b, Pprof__Sample *sample, const struct sit
 
 static struct delta from_nothing(const struct usage *usage)
 {
-	struct delta values;
+	struct delta values = {};
 
-	for (enum figure f = 0; f < NR_LIVE_FIGURES; f++)
+	for_each_figure(f, FIGURE_ADDS_UP)
 		values.of[f] = change_between(0, usage->of[f]);
 	return values;
 }
@@ -157,18 +156,18 @@ static void add_sample(struct builder *b, const struct site *site, struct delta 
 
 static void add_sample_types(struct builder *b, const struct profile *p, enum figure usual)
 {
-	for (enum figure f = 0; f < NR_LIVE_FIGURES; f++) {
+	for_each_figure(f, FIGURE_ADDS_UP) {
 		Pprof__ValueType *type;
 
 		if (f != usual && (!p->nr_sites || p->sites[0].usage.of[f] == UNKNOWN))
 			continue;
 		type = new_message(b, &pprof__value_type__descriptor);
-		type->type = string_index(b, figure_names[f]);
-		type->unit = string_index(b, figure_is_count(f) ? "count" : "bytes");
+		type->type = string_index(b, figures[f].name);
+		type->unit = string_index(b, figure_has(f, FIGURE_IS_COUNT) ? "count" : "bytes");
 		b->figures[b->message.n_sample_types] = f;
 		*APPEND(b->message.sample_types, b->message.n_sample_types) = type;
 	}
-	b->message.default_sample_type = string_index(b, figure_names[usual]);
+	b->message.default_sample_type = string_index(b, figures[usual].name);
 }
 
 /* pprof takes the first mapping for the program. */
@@ -185,7 +184,7 @@ static void add_program(struct builder *b, const struct profile *p)
 
 static void add_header(struct builder *b, const struct profile *p)
 {
-	char *pattern = entry_points_pattern();
+	char *pattern = allocator_entry_pattern();
 
 	/* The viewer then charges the caller of malloc or mmap; the file keeps every frame. */
 	b->message.drop_frames = string_index(b, pattern);
@@ -235,27 +234,27 @@ static void free_builder(struct builder *b)
 	free(b->message.strings);
 	free(b->message.comments);
 	strmap_clear(&b->strings);
-	strmap_clear(&b->mappings);
-	strmap_clear(&b->locations);
-	strmap_clear(&b->functions);
+	idmap_clear(&b->mappings);
+	idmap_clear(&b->locations);
+	idmap_clear(&b->functions);
 }
 
-int pprof_write(FILE *out, const struct profile *p, const struct diff *d, const struct style *style)
+int pprof_write(FILE *out, const struct report *report, const struct style *style)
 {
-	const struct site **sites = rank_sites(p, style_figure(style), style->sort);
+	const struct profile *p = report->profile;
+	const struct diff *d = report->diff;
 	struct builder b = { .message = PPROF__PROFILE__INIT };
 	int status;
 
 	string_index(&b, "");
 	add_header(&b, p);
 	add_program(&b, p);
-	add_sample_types(&b, p, style_figure(style));
+	add_sample_types(&b, p, report->figure);
 	for (size_t i = 0; d && i < style_rows(style, d->nr_sites, SIZE_MAX); i++)
 		add_sample(&b, &d->sites[i].site, d->sites[i].delta);
 	for (size_t i = 0; !d && i < style_rows(style, p->nr_sites, SIZE_MAX); i++)
-		add_sample(&b, sites[i], from_nothing(&sites[i]->usage));
+		add_sample(&b, report->sites[i], from_nothing(&report->sites[i]->usage));
 	status = write_gzip(out, &b);
 	free_builder(&b);
-	free(sites);
 	return status;
 }

@@ -52,6 +52,9 @@ static const struct metric process_metrics[] = {
 	{ "repaired_bytes_total", "Bytes that events missed.", PROFILE(health.repaired_bytes) },
 };
 
+static const struct metric finding_metric = { "finding", "1 for each finding that applies.", 0 };
+static const uint64_t applies = 1;
+
 /* A set of labels, and the record whose members are its values. */
 struct series {
 	const char *labels;
@@ -60,8 +63,8 @@ struct series {
 
 struct exposition {
 	struct strmap seen;
-	struct series *processes, *categories;
-	size_t nr_processes, nr_categories;
+	struct series *processes, *categories, *findings;
+	size_t nr_processes, nr_categories, nr_findings;
 };
 
 static char *add_label(const char *labels, const char *key, const char *value)
@@ -86,8 +89,9 @@ static const char *claim(struct exposition *x, char *labels)
 	return key;
 }
 
-static void add_profile(struct exposition *x, const struct profile *p)
+static void add_report(struct exposition *x, const struct report *report)
 {
+	const struct profile *p = report->profile;
 	char *pid = new_string("pid=\"%s\"", size_text(p->process.pid, 1).s);
 	const char *labels = claim(x, add_label(pid, "comm", p->process.comm));
 
@@ -101,6 +105,13 @@ static void add_profile(struct exposition *x, const struct profile *p)
 		if (more)
 			*APPEND(x->categories, x->nr_categories) =
 				(struct series){ more, &p->categories[i].usage };
+	}
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		const char *code = finding_kinds[report->findings[i].code].code;
+		const char *more = claim(x, add_label(labels, "code", code));
+
+		if (more)
+			*APPEND(x->findings, x->nr_findings) = (struct series){ more, &applies };
 	}
 }
 
@@ -147,21 +158,23 @@ static void put_states(FILE *out, const struct exposition *x)
 	}
 }
 
-void prometheus_write(FILE *out, const struct profile *const *list, size_t count)
+void prometheus_write(FILE *out, const struct report *const *list, size_t count)
 {
 	struct exposition x = {};
 
 	/* Where a pid was reused, the live process gets the labels. */
 	for (int live = 1; live >= 0; live--)
 		for (size_t i = 0; i < count; i++)
-			if ((list[i]->process.state == STATE_LIVE) == live)
-				add_profile(&x, list[i]);
+			if ((list[i]->profile->process.state == STATE_LIVE) == live)
+				add_report(&x, list[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(category_metrics); i++)
 		put_metric(out, &category_metrics[i], x.categories, x.nr_categories);
 	for (size_t i = 0; i < ARRAY_SIZE(process_metrics); i++)
 		put_metric(out, &process_metrics[i], x.processes, x.nr_processes);
 	put_states(out, &x);
+	put_metric(out, &finding_metric, x.findings, x.nr_findings);
 	strmap_clear(&x.seen);
 	free(x.processes);
 	free(x.categories);
+	free(x.findings);
 }

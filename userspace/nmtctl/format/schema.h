@@ -46,7 +46,9 @@ void emit_fields(struct emitter *e, const struct field *fields, const void *reco
 /* The same for a site, with its figures and frames. */
 void emit_site(struct emitter *e, const struct site *site);
 
-/* The member "health". */
+/* Each writes the member of its name. */
+void emit_frames(struct emitter *e, const struct site *site);
+void emit_exit(struct emitter *e, const struct process *process);
 void emit_health(struct emitter *e, const struct health *health);
 
 #endif

@@ -4,7 +4,7 @@
 #define NMTCTL_SHADE_H
 
 #include "format/format.h"
-#include "analysis/grid.h"
+#include "profile/grid.h"
 
 #define MAP_WIDTH 64
 #define MAP_LINES 32

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "format/frames.h"
+#include "profile/frame.h"
 #include "format/shade.h"
 #include "format/term.h"
 #include "format/writers.h"
@@ -284,7 +284,7 @@ static void put_panels(struct picture *pic, const struct layout *l, unsigned int
 	}
 }
 
-void svg_analysis(FILE *out, const struct layout *l, unsigned int views, const struct style *style)
+void svg_layout(FILE *out, const struct layout *l, unsigned int views, const struct style *style)
 {
 	struct picture pic = { .p = l->profile, .x = PAGE, .y = PAD + LINE };
 	char *body = NULL;

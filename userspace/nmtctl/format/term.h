@@ -42,9 +42,4 @@ static inline const char *term_glyph(const struct term *t, const char *unicode, 
 	return t->style->unicode ? unicode : ascii;
 }
 
-static inline const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 #endif

@@ -9,46 +9,30 @@
 
 #define TABLE_ROWS 16U
 
-/* text_summary.c */
+/* text_process.c: what concerns the whole process. */
 void text_title(const struct term *t, const struct profile *p, const struct diff *d);
-void text_extras(const struct term *t, const struct profile *p, const struct diff *d);
+void text_extras(const struct term *t, const struct report *report);
 void text_limits(const struct term *t, const struct profile *p);
 
 /* text_table.c: the total by category or thread, in at most @max_rows rows. */
 void text_table(const struct term *t, const struct profile *p, const struct diff *d,
 		size_t max_rows);
 
-/* text_findings.c: what the figures mean, where they match a known kind of trouble. */
-void text_findings(const struct term *t, const struct profile *p, const struct diff *d);
-/* Heap resident beside live malloc. It follows the table, so that the first screen has it. */
-void text_heap(const struct term *t, const struct profile *p, const struct diff *d);
-void text_suggest_malloc(const struct term *t, const struct profile *p, const struct diff *d);
+/* text_findings.c: those that belong in this place. */
+void text_findings(const struct term *t, const struct report *report, enum finding_place place);
 
-/* text_diff.c: the sites that grew most. */
-void text_growth(const struct term *t, const struct diff *d, size_t max_sites);
+/* text_diff.c: the answer, in at most @max_rows rows. */
+void text_growth(const struct term *t, const struct report *report, size_t max_rows);
 
-/* A row of a short list. It stands for several sites if their short stacks read the same. */
-struct site_row {
-	const struct site *site;
-	enum figure figure;
-	uint64_t amounts[2]; /* the first ranks it */
-	size_t others; /* the sites that were merged into it */
-	bool alone; /* never merge it */
-};
-
-#define LOOKALIKES 8 /* sites to consider for each row that is shown */
-
-/* text_site.c: merge rows that would look alike at @column, and rank them. Returns how many. */
-size_t merge_site_rows(const struct term *t, struct site_row *rows, size_t count, int column);
-/* Finish the line, which has reached @column, with what the row holds and its short stack. */
-void text_site(const struct term *t, const struct site_row *row, int column);
-/* The same with one site's stack alone. */
-void text_stack(const struct term *t, const struct site *site, int column);
+/* text_site.c: finishes the line, which has reached @column, with the row's lead and stack. */
+void text_row(const struct term *t, const struct row *row, int column);
+/* A site's whole stack, one frame to a line, with a last line if it is cut. */
+void text_whole_stack(FILE *out, const struct site *site, int indent);
 /* A paragraph with all its figures and a longer stack. */
 void text_site_detail(const struct term *t, const struct site *site, const struct delta *delta);
 
 /* text_map.c */
-void text_map(const struct term *t, const struct profile *p);
+void text_map(const struct term *t, const struct report *report);
 
 /* In the report's scale; figures that are counts get no unit. */
 struct short_text figure_text(const struct term *t, enum figure figure, uint64_t value);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "format/frames.h"
+#include "profile/frame.h"
 #include "format/text.h"
 #include "util/alloc.h"
 
@@ -37,95 +37,62 @@ static void put_inner_growth(const struct term *t, const struct diff *d, const s
 	}
 }
 
-/* The sites that grew most or, with a @sign of -1, shrank most. Returns whether there are any. */
-static bool put_changes(const struct term *t, const struct diff *d, int sign, size_t limit)
+/* Rows that grew or, with a @sign of -1, shrank. */
+static void put_changes(const struct term *t, const struct diff *d, const struct rows *rows,
+			int sign, size_t limit)
 {
-	struct site_row *rows = new_array(limit, LOOKALIKES * sizeof(*rows));
 	int width = size_width(t) + 1, column = width + FIGURE_WIDTH + 5;
 	bool sampled = d->after->process.malloc_mode == MALLOC_SAMPLED;
-	size_t count = 0;
 
-	for (size_t i = 0; i < MIN(d->nr_sites, limit * LOOKALIKES); i++) {
-		const struct site_change *c = &d->sites[sign > 0 ? i : d->nr_sites - 1 - i];
-
-		if (sign * site_growth(c) > 0)
-			rows[count++] = (struct site_row){
-				.site = &c->site,
-				.figure = c->figure,
-				.amounts = { sign * site_growth(c) },
-				.alone = c->figure == FIG_RESIDENT && sign > 0 && d->nr_inner,
-			};
-	}
-	count = merge_site_rows(t, rows, count, column);
-	if (count)
+	if (rows->count)
 		term_heading(t, sign > 0 ? "Grew most" : "Shrank most");
-	for (const struct site_row *row = rows; row < rows + MIN(count, limit); row++) {
+	for (size_t i = 0; i < MIN(rows->count, limit); i++) {
+		const struct row *row = &rows->all[i];
 		bool estimate = sampled && row->figure == FIG_MALLOC;
 
 		fprintf(t->out, "  %*s %s%-*s  ", width,
-			change_text((int64_t)(sign * row->amounts[0]), t->style->scale).s,
-			estimate ? "~" : "", FIGURE_WIDTH - estimate, figure_names[row->figure]);
-		text_site(t, row, column);
-		if (row->alone)
-			put_inner_growth(t, d, row->site, column);
+			change_text((int64_t)(sign * row->amount), t->style->scale).s,
+			estimate ? "~" : "", FIGURE_WIDTH - estimate, figures[row->figure].name);
+		text_row(t, row, column);
+		if (row->grew_inside)
+			put_inner_growth(t, d, row->sites[0], column);
 	}
-	free(rows);
-	return count;
 }
 
-void text_growth(const struct term *t, const struct diff *d, size_t max_sites)
+void text_growth(const struct term *t, const struct report *report, size_t max_rows)
 {
-	if (!put_changes(t, d, 1, max_sites))
+	put_changes(t, report->diff, &report->answer, 1, max_rows);
+	if (!report->answer.count)
 		fputs("\nNo site has grown.\n", t->out);
 }
 
-/* The largest growth has no stack, or only that of the call that mapped it long ago. */
-static bool advise(const struct term *t, const struct diff *d)
-{
-	const struct site_change *top = d->sites;
-	const struct process *process = &d->after->process;
-
-	if (!d->nr_sites || site_growth(top) <= 0 || process->malloc_mode != MALLOC_OFF ||
-	    top->figure != FIG_RESIDENT || !d->same_space)
-		return false;
-	fputc('\n', t->out);
-	term_paragraph(
-		t, "* ",
-		"The growth is inside memory that was mapped before the %s, so no new call explains it. To see who fills it, use `nmtctl attach --pid %s --malloc`, or start the program with `nmtctl run --malloc`.",
-		top->site.kind == SITE_BEFORE_ATTACH ? "attach" : "baseline",
-		size_text(process->pid, 1).s);
-	return true;
-}
-
-static void put_detail(const struct term *t, struct diff *d)
+static void put_changed_sites(const struct term *t, const struct diff *d)
 {
 	size_t limit = style_rows(t->style, d->nr_sites, DETAIL_SITES), changed = 0;
 
-	diff_sort_sites(d, t->style->sort);
 	for (size_t i = 0; i < d->nr_sites; i++)
 		if (!delta_is_zero(&d->sites[i].delta) && changed++ < limit)
 			text_site_detail(t, &d->sites[i].site, &d->sites[i].delta);
 	term_more(t, limit, changed, "site");
 }
 
-void text_diff(FILE *out, struct diff *d, const struct style *style)
+void text_diff(FILE *out, const struct report *report, const struct style *style)
 {
 	const struct term t = { out, style };
+	const struct diff *d = report->diff;
 
 	text_title(&t, d->after, d);
 	text_table(&t, d->after, d, MAX(style->top, TABLE_ROWS));
-	text_heap(&t, d->after, d);
+	text_findings(&t, report, PLACE_AFTER_TOTALS);
 	if (d->before->has_detail && d->after->has_detail) {
-		text_growth(&t, d, style_rows(style, d->nr_sites, TOP_GROWN));
-		put_changes(&t, d, -1, style_rows(style, d->nr_sites, TOP_SHRUNK));
+		text_growth(&t, report, style->top ?: TOP_GROWN);
+		put_changes(&t, d, &report->shrunk, -1, style->top ?: TOP_SHRUNK);
 	} else {
 		fputs("\nTo compare sites too, save both snapshots with --detail.\n", out);
 	}
-	if (!advise(&t, d))
-		text_suggest_malloc(&t, d->after, d);
-	text_findings(&t, d->after, d);
-	text_extras(&t, d->after, d);
+	text_findings(&t, report, PLACE_AFTER_SITES);
+	text_extras(&t, report);
 	text_limits(&t, d->after);
 	if (style->detail)
-		put_detail(&t, d);
+		put_changed_sites(&t, d);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The map of --detail: each reservation, with its committed ranges under it. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "format/schema.h"
@@ -67,23 +66,22 @@ static void put_by_address(const struct term *t, const struct profile *p)
 	}
 }
 
-static void put_sorted(const struct term *t, const struct profile *p)
+static void put_sorted(const struct term *t, const struct report *report)
 {
-	const struct region **regions = rank_regions(p, t->style->by, t->style->sort);
+	const struct profile *p = report->profile;
 	size_t shown = style_rows(t->style, p->nr_regions, SIZE_MAX);
 
 	for (size_t i = 0; i < shown; i++)
-		put_region(t, regions[i], false);
+		put_region(t, report->regions[i], false);
 	term_more(t, shown, p->nr_regions, "region");
-	free(regions);
 }
 
-void text_map(const struct term *t, const struct profile *p)
+void text_map(const struct term *t, const struct report *report)
 {
 	term_heading(t, "%-27s %-4s %*s %*s %5s  %s", "ADDRESS", "PROT", size_width(t), "SIZE",
 		     size_width(t) + 3, "RESIDENT", "SITE", "CATEGORY");
 	if (t->style->sort == SORT_DEFAULT || t->style->sort == SORT_ADDRESS)
-		put_by_address(t, p);
+		put_by_address(t, report->profile);
 	else
-		put_sorted(t, p);
+		put_sorted(t, report);
 }

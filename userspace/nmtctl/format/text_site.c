@@ -5,13 +5,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "format/frames.h"
+#include "profile/frame.h"
 #include "format/text.h"
 #include "util/alloc.h"
 #include "util/name.h"
 
-#define CHAIN_FRAMES 12
-#define CHAIN_ENOUGH 2 /* a second line is used only to reach this many frames */
+#define CHAIN_ENOUGH 2 /* a second line is used to reach this many frames */
 #define DETAIL_FRAMES 12
 
 /* Frames joined by arrows, from @indent to the right margin. */
@@ -21,7 +20,7 @@ struct chain {
 	bool wrapped;
 };
 
-static bool chain_add(struct chain *c, const char *name, bool needed, bool last)
+static bool chain_add(struct chain *c, const char *name, bool may_wrap, bool last)
 {
 	const char *arrow = term_glyph(c->t, "← ", "<- ");
 	int margin = c->margin - (last ? 0 : name_width(term_glyph(c->t, " ← …", " <- ...")));
@@ -30,7 +29,7 @@ static bool chain_add(struct chain *c, const char *name, bool needed, bool last)
 		if (c->column + 1 + name_width(arrow) + name_width(name) <= margin) {
 			fputc(' ', c->t->out);
 			c->column++;
-		} else if (needed && !c->wrapped) {
+		} else if (may_wrap) {
 			fprintf(c->t->out, "\n%*s", c->indent, "");
 			c->column = c->indent;
 			c->wrapped = true;
@@ -44,125 +43,31 @@ static bool chain_add(struct chain *c, const char *name, bool needed, bool last)
 	return true;
 }
 
-static char *link_name(const struct frame *frame, size_t others)
+void text_row(const struct term *t, const struct row *row, int column)
 {
-	char *name = frame->function || frame->kind != FRAME_JIT ? frame_brief(frame) :
-								   must(strdup("(JIT code)"));
-	char *counted;
-
-	if (!others)
-		return name;
-	counted = new_string("%s (%zu sites)", name, others + 1);
-	free(name);
-	return counted;
-}
-
-static void put_chain(const struct term *t, const struct site *site, int column, const char *lead,
-		      size_t others)
-{
-	const struct frame *frames[CHAIN_FRAMES];
-	size_t count = telling_frames(site, frames, CHAIN_FRAMES);
-	struct chain c = { t, column, column, (int)t->style->columns, false };
-	const char *cut = site_is_cut(site) ? " [cut]" : "";
+	const struct short_stack *stack = &row->stack;
+	const char *cut = site_is_cut(row->sites[0]) ? " [cut]" : "";
+	struct chain c = { t, column, column, (int)(t->style->columns - strlen(cut)), false };
 	bool fits = true;
 
-	c.margin -= (int)strlen(cut);
-	if (lead)
-		chain_add(&c, lead, true, false);
-	if (!count) {
-		char *origin = new_string("(%s)", site_origin(site));
+	if (row->lead)
+		chain_add(&c, row->lead, true, false);
+	if (!stack->count) {
+		char *origin = new_string("(%s)", site_origin(row->sites[0]));
 
 		chain_add(&c, origin, true, true);
 		free(origin);
 	}
-	for (size_t i = 0; i < count && fits; i++) {
-		char *name = link_name(frames[i], i ? 0 : others);
+	for (size_t i = 0; i < stack->count && fits; i++) {
+		char *name = row_frame_name(row, i);
+		bool may_wrap = i < stack->needed || (i < CHAIN_ENOUGH && !c.wrapped);
 
-		fits = chain_add(&c, name, i < CHAIN_ENOUGH,
-				 i + 1 == count && count < CHAIN_FRAMES);
+		fits = chain_add(&c, name, may_wrap, i + 1 == stack->count && !stack->goes_on);
 		free(name);
 	}
-	if (!fits || count == CHAIN_FRAMES)
+	if (!fits || stack->goes_on)
 		fputs(term_glyph(t, " ← …", " <- ..."), t->out);
 	fprintf(t->out, "%s\n", cut);
-}
-
-void text_stack(const struct term *t, const struct site *site, int column)
-{
-	put_chain(t, site, column, NULL, 0);
-}
-
-/* What the site holds, where that says more than its stack does. */
-static char *site_lead(const struct site *site)
-{
-	if (site->kind == SITE_BEFORE_ATTACH || site->kind == SITE_EXEC)
-		return NULL;
-	if (site->ended_stacks)
-		return new_string("%s stack%s of ended threads", count_text(site->ended_stacks).s,
-				  plural(site->ended_stacks));
-	if (site->path && site->path_count && *site->path != '[')
-		return new_string("%s mapping%s of %s", count_text(site->path_count).s,
-				  plural(site->path_count), site->path);
-	return site->tag ? new_string("[%s]", site->tag) : NULL;
-}
-
-void text_site(const struct term *t, const struct site_row *row, int column)
-{
-	char *lead = site_lead(row->site);
-
-	put_chain(t, row->site, column, lead, row->others);
-	free(lead);
-}
-
-/* NULL for a row that stays alone, as do those that begin with a count of their own. */
-static char *row_key(const struct term *t, const struct site_row *row, int column)
-{
-	struct term memory = { .style = t->style };
-	char *key = NULL;
-	size_t size;
-
-	if (row->alone || row->site->path_count || row->site->ended_stacks)
-		return NULL;
-	memory.out = must(open_memstream(&key, &size));
-	fputs(figure_names[row->figure], memory.out);
-	text_site(&memory, row, column);
-	return must(fclose(memory.out) ? NULL : key);
-}
-
-static int compare_rows(const void *a, const void *b)
-{
-	const struct site_row *x = a, *y = b;
-
-	return COMPARE(y->amounts[0], x->amounts[0]) ?: COMPARE(x->site->id, y->site->id);
-}
-
-/* One culprit is often many sites: a JVM reaches it from interpreted and from compiled code. */
-size_t merge_site_rows(const struct term *t, struct site_row *rows, size_t count, int column)
-{
-	struct strmap seen = {};
-	size_t kept = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		char *key = row_key(t, &rows[i], column);
-		const struct strmap_entry *twin = key ? strmap_find(&seen, key) : NULL;
-
-		if (twin) {
-			struct site_row *row = &rows[twin->value];
-
-			row->others++;
-			row->amounts[0] += rows[i].amounts[0];
-			if (row->amounts[1] != UNKNOWN)
-				row->amounts[1] += known_or_zero(rows[i].amounts[1]);
-		} else {
-			if (key)
-				strmap_get(&seen, key)->value = kept;
-			rows[kept++] = rows[i];
-		}
-		free(key);
-	}
-	strmap_clear(&seen);
-	qsort(rows, kept, sizeof(*rows), compare_rows);
-	return kept;
 }
 
 static void put_frame(FILE *out, const struct frame *frame, int indent, bool brief)
@@ -194,7 +99,7 @@ static void put_stack_notes(FILE *out, const struct site *site, int indent)
 		fprintf(out, "%*s[partly by frame pointers, which can skip callers]\n", indent, "");
 }
 
-void format_stack(FILE *out, const struct site *site, int indent)
+void text_whole_stack(FILE *out, const struct site *site, int indent)
 {
 	for (size_t i = 0; i < site->nr_frames; i++)
 		put_frame(out, &site->frames[i], indent, false);
@@ -203,19 +108,14 @@ void format_stack(FILE *out, const struct site *site, int indent)
 
 static void put_figures(const struct term *t, const struct site *site, const struct delta *delta)
 {
-	static const char *const labels[NR_FIGURES] = {
-		"regions",	  "reserved",	   "committed",	  "resident", "swapped",
-		"malloc",	  "blocks",	   "arena",	  "arenas",   "peak reserved",
-		"peak committed", "peak resident", "peak malloc",
-	};
 	char text[NR_FIGURES * 96] = "", *end = text;
 
-	for (enum figure f = 0; f < NR_FIGURES; f++) {
-		int64_t change = delta && f < NR_LIVE_FIGURES ? change_or_zero(delta->of[f]) : 0;
+	for_each_figure(f, FIGURE_ANY) {
+		int64_t change = delta ? change_or_zero(delta->of[f]) : 0;
 
 		if (!known_or_zero(site->usage.of[f]) && !change)
 			continue;
-		end += sprintf(end, "%s%s %s%s%s", *text ? ", " : "", labels[f],
+		end += sprintf(end, "%s%s %s%s%s", *text ? ", " : "", figures[f].label,
 			       figure_text(t, f, site->usage.of[f]).s, change ? " " : "",
 			       change ? figure_change(t, f, change).s : "");
 	}
@@ -224,8 +124,8 @@ static void put_figures(const struct term *t, const struct site *site, const str
 
 void text_site_detail(const struct term *t, const struct site *site, const struct delta *delta)
 {
-	size_t first = first_telling_frame(site), end = MIN(site->nr_frames, first + DETAIL_FRAMES);
-	char *lead = site_lead(site);
+	size_t first = site->first_telling, end = MIN(site->nr_frames, first + DETAIL_FRAMES);
+	char *lead = site_contents(site);
 
 	term_heading(t, "Site %u%s%s%s%s", site->id, site->category ? "   " : "",
 		     site->category ?: "", lead ? "   " : "", lead ?: "");

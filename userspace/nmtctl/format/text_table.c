@@ -9,7 +9,7 @@
 
 #define NAME_MIN_WIDTH 13
 
-struct row {
+struct table_row {
 	char *name;
 	struct usage usage;
 	struct delta delta;
@@ -17,13 +17,13 @@ struct row {
 };
 
 struct column {
-	enum figure figure, peak; /* FIG_COUNT where there is no peak */
+	enum figure figure, peak; /* FIG_NONE where there is no peak */
 	const char *title;
 	int width, change_width; /* 0 where not shown */
 };
 
 struct table {
-	struct row *rows;
+	struct table_row *rows;
 	size_t nr_rows;
 	struct column columns[6];
 	int name_width;
@@ -31,14 +31,14 @@ struct table {
 
 struct short_text figure_text(const struct term *t, enum figure figure, uint64_t value)
 {
-	return figure_is_count(figure) ? count_text(value) : bytes_text(t, value);
+	return figure_has(figure, FIGURE_IS_COUNT) ? count_text(value) : bytes_text(t, value);
 }
 
 struct short_text figure_change(const struct term *t, enum figure figure, int64_t change)
 {
 	struct short_text text = {};
 
-	if (change_or_zero(change) && figure_is_count(figure))
+	if (change_or_zero(change) && figure_has(figure, FIGURE_IS_COUNT))
 		snprintf(text.s, sizeof(text.s), "%c%.30s", change < 0 ? '-' : '+',
 			 count_text(llabs(change)).s);
 	else if (change_or_zero(change))
@@ -53,21 +53,22 @@ static char *thread_title(uint32_t tid, const char *name, bool alive)
 	return new_string("%u%s%s%s", tid, name ? " " : "", name ?: "", alive ? "" : " (ended)");
 }
 
-static struct row group_row(const struct profile *p, const struct diff *d, bool threads, size_t i)
+static struct table_row group_row(const struct profile *p, const struct diff *d, bool threads,
+				  size_t i)
 {
 	struct group_change c = d ? (threads ? d->threads : d->categories)[i] :
 				    group_at(p, threads, i);
 
-	return (struct row){
+	return (struct table_row){
 		.name = threads ? thread_title(c.tid, c.name, c.alive) : must(strdup(c.name)),
 		.usage = c.usage,
 		.delta = c.delta,
 	};
 }
 
-static void merge_row(struct row *sum, const struct row *row)
+static void merge_row(struct table_row *sum, const struct table_row *row)
 {
-	for (enum figure f = 0; f < NR_LIVE_FIGURES; f++) {
+	for_each_figure(f, FIGURE_ADDS_UP) {
 		if (sum->usage.of[f] != UNKNOWN)
 			sum->usage.of[f] += known_or_zero(row->usage.of[f]);
 		sum->delta.of[f] = (int64_t)((uint64_t)change_or_zero(sum->delta.of[f]) +
@@ -84,7 +85,7 @@ static void add_groups(struct table *table, const struct profile *p, const struc
 	if (d)
 		count = threads ? d->nr_threads : d->nr_categories;
 	for (size_t i = 0; i < count; i++) {
-		struct row row = group_row(p, d, threads, i);
+		struct table_row row = group_row(p, d, threads, i);
 
 		if (i == max_rows && count > max_rows + 1) {
 			free(row.name);
@@ -99,21 +100,21 @@ static void add_groups(struct table *table, const struct profile *p, const struc
 	}
 }
 
-static struct short_text cell_text(const struct term *t, const struct row *row,
+static struct short_text cell_text(const struct term *t, const struct table_row *row,
 				   const struct column *c)
 {
-	if (row->peaks && c->peak == FIG_COUNT)
+	if (row->peaks && c->peak == FIG_NONE)
 		return (struct short_text){};
 	return bytes_text(t, row->usage.of[row->peaks ? c->peak : c->figure]);
 }
 
-static struct short_text cell_change(const struct term *t, const struct row *row,
+static struct short_text cell_change(const struct term *t, const struct table_row *row,
 				     const struct column *c)
 {
 	return figure_change(t, c->figure, row->delta.of[c->figure]);
 }
 
-static bool column_matters(const struct column *c, const struct row *total)
+static bool column_matters(const struct column *c, const struct table_row *total)
 {
 	if (c->figure == FIG_SWAPPED || c->figure == FIG_ARENA)
 		return known_or_zero(total->usage.of[c->figure]) ||
@@ -121,7 +122,7 @@ static bool column_matters(const struct column *c, const struct row *total)
 	return c->figure != FIG_MALLOC || total->usage.malloc != UNKNOWN;
 }
 
-static void measure(const struct term *t, struct table *table, const struct row *total)
+static void measure(const struct term *t, struct table *table, const struct table_row *total)
 {
 	int room = (int)t->style->columns;
 
@@ -129,7 +130,7 @@ static void measure(const struct term *t, struct table *table, const struct row 
 	     c++) {
 		if (!column_matters(c, total))
 			continue;
-		for (const struct row *row = table->rows; row < table->rows + table->nr_rows;
+		for (const struct table_row *row = table->rows; row < table->rows + table->nr_rows;
 		     row++) {
 			int change = (int)strlen(cell_change(t, row, c).s);
 
@@ -144,7 +145,7 @@ static void measure(const struct term *t, struct table *table, const struct row 
 	table->name_width = MAX(MIN(table->name_width, room), NAME_MIN_WIDTH);
 }
 
-static void put_row(const struct term *t, const struct table *table, const struct row *row)
+static void put_row(const struct term *t, const struct table *table, const struct table_row *row)
 {
 	int owed = 0; /* spaces are held back, so that no line ends in them */
 
@@ -184,15 +185,15 @@ void text_table(const struct term *t, const struct profile *p, const struct diff
 		size_t max_rows)
 {
 	bool sampled = p->process.malloc_mode == MALLOC_SAMPLED;
-	struct row total = { .name = must(strdup("Total")), .usage = p->total };
+	struct table_row total = { .name = must(strdup("Total")), .usage = p->total };
 	struct table table = {
 		.columns = {
 			{ .figure = FIG_RESERVED, FIG_PEAK_RESERVED, "RESERVED" },
 			{ .figure = FIG_COMMITTED, FIG_PEAK_COMMITTED, "COMMITTED" },
 			{ .figure = FIG_RESIDENT, FIG_PEAK_RESIDENT, "RESIDENT" },
-			{ .figure = FIG_SWAPPED, FIG_COUNT, "SWAPPED" },
+			{ .figure = FIG_SWAPPED, FIG_NONE, "SWAPPED" },
 			{ .figure = FIG_MALLOC, FIG_PEAK_MALLOC, sampled ? "~MALLOC" : "MALLOC" },
-			{ .figure = FIG_ARENA, FIG_COUNT, "ARENA" },
+			{ .figure = FIG_ARENA, FIG_NONE, "ARENA" },
 		},
 	};
 
@@ -201,9 +202,9 @@ void text_table(const struct term *t, const struct profile *p, const struct diff
 	add_groups(&table, p, d, t->style->by_thread, max_rows);
 	*APPEND(table.rows, table.nr_rows) = total;
 	if (!d)
-		*APPEND(table.rows, table.nr_rows) = (struct row){ .name = must(strdup("Peak")),
-								   .usage = p->total,
-								   .peaks = true };
+		*APPEND(table.rows, table.nr_rows) = (struct table_row){
+			.name = must(strdup("Peak")), .usage = p->total, .peaks = true
+		};
 	measure(t, &table, &total);
 	put_titles(t, &table);
 	for (size_t i = 0; i < table.nr_rows; i++) {

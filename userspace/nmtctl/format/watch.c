@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "format/frames.h"
+#include "profile/frame.h"
 #include "format/text.h"
 #include "util/alloc.h"
 #include "util/name.h"
@@ -62,7 +62,7 @@ static void put_trends(const struct term *t, const struct diff *d, const struct 
 
 		if (d->after->total.of[f] == UNKNOWN)
 			continue;
-		used = fprintf(t->out, "%-9s %*s %*s/s  ", figure_names[f], size_width(t),
+		used = fprintf(t->out, "%-9s %*s %*s/s  ", figures[f].name, size_width(t),
 			       bytes_text(t, d->after->total.of[f]).s, size_width(t) + 1,
 			       change_text((int64_t)MIN(rate, 0x1p62), t->style->scale).s);
 		put_bars(t, history, f, MAX((int)t->style->columns - used - 1, 1));
@@ -79,9 +79,10 @@ static void show_frame(FILE *out, char *frame, unsigned int rows)
 	fputs("\033[?7h\033[0m\033[J", out);
 }
 
-static void put_frame(FILE *out, const struct diff *d, const struct history *history,
-		      const struct style *style)
+static void put_screen(FILE *out, const struct report *report, const struct history *history,
+		       const struct style *style)
 {
+	const struct diff *d = report->diff;
 	char *frame = NULL;
 	size_t size;
 	const struct term t = { must(open_memstream(&frame, &size)), style };
@@ -91,20 +92,20 @@ static void put_frame(FILE *out, const struct diff *d, const struct history *his
 	text_table(&t, d->after, d, MAX(WATCH_CATEGORIES, style->rows / 6));
 	fputc('\n', t.out);
 	text_limits(&t, d->after);
-	text_growth(&t, d, style_rows(style, d->nr_sites, style->rows));
+	text_growth(&t, report, style->top ?: style->rows);
 	show_frame(out, must(fclose(t.out) ? NULL : frame), style->rows);
 	free(frame);
 }
 
-static void put_line(FILE *out, const struct diff *d, const struct style *style)
+static void put_line(FILE *out, const struct report *report, const struct style *style)
 {
+	const struct diff *d = report->diff;
 	const struct profile *p = d->after;
-	const struct frame *frame;
 
 	fputs(time_text(p->process.taken_at).s, out);
 	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
 		if (p->total.of[watched[i]] != UNKNOWN)
-			fprintf(out, "  %s %s (%s)", figure_names[watched[i]],
+			fprintf(out, "  %s %s (%s)", figures[watched[i]].name,
 				size_text(p->total.of[watched[i]], style->scale).s,
 				change_text(change_or_zero(d->total.of[watched[i]]), style->scale)
 					.s);
@@ -112,28 +113,24 @@ static void put_line(FILE *out, const struct diff *d, const struct style *style)
 		fprintf(out, "  %s", state_names[p->process.state]);
 	if (p->health.nr_degraded)
 		fputs("  degraded", out);
-	if (d->nr_sites && site_growth(d->sites) > 0) {
-		const struct site *site = &d->sites->site;
-		char *name = telling_frames(site, &frame, 1) ? frame_brief(frame) : NULL;
+	if (report->answer.count) {
+		const struct row *top = report->answer.all;
+		char *name = top->stack.count ? frame_brief(top->stack.frames[0]) : NULL;
 
-		fprintf(out, "  top %s %s", change_text(site_growth(d->sites), style->scale).s,
-			SAFE(name ?: site_origin(site)));
+		fprintf(out, "  top %s %s", change_text((int64_t)top->amount, style->scale).s,
+			SAFE(name ?: site_origin(top->sites[0])));
 		free(name);
 	}
 	fputc('\n', out);
 }
 
-void format_watch(FILE *out, const struct profile *first, const struct profile *now,
-		  const struct history *history, const struct style *style)
+void format_watch(FILE *out, const struct report *report, const struct history *history,
+		  const struct style *style)
 {
-	struct diff *d = diff_new(first, now, style->by);
-
 	if (style->format == FORMAT_JSON)
-		json_watch(out, d, style);
+		json_watch(out, report, style);
 	else if (style->rows)
-		put_frame(out, d, history, style);
+		put_screen(out, report, history, style);
 	else
-		put_line(out, d, style);
-	fflush(out);
-	diff_free(d);
+		put_line(out, report, style);
 }

@@ -6,23 +6,6 @@
 #include "profile/profile.h"
 #include "util/alloc.h"
 
-const char *const figure_names[] = {
-	[FIG_COUNT] = "count",
-	[FIG_RESERVED] = "reserved",
-	[FIG_COMMITTED] = "committed",
-	[FIG_RESIDENT] = "resident",
-	[FIG_SWAPPED] = "swapped",
-	[FIG_MALLOC] = "malloc",
-	[FIG_MALLOC_BLOCKS] = "malloc_blocks",
-	[FIG_ARENA] = "arena",
-	[FIG_ARENA_COUNT] = "arena_count",
-	[FIG_PEAK_RESERVED] = "peak_reserved",
-	[FIG_PEAK_COMMITTED] = "peak_committed",
-	[FIG_PEAK_RESIDENT] = "peak_resident",
-	[FIG_PEAK_MALLOC] = "peak_malloc",
-	[NR_FIGURES] = NULL,
-};
-
 const char *const state_names[] = { "live", "exited", "oom-killed", NULL };
 const char *const level_names[] = { "detail", "summary", NULL };
 const char *const malloc_mode_names[] = { "off", "sampled", "exact", NULL };
@@ -30,16 +13,8 @@ const char *const malloc_source_names[] = { "none", "preload", "attach", NULL };
 const char *const site_kind_names[] = { "stack", "before-attach", "no-stack", "exec", NULL };
 const char *const frame_kind_names[] = { "native", "inlined", "go", "python", "java", "jit", NULL };
 
-_Static_assert(offsetof(struct usage, peak_malloc) == (NR_FIGURES - 1) * sizeof(uint64_t),
-	       "enum figure must follow struct usage");
-
 /* For structs of nothing but uint64_t. */
 #define SET_UNKNOWN(object) memset(object, 0xff, sizeof(*(object)))
-
-void usage_init(struct usage *usage)
-{
-	SET_UNKNOWN(usage);
-}
 
 bool same_name(const char *a, const char *b)
 {
@@ -81,6 +56,7 @@ void profile_free(struct profile *p)
 	free(p->regions);
 	free(p->children);
 	free(p->threads);
+	free(p->sightings);
 	free(p->categories);
 	free(p->health.degraded);
 	strmap_clear(&p->strings);
@@ -168,6 +144,43 @@ bool profile_is_degraded_by(const struct profile *p, enum degraded_code code)
 		if (p->health.degraded[i].code == code)
 			return true;
 	return false;
+}
+
+static int compare_regions(const void *a, const void *b)
+{
+	const struct region *x = a, *y = b;
+
+	return COMPARE(x->start, y->start);
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+	const struct site *x = a, *y = b;
+
+	return COMPARE(x->id, y->id);
+}
+
+void profile_sort(struct profile *p)
+{
+	bool sorted = true;
+
+	for (size_t i = 0; i < p->nr_regions; i++) {
+		struct region *r = &p->regions[i];
+
+		if (i && r[-1].start > r->start)
+			sorted = false;
+		if (!r->category)
+			r->category = r->tag ?: CATEGORY_ANON;
+		if (r->reservation_start > r->start || r->reservation_end == UNKNOWN ||
+		    r->reservation_end < r->end) {
+			r->reservation_start = r->start;
+			r->reservation_end = r->end;
+		}
+	}
+	if (!sorted)
+		qsort(p->regions, p->nr_regions, sizeof(*p->regions), compare_regions);
+	if (p->nr_sites)
+		qsort(p->sites, p->nr_sites, sizeof(*p->sites), compare_sites);
 }
 
 static int match_site(const void *key, const void *element)

@@ -6,10 +6,10 @@
  * changes, so regions are finer than the kernel's mappings. A site is a call stack. Categories,
  * threads and sites each split the total.
  *
- * To build one: profile_new(); fill in the process, limits, health and what is known of the total;
- * add the sites, threads and regions; profile_summarize(). Every record starts out unknown: UNKNOWN
- * for a uint64_t, NO_ID for an id, NULL for a string. Strings are raw bytes, owned by the profile
- * (profile_intern) or static; the formats make them safe. Running out of memory ends the program.
+ * capture/ and the loader fill in what was recorded, and analysis/ then adds the members that are
+ * marked as derived. Every record starts out unknown: UNKNOWN for a uint64_t, NO_ID for an id, and
+ * NULL for a string. Strings are raw bytes, which are static or belong to the profile
+ * (profile_intern); the formats make them safe. Running out of memory ends the program.
  */
 #ifndef NMTCTL_PROFILE_H
 #define NMTCTL_PROFILE_H
@@ -18,10 +18,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "profile/figure.h"
 #include "profile/reasons.h"
 #include "util/strmap.h"
 
-#define UNKNOWN UINT64_MAX
 #define NO_ID UINT32_MAX
 
 /* The built-in categories. Any other name is a tag. */
@@ -35,40 +35,6 @@
 #define CATEGORY_DEVICE "Device"
 #define CATEGORY_KERNEL "Kernel"
 #define CATEGORY_ANON "Anonymous"
-
-/* Indexes of struct usage, in the order of its members. */
-enum figure {
-	FIG_COUNT,
-	FIG_RESERVED,
-	FIG_COMMITTED,
-	FIG_RESIDENT,
-	FIG_SWAPPED,
-	FIG_MALLOC,
-	FIG_MALLOC_BLOCKS,
-	FIG_ARENA,
-	FIG_ARENA_COUNT,
-	FIG_PEAK_RESERVED,
-	FIG_PEAK_COMMITTED,
-	FIG_PEAK_RESIDENT,
-	FIG_PEAK_MALLOC,
-	NR_FIGURES
-};
-
-#define NR_LIVE_FIGURES FIG_PEAK_RESERVED /* those that add up; peaks do not */
-
-/* What the whole process, a category, a thread or a site holds. */
-struct usage {
-	union {
-		struct {
-			uint64_t count; /* regions */
-			uint64_t reserved, committed, resident, swapped;
-			uint64_t malloc, malloc_blocks;
-			uint64_t arena, arena_count; /* shown beside malloc, never added to it */
-			uint64_t peak_reserved, peak_committed, peak_resident, peak_malloc;
-		};
-		uint64_t of[NR_FIGURES];
-	};
-};
 
 enum process_state {
 	STATE_LIVE,
@@ -97,6 +63,7 @@ struct process {
 	enum process_state state;
 	uint64_t exit_code, exit_signal; /* the one that does not apply stays UNKNOWN */
 	enum track_level level;
+	bool follow; /* its children are tracked too; not saved */
 	uint64_t started_at; /* when tracking began; times are seconds since the epoch */
 	uint64_t taken_at, ended_at;
 	uint64_t sequence;
@@ -137,12 +104,36 @@ struct category {
 	struct usage usage;
 };
 
-/* Owns the regions it reserved, and its own stack. tid is NO_ID for memory of no known thread. */
+/*
+ * A thread is charged for its own stack, and for the other regions that it was the last to reserve,
+ * commit or uncommit. tid is NO_ID for the memory of no known thread.
+ */
 struct thread {
 	uint32_t tid;
 	bool alive;
 	const char *name;
 	struct usage usage;
+};
+
+/* Where a thread's stack pointer was when the module first saw the thread. Not saved. */
+struct stack_sighting {
+	uint32_t tid;
+	bool ended;
+	const char *name;
+	uint64_t address; /* just above a byte of the stack */
+	uint64_t sequence; /* a mapping that was made after this event is not that stack */
+};
+
+/* What the kernel keeps behind a region. */
+enum backing {
+	BACKING_ANON,
+	BACKING_BRK,
+	BACKING_STACK, /* it grows down, as the first thread's stack does */
+	BACKING_FILE,
+	BACKING_SHMEM,
+	BACKING_HUGETLB,
+	BACKING_DEVICE,
+	BACKING_KERNEL,
 };
 
 /* The same bits as PROT_READ, PROT_WRITE and PROT_EXEC. */
@@ -155,6 +146,7 @@ enum {
 struct region {
 	uint64_t start, end;
 	uint64_t reservation_start, reservation_end; /* left UNKNOWN: the region itself */
+	uint64_t reservation; /* the sequence of the call, unless before_attach; not saved */
 	uint64_t file_offset;
 	uint64_t resident, swapped;
 	uint64_t sequence; /* of the event that last changed it */
@@ -163,9 +155,10 @@ struct region {
 	const char *path, *tag;
 	const char *thread_name; /* of tid */
 	const char *stack_name; /* of stack_tid */
-	uint32_t tid; /* the thread that mapped it */
+	uint32_t tid; /* the thread that last reserved, committed or uncommitted it */
 	uint32_t stack_tid; /* the thread whose stack this is, guard pages included */
 	uint32_t reserve_site, commit_site; /* site ids; commit_site is NO_ID unless committed */
+	enum backing backing; /* not saved */
 	uint8_t prot; /* committed means not 0 */
 	bool shared;
 	bool stack_ended; /* stack_tid has ended */
@@ -187,6 +180,7 @@ enum frame_kind {
  */
 struct frame {
 	enum frame_kind kind;
+	bool telling; /* derived: it belongs in a short stack */
 	const char *function, *object, *build_id, *file;
 	uint64_t offset; /* within the object; the address itself where there is no object */
 	uint64_t line;
@@ -212,6 +206,7 @@ struct site {
 	size_t nr_frames;
 
 	/* Derived. */
+	size_t first_telling; /* the innermost frame outside the allocator and the C library */
 	const char *category; /* where over half of its bytes lie, if anywhere */
 	const char *path; /* the file behind over half of its bytes, if any */
 	uint64_t path_count; /* its regions that map that file */
@@ -237,7 +232,8 @@ struct profile {
 	struct category *categories; /* derived; the largest committed first */
 	struct thread *threads; /* derived, besides names and liveness; in the same order */
 	struct child *children;
-	size_t nr_categories, nr_threads, nr_children;
+	struct stack_sighting *sightings;
+	size_t nr_categories, nr_threads, nr_children, nr_sightings;
 
 	bool has_detail; /* false only for a file that was saved without --detail */
 	struct region *regions; /* sorted and disjoint */
@@ -266,15 +262,7 @@ struct thread *profile_add_thread(struct profile *p, uint32_t tid, const char *n
 void profile_add_degraded(struct profile *p, enum degraded_code code, const char *text);
 bool profile_is_degraded_by(const struct profile *p, enum degraded_code code);
 
-/*
- * Sort the regions and sites, and derive the rest from them, once: categories, threads, ended
- * stacks, the derived members of sites, and each live figure of the total, of a site or of a
- * category that is still UNKNOWN. Resident and swapped bytes are split only if every region has
- * them; malloc and arena figures only if total.malloc, or total.arena, is known.
- */
-void profile_summarize(struct profile *p);
-
-/* The sorting alone, which also gives regions their default category and reservation. */
+/* Sorts the regions and sites, and gives regions their default category and reservation. */
 void profile_sort(struct profile *p);
 
 /* These need sorted regions and sites, and return NULL where there is none. */
@@ -302,23 +290,11 @@ static inline bool same_reservation(const struct region *r, const struct region 
 	return r->end == next->start && r->reservation_start == next->reservation_start;
 }
 
-static inline uint64_t known_or_zero(uint64_t value)
-{
-	return value == UNKNOWN ? 0 : value;
-}
-
-static inline bool figure_is_count(enum figure figure)
-{
-	return figure == FIG_COUNT || figure == FIG_MALLOC_BLOCKS || figure == FIG_ARENA_COUNT;
-}
-
-void usage_init(struct usage *usage);
-
 /* Equal strings, or both NULL. */
 bool same_name(const char *a, const char *b);
 
 /* The names that JSON and the command line use, indexed by the enums above and ending in NULL. */
-extern const char *const figure_names[], *const state_names[], *const level_names[];
+extern const char *const state_names[], *const level_names[];
 extern const char *const malloc_mode_names[], *const malloc_source_names[];
 extern const char *const site_kind_names[], *const frame_kind_names[];
 

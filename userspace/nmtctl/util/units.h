@@ -27,4 +27,9 @@ struct short_text count_text(uint64_t count); /* "65,530" */
 struct short_text duration_text(uint64_t seconds); /* "45s", "10m", "3h20m", "12d" */
 struct short_text time_text(uint64_t seconds); /* "2026-01-01T08:00:00Z" */
 
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 #endif

@@ -44,13 +44,8 @@ struct layout {
 	struct histogram sizes;
 	struct free_space holes, gaps;
 	struct span *runs; /* neighbours that hold the same thing, by address */
+	struct span *largest_runs; /* the same by size */
 	size_t nr_runs;
 };
-
-struct layout *layout_new(const struct profile *p);
-void layout_free(struct layout *layout);
-
-/* A copy of @spans with the largest first. The caller frees it. */
-struct span *spans_by_size(const struct span *spans, size_t count);
 
 #endif

@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The text report of one profile. */
+/* The lines of a text report that concern the whole process: its title, extras and limits. */
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "format/text.h"
-#include "util/alloc.h"
-
-#define TOP_SITES 5
-#define TOP_CHILDREN 10
-#define DETAIL_SITES 20
 
 static void put_ending(const struct term *t, const struct process *process)
 {
@@ -104,14 +98,17 @@ static void put_extra(const struct term *t, const char *label, uint64_t before, 
 			*change.s ? " " : "", change.s, *remark ? "   " : "", remark);
 }
 
-void text_extras(const struct term *t, const struct profile *p, const struct diff *d)
+void text_extras(const struct term *t, const struct report *report)
 {
-	const struct extras *now = &p->extras, *then = d ? &d->before->extras : now;
-	bool heavy = now->page_tables > MAX(known_or_zero(p->total.resident) / 8, 4U << 20);
+	const struct profile *p = report->profile;
+	const struct extras *now = &p->extras,
+			    *then = report->diff ? &report->diff->before->extras : now;
 
 	fputc('\n', t->out);
 	put_extra(t, "Page tables", then->page_tables, now->page_tables,
-		  heavy ? "on top of resident; scattered touches make them" : "");
+		  report->has_heavy_page_tables ?
+			  "on top of resident; scattered touches make them" :
+			  "");
 	put_extra(t, "Lazily freed", then->lazily_freed, now->lazily_freed,
 		  "still resident, until the kernel needs it (MADV_FREE)");
 	put_extra(t, "Huge pages", then->transparent_huge, now->transparent_huge,
@@ -143,118 +140,4 @@ void text_limits(const struct term *t, const struct profile *p)
 	add_limit(end, "cgroup", l->cgroup_current, l->cgroup_max, scale);
 	if (*text)
 		term_paragraph(t, "Limits: ", "%s", text + strspn(text, " "));
-}
-
-struct site_list {
-	enum figure figures[2];
-	const char *titles[2];
-	const char *title;
-};
-
-static void put_sites(const struct term *t, const struct profile *p, const struct site_list *list)
-{
-	const enum figure first = list->figures[0], second = list->figures[1];
-	const struct site **sites = rank_sites(p, first, SORT_SIZE);
-	size_t limit = style_rows(t->style, p->nr_sites, TOP_SITES), count = 0;
-	struct site_row *rows = new_array(limit, LOOKALIKES * sizeof(*rows));
-	int width = MAX(size_width(t), 9), column = 2 * width + 3;
-
-	for (size_t i = 0; i < MIN(p->nr_sites, limit * LOOKALIKES); i++) {
-		const uint64_t *of = sites[i]->usage.of;
-
-		if (known_or_zero(of[first]))
-			rows[count++] = (struct site_row){ .site = sites[i],
-							   .amounts = { of[first], of[second] } };
-	}
-	count = merge_site_rows(t, rows, count, column);
-	if (count)
-		term_heading(t, "%*s %*s  %s", width, list->titles[0], width, list->titles[1],
-			     list->title);
-	for (size_t i = 0; i < MIN(count, limit); i++) {
-		fprintf(t->out, "%*s %*s  ", width, figure_text(t, first, rows[i].amounts[0]).s,
-			width, figure_text(t, second, rows[i].amounts[1]).s);
-		text_site(t, &rows[i], column);
-	}
-	free(rows);
-	free(sites);
-}
-
-static void put_top_sites(const struct term *t, const struct profile *p)
-{
-	static const struct site_list lists[] = {
-		{ { FIG_RESERVED, FIG_COMMITTED }, { "RESERVED", "COMMITTED" }, "LARGEST SITES" },
-		{ { FIG_COMMITTED, FIG_RESIDENT }, { "COMMITTED", "RESIDENT" }, "LARGEST SITES" },
-		{ { FIG_RESIDENT, FIG_COMMITTED }, { "RESIDENT", "COMMITTED" }, "LARGEST SITES" },
-		{ { FIG_SWAPPED, FIG_RESIDENT }, { "SWAPPED", "RESIDENT" }, "LARGEST SITES" },
-		{ { FIG_MALLOC, FIG_MALLOC_BLOCKS }, { "MALLOC", "BLOCKS" }, "LIVE BLOCKS BY SITE" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		struct site_list list = lists[i];
-		enum figure figure = list.figures[0];
-
-		if (figure == FIG_MALLOC && p->process.malloc_mode == MALLOC_SAMPLED)
-			list.title = "LIVE BLOCKS BY SITE (ESTIMATES)";
-		if (figure == style_figure(t->style) ||
-		    (t->style->by == FIG_COUNT && figure >= FIG_MALLOC))
-			put_sites(t, p, &list);
-	}
-}
-
-static int compare_children(const void *a, const void *b)
-{
-	const struct child *x = a, *y = b;
-
-	return COMPARE(known_or_zero(y->usage.peak_committed), known_or_zero(x->usage.peak_committed)) ?:
-		       COMPARE(x->id, y->id);
-}
-
-static void put_children(const struct term *t, const struct profile *p)
-{
-	size_t shown = style_rows(t->style, p->nr_children, TOP_CHILDREN);
-	struct child *children = new_array(p->nr_children, sizeof(*children));
-
-	memcpy(children, p->children, p->nr_children * sizeof(*children));
-	qsort(children, p->nr_children, sizeof(*children), compare_children);
-	term_heading(t, "%-16s %7s %6s  %-10s %14s %14s", "CHILD", "PID", "ID", "STATE",
-		     "PEAK COMMITTED", "PEAK RESIDENT");
-	for (const struct child *c = children; c < children + shown; c++) {
-		term_pad(t, c->comm, 16);
-		fprintf(t->out, " %7s %6s  %-10s %14s %14s\n", size_text(c->pid, 1).s,
-			size_text(c->id, 1).s, state_names[c->state],
-			bytes_text(t, c->usage.peak_committed).s,
-			bytes_text(t, c->usage.peak_resident).s);
-	}
-	term_more(t, shown, p->nr_children, "descendant");
-	free(children);
-}
-
-static void put_detail(const struct term *t, const struct profile *p)
-{
-	const struct site **sites = rank_sites(p, style_figure(t->style), t->style->sort);
-	size_t shown = style_rows(t->style, p->nr_sites, DETAIL_SITES);
-
-	for (size_t i = 0; i < shown; i++)
-		text_site_detail(t, sites[i], NULL);
-	term_more(t, shown, p->nr_sites, "site");
-	text_map(t, p);
-	free(sites);
-}
-
-void text_profile(FILE *out, const struct profile *p, const struct style *style)
-{
-	const struct term t = { out, style };
-
-	text_title(&t, p, NULL);
-	text_table(&t, p, NULL, MAX(style->top, TABLE_ROWS));
-	text_heap(&t, p, NULL);
-	put_top_sites(&t, p);
-	text_suggest_malloc(&t, p, NULL);
-	text_findings(&t, p, NULL);
-	if (p->nr_children)
-		put_children(&t, p);
-	text_extras(&t, p, NULL);
-	text_limits(&t, p);
-	if (style->detail)
-		put_detail(&t, p);
 }

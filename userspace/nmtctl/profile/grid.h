@@ -6,9 +6,10 @@
 #ifndef NMTCTL_GRID_H
 #define NMTCTL_GRID_H
 
+#include "arch/arch.h"
 #include "profile/profile.h"
 
-#define GRID_MAX_GRANULE (1ULL << 47)
+#define GRID_MAX_GRANULE (1ULL << ARCH_USER_ADDRESS_BITS)
 
 struct grid {
 	const struct profile *profile;

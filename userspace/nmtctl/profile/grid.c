@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/param.h>
 
-#include "analysis/grid.h"
+#include "profile/grid.h"
 
-#define MIN_GRANULE 4096
 #define MIN_FOLD 3 /* folding two rows would save no line */
 
 bool grid_next(const struct grid *grid, struct grid_row *row)
@@ -36,7 +35,7 @@ static bool fits(const struct grid *grid, size_t lines)
 
 struct grid grid_fit(const struct profile *p, uint64_t granule, unsigned int width, size_t lines)
 {
-	struct grid grid = { p, granule ?: MIN_GRANULE, width };
+	struct grid grid = { p, granule ?: ARCH_MIN_PAGE_SIZE, width };
 
 	while (!granule && grid.granule < GRID_MAX_GRANULE && !fits(&grid, lines))
 		grid.granule *= 2;

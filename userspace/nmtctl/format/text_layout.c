@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "format/frames.h"
+#include "profile/frame.h"
 #include "format/schema.h"
 #include "format/shade.h"
 #include "format/text.h"
@@ -238,8 +238,10 @@ static int compare_starts(const void *a, const void *b)
 static void put_names(const struct term *t, const struct layout *l)
 {
 	size_t shown = style_rows(t->style, l->nr_runs, TOP_NAMES);
-	struct span *runs = spans_by_size(l->runs, l->nr_runs);
+	struct span *runs = new_array(shown, sizeof(*runs));
 
+	if (shown)
+		memcpy(runs, l->largest_runs, shown * sizeof(*runs));
 	qsort(runs, shown, sizeof(*runs), compare_starts);
 	term_heading(t, "== Names: what lies where");
 	term_heading(t, "%-12s %*s %6s %5s %-10s %s", "ADDRESS", size_width(t), "SIZE", "AGE",
@@ -250,8 +252,8 @@ static void put_names(const struct term *t, const struct layout *l)
 	free(runs);
 }
 
-void text_analysis(FILE *out, const struct layout *layout, unsigned int views,
-		   const struct style *style)
+void text_layout(FILE *out, const struct layout *layout, unsigned int views,
+		 const struct style *style)
 {
 	const struct term t = { out, style };
 

@@ -125,7 +125,7 @@ static void emit_names(struct emitter *e, const struct layout *l)
 	emit_array_end(e);
 }
 
-void json_analysis(FILE *out, const struct layout *l, unsigned int views, const struct style *style)
+void json_layout(FILE *out, const struct layout *l, unsigned int views, const struct style *style)
 {
 	const struct grid grid = grid_fit(l->profile, style->granularity, MAP_WIDTH, MAP_LINES);
 	struct emitter e = { .out = out };

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Putting a report together. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "analysis/answer.h"
+#include "analysis/diff.h"
+#include "analysis/findings.h"
+#include "analysis/rank.h"
+#include "analysis/rows.h"
+#include "util/alloc.h"
+
+#define NOTABLE_PAGE_TABLES (4 * MiB)
+
+static void report_add_list(struct report *report, enum figure figure)
+{
+	static const enum figure shown_beside[NR_FIGURES] = {
+		[FIG_RESERVED] = FIG_COMMITTED,	  [FIG_COMMITTED] = FIG_RESIDENT,
+		[FIG_RESIDENT] = FIG_COMMITTED,	  [FIG_SWAPPED] = FIG_RESIDENT,
+		[FIG_MALLOC] = FIG_MALLOC_BLOCKS,
+	};
+	const struct profile *p = report->profile;
+	enum figure second = shown_beside[figure];
+	struct shares shares = {};
+
+	for (const struct site *site = p->sites; site < p->sites + p->nr_sites; site++)
+		shares_add(&shares, (struct share){ .site = site,
+						    .figure = figure,
+						    .amount = site->usage.of[figure],
+						    .second = site->usage.of[second] });
+	*APPEND(report->lists, report->nr_lists) =
+		(struct site_list){ figure, second, rows_from_shares(&shares) };
+}
+
+static void report_add_findings(struct report *report, const struct request *request)
+{
+	const struct finder finder = { report, report->profile, report->diff, request->scale };
+
+	find_heap_trouble(&finder);
+	find_limit_trouble(&finder);
+}
+
+struct report *report_new(const struct profile *before, const struct profile *p,
+			  const struct request *request)
+{
+	struct report *report = new_array(1, sizeof(*report));
+
+	report->profile = p;
+	report->figure = request->by ?: FIG_COMMITTED;
+	report->sites = rank_sites(p, report->figure, request->sort);
+	report->regions = rank_regions(p, request->by, request->sort);
+	report->children = rank_children(p);
+	report->has_heavy_page_tables =
+		p->extras.page_tables >
+		MAX(known_or_zero(p->total.resident) / 8, NOTABLE_PAGE_TABLES);
+	if (before) {
+		report->diff = diff_new(before, p, request->by, request->sort);
+	} else {
+		report_add_list(report, report->figure);
+		if (!request->by)
+			report_add_list(report, FIG_MALLOC);
+	}
+	answer_build(report, request);
+	report_add_findings(report, request);
+	return report;
+}
+
+void report_free(struct report *report)
+{
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		free(report->findings[i].text);
+		free(report->findings[i].sequel);
+		free(report->findings[i].blame);
+		rows_free(&report->findings[i].culprits);
+	}
+	free(report->findings);
+	for (size_t i = 0; i < report->nr_lists; i++)
+		rows_free(&report->lists[i].rows);
+	free(report->lists);
+	rows_free(&report->answer);
+	rows_free(&report->shrunk);
+	if (report->diff)
+		diff_free(report->diff);
+	free(report->children);
+	free(report->regions);
+	free(report->sites);
+	free(report);
+}

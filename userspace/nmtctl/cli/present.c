@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/analysis.h"
+#include "cli/present.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+struct profile *open_saved(const char *path)
+{
+	struct profile *p = profile_load(path);
+
+	if (p)
+		analyze_loaded(p);
+	return p;
+}
+
+static struct report *make_report(const struct profile *before, const struct profile *p,
+				  const struct style *style)
+{
+	const struct request request = { .by = style->by,
+					 .sort = style->sort,
+					 .scale = style->scale };
+
+	return report_new(before, p, &request);
+}
+
+static int need_detail(const struct profile *p)
+{
+	if (p->has_detail)
+		return 0;
+	return fail(
+		"this needs sites and regions, which the snapshot lacks; save it with --detail");
+}
+
+static bool shows_every_site(const struct style *style)
+{
+	if (style->format == FORMAT_PROMETHEUS)
+		return false;
+	return style->detail || style->format == FORMAT_PPROF || style->format == FORMAT_FOLDED;
+}
+
+static bool sites_lack(const struct profile *p, enum figure figure)
+{
+	return figure && p->nr_sites && p->sites[0].usage.of[figure] == UNKNOWN;
+}
+
+/* Refuses what would otherwise come out empty or misleading. */
+static int check_request(FILE *out, const struct profile *p, const struct style *style)
+{
+	if (style->format == FORMAT_PPROF && isatty(fileno(out)))
+		return fail("pprof is binary; write it to a file with -o");
+	if (style->by == FIG_MALLOC && p->total.malloc == UNKNOWN)
+		return fail(
+			"malloc was not tracked; rank by another figure, or track with --malloc");
+	if (sites_lack(p, style->by))
+		return fail("%s bytes by site are not known, as after an exit; use --by committed",
+			    figures[style->by].name);
+	return shows_every_site(style) ? need_detail(p) : 0;
+}
+
+static int check_comparison(const struct profile *before, const struct profile *after,
+			    const struct style *style)
+{
+	if (shows_every_site(style) && need_detail(before))
+		return -1;
+	if (before->omitted_sites || after->omitted_sites)
+		return fail(
+			"the %s snapshot lacks some sites, which would pass for changes; save it without --top",
+			before->omitted_sites ? "first" : "second");
+	return 0;
+}
+
+int present_report(FILE *out, const struct profile *before, const struct profile *p,
+		   const struct style *style)
+{
+	struct report *report;
+	int status;
+
+	if (check_request(out, p, style) || (before && check_comparison(before, p, style)))
+		return -1;
+	report = make_report(before, p, style);
+	status = format_report(out, report, style);
+	report_free(report);
+	return status;
+}
+
+int present_reports(FILE *out, struct profile *const *list, size_t count, const struct style *style)
+{
+	struct report **reports;
+	size_t made = 0;
+	int status = 0;
+
+	if (style->format == FORMAT_PPROF && count != 1)
+		return fail("a pprof file holds one process; choose it with --pid");
+	reports = new_array(count, sizeof(struct report *));
+	for (size_t i = 0; i < count && !status; i++) {
+		struct style own = *style;
+
+		/* One process that lacks the figure must not cost the others their reports. */
+		if (!list[i]->nr_sites || sites_lack(list[i], own.by)) {
+			if (own.format == FORMAT_FOLDED)
+				continue;
+			own.by = FIG_NONE;
+		}
+		status = check_request(out, list[i], &own);
+		reports[made++] = make_report(NULL, list[i], &own);
+	}
+	if (!status)
+		status = format_reports(out, reports, made, style);
+	while (made)
+		report_free(reports[--made]);
+	free(reports);
+	return status;
+}
+
+int present_layout(FILE *out, const struct profile *p, unsigned int views,
+		   const struct style *style)
+{
+	struct layout *layout;
+
+	if (need_detail(p))
+		return -1;
+	layout = layout_new(p);
+	format_layout(out, layout, views, style);
+	layout_free(layout);
+	return 0;
+}
+
+void present_interval(FILE *out, const struct profile *first, const struct profile *now,
+		      struct history *history, const struct style *style)
+{
+	struct report *report = make_report(first, now, style);
+
+	history_add(history, now);
+	format_watch(out, report, history, style);
+	report_free(report);
+}

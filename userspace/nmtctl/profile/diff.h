@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What changed between two profiles. A diff borrows from both, so they must outlive it. */
+#ifndef NMTCTL_DIFF_H
+#define NMTCTL_DIFF_H
+
+#include "profile/profile.h"
+
+#define UNKNOWN_CHANGE INT64_MIN
+
+/* Only the figures that add up change. The others stay 0. */
+struct delta {
+	int64_t of[NR_FIGURES];
+};
+
+/* A category or a thread. One that has vanished holds zeros. */
+struct group_change {
+	const char *name;
+	uint32_t tid;
+	bool alive;
+	struct usage usage;
+	struct delta delta;
+};
+
+struct site_change {
+	struct site site; /* as it is now; if it has vanished, as it was but holding zeros */
+	bool vanished;
+	struct delta delta;
+	int64_t ended_stacks;
+	enum figure figure; /* the one that ranks it */
+};
+
+/* Pages that became resident inside a range that was already committed. */
+struct inner_growth {
+	uint64_t start, end;
+	const struct region *region; /* the first one in the range */
+	int64_t resident;
+};
+
+struct diff {
+	const struct profile *before, *after;
+	bool same_space; /* one process and no exec in between, so addresses can be compared */
+	struct delta total;
+	/*
+	 * Each has the largest growth first, unless another order was asked for the sites. There are
+	 * sites only if both profiles have detail.
+	 */
+	struct group_change *categories, *threads;
+	struct site_change *sites;
+	struct inner_growth *inner;
+	size_t nr_categories, nr_threads, nr_sites, nr_inner;
+};
+
+/* A category or a thread of one profile, with no change. */
+struct group_change group_at(const struct profile *p, bool threads, size_t index);
+
+/* @after less @before, or UNKNOWN_CHANGE. */
+int64_t change_between(uint64_t before, uint64_t after);
+
+bool delta_is_zero(const struct delta *delta);
+
+static inline int64_t change_or_zero(int64_t change)
+{
+	return change == UNKNOWN_CHANGE ? 0 : change;
+}
+
+static inline int64_t site_growth(const struct site_change *change)
+{
+	return change_or_zero(change->delta.of[change->figure]);
+}
+
+#endif

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stddef.h>
+#include <string.h>
+
+#include "profile/figure.h"
+
+#define OF_REGIONS (FIGURE_ADDS_UP | FIGURE_OF_REGIONS | FIGURE_BY_SITE)
+#define OF_BLOCKS (FIGURE_ADDS_UP | FIGURE_OF_BLOCKS)
+
+const struct figure_info figures[NR_FIGURES] = {
+	[FIG_COUNT] = { "count", "regions", OF_REGIONS | FIGURE_IS_COUNT },
+	[FIG_RESERVED] = { "reserved", "reserved", OF_REGIONS | FIGURE_RANKS },
+	[FIG_COMMITTED] = { "committed", "committed", OF_REGIONS | FIGURE_RANKS },
+	[FIG_RESIDENT] = { "resident", "resident", OF_REGIONS | FIGURE_RANKS },
+	[FIG_SWAPPED] = { "swapped", "swapped", OF_REGIONS | FIGURE_RANKS },
+	[FIG_MALLOC] = { "malloc", "malloc", OF_BLOCKS | FIGURE_BY_SITE | FIGURE_RANKS },
+	[FIG_MALLOC_BLOCKS] = { "malloc_blocks", "blocks", OF_BLOCKS | FIGURE_BY_SITE | FIGURE_IS_COUNT },
+	[FIG_ARENA] = { "arena", "arena", OF_BLOCKS },
+	[FIG_ARENA_COUNT] = { "arena_count", "arenas", OF_BLOCKS | FIGURE_IS_COUNT },
+	[FIG_PEAK_RESERVED] = { "peak_reserved", "peak reserved", 0 },
+	[FIG_PEAK_COMMITTED] = { "peak_committed", "peak committed", 0 },
+	[FIG_PEAK_RESIDENT] = { "peak_resident", "peak resident", 0 },
+	[FIG_PEAK_MALLOC] = { "peak_malloc", "peak malloc", 0 },
+};
+
+_Static_assert(offsetof(struct usage, peak_malloc) == FIG_PEAK_MALLOC * sizeof(uint64_t),
+	       "enum figure must follow struct usage");
+
+void usage_init(struct usage *usage)
+{
+	memset(usage, 0xff, sizeof(*usage));
+}
+
+enum figure figure_next(enum figure figure, unsigned int traits)
+{
+	while (++figure < NR_FIGURES)
+		if (figure_has(figure, traits))
+			return figure;
+	return FIG_NONE;
+}
+
+enum figure figure_by_name(const char *name)
+{
+	for_each_figure(f, FIGURE_ANY)
+		if (!strcasecmp(name, figures[f].name))
+			return f;
+	return FIG_NONE;
+}

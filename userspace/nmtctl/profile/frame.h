@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The names of frames, sites and regions, as every report gives them. */
+#ifndef NMTCTL_FRAME_H
+#define NMTCTL_FRAME_H
+
+#include "profile/profile.h"
+
+/* The function, or else object+offset. The caller frees this name and the next two. */
+char *frame_name(const struct frame *frame);
+/* The same without parameters, template arguments and the compiler's suffixes. */
+char *frame_brief(const struct frame *frame);
+/* The same for a short stack, in which all generated code that has no name reads alike. */
+char *frame_short_name(const struct frame *frame);
+
+/* Whether the name of the frame's object, without its directory, starts with @prefix. */
+bool frame_is_in(const struct frame *frame, const char *prefix);
+
+/* The innermost telling frame, or NULL. */
+const struct frame *site_caller(const struct site *site);
+
+/* What the site holds, if that says more than its stack does, or NULL. The caller frees it. */
+char *site_contents(const struct site *site);
+
+/* What stands for a site without frames, such as "before the attach". */
+const char *site_origin(const struct site *site);
+
+/* A few words on what a region holds: its category, and its file, thread or site. Free it. */
+char *region_label(const struct profile *p, const struct region *r);
+
+static inline bool site_is_cut(const struct site *site)
+{
+	return site->kind == SITE_STACK && !site->complete;
+}
+
+#endif

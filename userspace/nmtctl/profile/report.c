@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Rows and findings in words, for the formats that do not lay them out. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "profile/frame.h"
+#include "profile/report.h"
+#include "util/alloc.h"
+
+const char *const sort_names[] = { "default", "size", "address", "site", "category", NULL };
+
+const struct finding_kind finding_kinds[NR_FINDING_CODES] = {
+	[FINDING_HEAP_USE] = { "heap-use", PLACE_AFTER_TOTALS, false },
+	[FINDING_FRAGMENTATION] = { "fragmentation", PLACE_AFTER_TOTALS, false },
+	[FINDING_MALLOC_SAMPLED] = { "malloc-sampled", PLACE_AFTER_TOTALS, true },
+	[FINDING_GREW_INSIDE] = { "grew-inside", PLACE_AFTER_SITES, false },
+	[FINDING_TRACK_MALLOC] = { "track-malloc", PLACE_AFTER_SITES, false },
+	[FINDING_ENDED_STACKS] = { "ended-stacks", PLACE_AFTER_SITES, false },
+	[FINDING_MAPPING_LIMIT] = { "mapping-limit", PLACE_AFTER_SITES, false },
+	[FINDING_UNTOUCHED] = { "untouched", PLACE_AFTER_SITES, false },
+	[FINDING_ADDRESS_SPACE_LIMIT] = { "address-space-limit", PLACE_AFTER_SITES, false },
+	[FINDING_CGROUP_LIMIT] = { "cgroup-limit", PLACE_AFTER_SITES, false },
+};
+
+const char *row_evidence(const struct row *row)
+{
+	return figure_has(row->figure, FIGURE_OF_BLOCKS) ? "malloc" : "committed";
+}
+
+char *row_frame_name(const struct row *row, size_t index)
+{
+	char *name = frame_short_name(row->stack.frames[index]), *counted;
+
+	if (index || row->nr_sites == 1)
+		return name;
+	counted = new_string("%s (%zu sites)", name, row->nr_sites);
+	free(name);
+	return counted;
+}
+
+char *row_text(const struct row *row)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	if (row->lead)
+		fprintf(out, "%s ← ", row->lead);
+	if (!row->stack.count)
+		fprintf(out, "(%s)", site_origin(row->sites[0]));
+	for (size_t i = 0; i < row->stack.count; i++) {
+		char *name = row_frame_name(row, i);
+
+		fprintf(out, "%s%s", i ? " ← " : "", name);
+		free(name);
+	}
+	fputs(row->stack.goes_on ? " ← …" : "", out);
+	fputs(site_is_cut(row->sites[0]) ? " [cut]" : "", out);
+	return must(fclose(out) ? NULL : text);
+}
+
+char *finding_text(const struct finding *finding)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	fputs(finding->text, out);
+	if (finding->sequel)
+		fprintf(out, " %s", finding->sequel);
+	if (finding->blame) {
+		char *culprit = row_text(finding->culprits.all);
+
+		fprintf(out, " %s %s", finding->blame, culprit);
+		free(culprit);
+	}
+	return must(fclose(out) ? NULL : text);
+}

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A report: what analysis/ concludes from one profile, or from the changes between two. Every
+ * format writes from it, so they all rank and diagnose alike. It borrows from its profiles.
+ */
+#ifndef NMTCTL_REPORT_H
+#define NMTCTL_REPORT_H
+
+#include "profile/diff.h"
+
+#define SHORT_STACK_FRAMES 12
+
+/* By default sites go by size, and the map by address. */
+enum sort_key {
+	SORT_DEFAULT,
+	SORT_SIZE,
+	SORT_ADDRESS,
+	SORT_SITE,
+	SORT_CATEGORY
+};
+
+extern const char *const sort_names[];
+
+/* The frames that tell a reader who is responsible, innermost first. */
+struct short_stack {
+	const struct frame *frames[SHORT_STACK_FRAMES];
+	size_t count;
+	size_t needed; /* a writer shows this many, however little room it has */
+	bool goes_on; /* there are more callers than these */
+};
+
+/* One line of a ranked list. It stands for all the sites whose short stacks read alike. */
+struct row {
+	enum figure figure;
+	uint64_t amount; /* of that figure; it ranks the row */
+	uint64_t second; /* of the list's second figure, if it has one */
+	const struct site **sites; /* the heaviest first; never empty */
+	size_t nr_sites;
+	char *lead; /* what the sites hold, if that says more than their stack; or NULL */
+	struct short_stack stack;
+	bool grew_inside; /* the diff's inner growth says where */
+};
+
+struct rows {
+	struct row *all; /* the largest first */
+	size_t count;
+};
+
+/* The sites that hold the most of one figure. */
+struct site_list {
+	enum figure figure, second;
+	struct rows rows;
+};
+
+enum finding_code {
+	FINDING_HEAP_USE,
+	FINDING_FRAGMENTATION,
+	FINDING_MALLOC_SAMPLED,
+	FINDING_GREW_INSIDE,
+	FINDING_TRACK_MALLOC,
+	FINDING_ENDED_STACKS,
+	FINDING_MAPPING_LIMIT,
+	FINDING_UNTOUCHED,
+	FINDING_ADDRESS_SPACE_LIMIT,
+	FINDING_CGROUP_LIMIT,
+	NR_FINDING_CODES
+};
+
+/* Where a finding belongs in a report that is read from the top. */
+enum finding_place {
+	PLACE_AFTER_TOTALS,
+	PLACE_AFTER_SITES,
+};
+
+struct finding_kind {
+	const char *code; /* stable */
+	enum finding_place place;
+	bool is_footnote; /* it qualifies what comes before it, and reports no trouble */
+};
+
+extern const struct finding_kind finding_kinds[NR_FINDING_CODES];
+
+/* A known kind of trouble that the figures match, or the next step to take. */
+struct finding {
+	enum finding_code code;
+	char *text;
+	char *sequel; /* a second paragraph, or NULL */
+	char *blame; /* such as "500 created by", which the first of @culprits completes; or NULL */
+	struct rows culprits;
+};
+
+struct report {
+	const struct profile *profile; /* in a diff, the later one */
+	struct diff *diff; /* NULL for one profile */
+	enum figure figure; /* the one that ranks @sites */
+
+	/* All that the profile has of each, in the order that was asked for. */
+	const struct site **sites;
+	const struct region **regions;
+	const struct child **children;
+
+	struct rows answer; /* who grew most or, without a diff, who holds most */
+	struct rows shrunk; /* only with a diff */
+	struct site_list *lists; /* only without a diff */
+	struct finding *findings;
+	size_t nr_lists, nr_findings;
+	bool has_heavy_page_tables;
+};
+
+/* "malloc" or "committed": how nmt knows that the row's sites are responsible. */
+const char *row_evidence(const struct row *row);
+
+/* The name of frame @index of the row's stack. The first has the count of sites. Free it. */
+char *row_frame_name(const struct row *row, size_t index);
+
+/* A row or a finding on one line of any length. The caller frees it. */
+char *row_text(const struct row *row);
+char *finding_text(const struct finding *finding);
+
+#endif
