@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What the tests here share: TAP, running nmtctl, and talking to the workloads."""
+"""What the tests here share: running nmtctl, and talking to the workloads."""
 import ctypes
 import json
 import os
@@ -10,6 +10,9 @@ import sys
 import time
 from subprocess import DEVNULL, PIPE
 
+sys.path.append(os.environ["NMT_TOP"] + "/selftests/lib")
+from tap import case, cases, comment, run_cases, same
+
 PAGE, MIB = 4096, 1 << 20
 NOBODY = 65534
 ADDR_NO_RANDOMIZE, CLONE_NEWNS = 0x40000, 0x20000
@@ -17,17 +20,7 @@ PROGRAMS = os.environ["NMT_BUILD"] + "/programs/"
 LEAKS = PROGRAMS + "leaks"
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
 
-cases = []
 started = []
-
-
-def case(function):
-    cases.append(function)
-
-
-def comment(text):
-    for line in str(text).splitlines():
-        print("#", line)
 
 
 def isolate():
@@ -43,31 +36,14 @@ def isolate():
     libc.personality(ADDR_NO_RANDOMIZE)
 
 
+def kill_started():
+    while started:
+        started.pop().kill()
+
+
 def main():
-    """Runs the cases, or those named as arguments."""
-    chosen = [c for c in cases if c.__name__ in sys.argv or len(sys.argv) == 1]
-    failed = 0
-    sys.stdout.reconfigure(line_buffering=True)
     isolate()
-    print(f"TAP version 13\n1..{len(chosen)}")
-    for number, function in enumerate(chosen, 1):
-        began = time.monotonic()
-        try:
-            function()
-            print("ok", number, function.__name__)
-        except Exception:
-            import traceback
-            comment(traceback.format_exc()[-4000:])
-            print("not ok", number, function.__name__)
-            failed = 1
-        comment(f"{time.monotonic() - began:.1f} s")
-        while started:
-            started.pop().kill()
-    sys.exit(failed)
-
-
-def same(got, wanted):
-    assert got == wanted, f"got {got!r}, wanted {wanted!r}"
+    run_cases(after=kill_started)
 
 
 def shows(text, *patterns):

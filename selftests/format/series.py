@@ -1,0 +1,57 @@
+#!/usr/bin/python3 -BS
+# SPDX-License-Identifier: GPL-2.0-only
+"""Output made from several profiles: that of `snapshot --all`, and of `watch`."""
+from harness import *
+
+
+def render(*words):
+    return run(os.environ["NMT_BUILD"] + "/format/render", *words).stdout
+
+
+def interval(n):
+    return Example(taken_at=f"2026-01-01T08:10:{n}0Z").grow_heap(n * 10 * M)
+
+
+@case
+def all_as_json_and_text():
+    files = Example().save("a"), Example(id=8, pid=5000).save("b")
+    same([each["pid"] for each in json.loads(render("all", "json", *files))], [4242, 5000])
+    same(json.loads(render("all", "json")), [])
+    same(len(re.findall("^Total", render("all", "text", *files), re.M)), 2)
+
+
+@case
+def all_as_one_exposition():
+    text = render("all", "prometheus", Example(id=6, state="exited").save("ended"),
+                  Example().grow_heap(M).save("reused"), Example(id=8, pid=5000).save("other"))
+    check_metrics(text)
+    same(re.findall(r"^nmt_committed_bytes.*Heap.* (\d+)$", text, re.M), ["13631488", "12582912"])
+
+
+@case
+def watch_in_a_pipe():
+    files = [interval(n).save(str(n)) for n in range(3)]
+    text = render("watch", "text", *files)
+    same(text.count("\n"), 3)
+    has(text, "08:10:20Z committed 69M (+20M) resident 38M (+20M) top +20M inflate")
+    records = list(map(json.loads, render("watch", "json", *files).splitlines()))
+    same(len(records), 3)
+    same((records[-1]["total"]["delta"]["committed"], records[-1]["sites"][0]["id"]), (20 * M, 2))
+
+
+@case
+def watch_fits_the_screen():
+    sites = [site(n, app(f"leak{n}")) for n in range(10, 50)]
+    regions = [region(n * G, M, 0, n, category=str(n)) for n in range(10, 50)]
+    interval(0).add(sites).save("first")
+    for n in 1, 2:
+        interval(n).add(sites, regions).save(str(n))
+    last = render("screen", "text", "first", *["1"] * 70, "2").split("\x1b[H")[-1]
+    screen = re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", last)
+    fits(screen)
+    same(screen.count("\n"), 23)
+    has_line(screen, r"resident +38M +\+1M/s +▁+█")
+    has(screen, "Grew most +20M committed inflate")
+
+
+main()
