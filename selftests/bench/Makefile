@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The programs that ./run measures. None is a test.
+# The programs that ./run measures, and a test of how it judges its figures.
+TEST_PROGS := verdicts.py
+ONLY_ON := 6.1
 TEST_GEN_FILES := workload libstacks.so meter Job.class
 
 include ../common.mk

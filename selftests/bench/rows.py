@@ -108,7 +108,7 @@ def attached_rows(figures: Lookup) -> Iterator[Row]:
 
 
 def unhooked_rows(figures: Lookup) -> Iterator[Row]:
-    """Code on a path adds whole instructions. A fraction is the timer's tick, which falls unevenly."""
+    """Code on a path adds whole instructions. A fraction comes from the timer's ticks."""
     for case, label in (("syscalls", "other system call"), ("faults", "page fault")):
         for process in ("tracked", "untracked"):
             row = call_row(figures, f"{case}.{process}", f"{label}, {process} process", "perf")
@@ -129,8 +129,8 @@ def snapshot_rows(figures: Lookup) -> Iterator[Row]:
     yield Row(Table.LIMITS, "memory.fixed", "tracker's other memory for a process with 256 stacks",
               positive(fixed), " KiB", 256, noise=4)
     small, large = positive(figures["stall.small"]), positive(figures["stall.large"])
-    for name, resident, stall in (("stall.small", "256 MiB", small), ("stall.large", "1 GiB", large)):
-        yield Row(Table.LIMITS, name,
+    for size, resident, stall in (("small", "256 MiB", small), ("large", "1 GiB", large)):
+        yield Row(Table.LIMITS, f"stall.{size}",
                   f"longest stall in a snapshot: 60,000 mappings, {resident} resident", stall,
                   limit=1e7, noise=stall / 10)
     yield ratio_row("stall.ratio", "the second stall over the first", ratio(large, small), 1.25)
@@ -151,15 +151,17 @@ def growth_rows(figures: Lookup) -> Iterator[Row]:
 def processes_rows(figures: Lookup) -> Iterator[Row]:
     yield ratio_row("processes.event", "cost of an event: 1,000 tracked processes over 2",
                     ratio(figures["processes.1000"], figures["processes.2"]), 1.5)
-    yield Row(Table.LIMITS, "locks.shared", "locks that two growing processes both take in the module",
+    yield Row(Table.LIMITS, "locks.shared",
+              "locks that two growing processes both take in the module",
               figures["locks.shared"], limit=0)
 
 
 def program_rows(figures: Lookup, program: str) -> Iterator[Row]:
-    for mode, label, limit in (("detail", "mappings", 1), ("malloc", "mappings and sampled malloc", 3)):
+    for mode, label, limit in (("detail", "mappings", 1),
+                               ("malloc", "mappings and sampled malloc", 3)):
         name = f"{program}.{mode}"
-        yield Row(Table.LIMITS, name, f"{program} job, {label}",
-                  100 * figures[name] / positive(figures[f"{program}.bare"]), "%", limit, noise=0.25)
+        percent = 100 * figures[name] / positive(figures[f"{program}.bare"])
+        yield Row(Table.LIMITS, name, f"{program} job, {label}", percent, "%", limit, noise=0.25)
 
 
 def wall_rows(figures: Lookup) -> Iterator[Row]:
@@ -167,8 +169,8 @@ def wall_rows(figures: Lookup) -> Iterator[Row]:
     times = Lookup({name.removeprefix("wall."): value for name, value in figures.items()
                     if name.startswith("wall.")})
     for row in (*mappings_rows(times), *malloc_rows(times), *attached_rows(times)):
-        yield replace(row, table=Table.WALL, name=f"wall.{row.name}", unit="x", limit=None, aim=None,
-                      noise=row.value / 4)
+        yield replace(row, table=Table.WALL, name=f"wall.{row.name}", unit="x", limit=None,
+                      aim=None, noise=row.value / 4)
 
 
 GROUPS = {
@@ -189,7 +191,8 @@ GROUPS = {
 def rows_of(results: Results) -> list[Row]:
     """Every row of the groups that were run, whether or not its figures came."""
     figures = Lookup(results.figures())
-    return [row for group, rows in GROUPS.items() if group in results.groups for row in rows(figures)]
+    return [row for group, rows in GROUPS.items() if group in results.groups
+            for row in rows(figures)]
 
 
 def profilable_rows() -> dict[str, str]:

@@ -46,7 +46,8 @@ def markdown(headings: list[str], lines: list[list[str]]) -> str:
         padded = [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]
         return f"| {' | '.join(padded)} |\n"
 
-    return "".join([join(headings), "|---|" + "--:|" * (len(headings) - 1) + "\n", *map(join, lines)])
+    rule = "|---|" + "--:|" * (len(headings) - 1) + "\n"
+    return "".join([join(headings), rule, *map(join, lines)])
 
 
 def peer_ratio(row: Row) -> str:
@@ -98,7 +99,7 @@ def readme_table(rows: list[Row]) -> str:
 
 
 def comparison_table(names: tuple[str, str], pairs: list[tuple[Row, Row, str]]) -> str:
-    """Each pair is a row of the earlier run, the same row of the later, and a word for the change."""
+    """Each pair has a row of the earlier run, its twin in the later, and a word for the change."""
     def change(old: Row, new: Row) -> str:
         percent = 100 * (new.value - old.value) / positive(old.value)
         meaningless = isnan(percent) or old.unit == "%" or old.value <= old.noise

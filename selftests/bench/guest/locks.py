@@ -25,8 +25,8 @@ def add_probes() -> None:
     modules = (line.split() for line in Path("/proc/modules").read_text().splitlines())
     size, start = next((int(words[1]), int(words[5], 16)) for words in modules if words[0] == "nmt")
     set_tracing("buffer_size_kb", 16384)
-    set_tracing("kprobe_events", "\n".join(f"p:bench/{function} {function} lock=$arg1 caller=$stack0"
-                                           for function in LOCK_FUNCTIONS))
+    probes = (f"p:bench/{name} {name} lock=$arg1 caller=$stack0" for name in LOCK_FUNCTIONS)
+    set_tracing("kprobe_events", "\n".join(probes))
     set_tracing("events/bench/filter", f"caller >= {start:#x} && caller < {start + size:#x}")
 
 

@@ -50,7 +50,7 @@ def prepare_machine() -> None:
     Path("/proc/sys/vm/max_map_count").write_text("1000000")
     Path("/proc/sys/vm/compaction_proactiveness").write_text("0")
     Path("/sys/kernel/mm/transparent_hugepage/enabled").write_text("never")
-    # When the kernel gives these caches' pages back depends on timing, and would move the bare cost.
+    # Timing decides when these caches give pages back, and that would move the bare cost.
     for cache in ("maple_node", "vm_area_struct"):
         Path(f"/sys/kernel/slab/{cache}/min_partial").write_text("100000")
     # Installed debug files would only slow the checks down.

@@ -35,14 +35,13 @@ def java(wrapper: list[str]) -> Iterator[Running]:
 
 @contextmanager
 def redis(wrapper: list[str]) -> Iterator[Running]:
-    """The client has real-time priority, so that the server finds the same batches in each run."""
     socket, pid_file = "/tmp/redis.socket", Path("/tmp/redis.pid")
     server = Background(*wrapper, "redis-server", "--port", 0, "--unixsocket", socket,
                         "--save", "", "--pidfile", pid_file)
     server.await_output("ready to accept")
     yield int(pid_file.read_text()), [
-        "chrt", "--fifo", "1", "redis-benchmark", "-s", socket, "-c", "10", "-P", "16",
-        "-n", "8000", "-r", "5000", "-d", "200", "-q", "-t", "set,get,lpush,lpop"]
+        "redis-benchmark", "-s", socket, "-c", "10", "-P", "16", "-n", "8000", "-r", "5000",
+        "-d", "200", "-q", "-t", "set,get,lpush,lpop"]
     output_of("redis-cli", "-s", socket, "shutdown")
     server.wait()
 

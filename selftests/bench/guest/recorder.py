@@ -9,7 +9,7 @@ class Profiled(Exception):
 
 
 def middle_mean(rounds: list[float]) -> float:
-    """The mean without the highest and the lowest, which other work of the kernel may have spoilt."""
+    """The mean without the highest and the lowest, which the kernel's other work may spoil."""
     middle = sorted(rounds)[1:-1]
     return sum(middle) / len(middle)
 

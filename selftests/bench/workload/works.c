@@ -110,7 +110,7 @@ static OWN_FRAME void thread_rounds(struct loop *loop)
 		thread_round(loop);
 }
 
-/* On one CPU, real-time threads that yield take strict turns, so the switches cost every tool alike. */
+/* On one CPU, real-time threads that yield take strict turns, which cost every tool alike. */
 static void *thread_main(void *loop)
 {
 	if (!wall_clock && sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
