@@ -23,6 +23,9 @@ kernel_release = $(shell cut -d'"' -f2 '$(KDIR)/include/generated/utsrelease.h')
 dkms_remove = for dir in /var/lib/dkms/nmt/[0-9]*; do \
 		[ ! -d $$dir ] || dkms remove nmt/$${dir\#\#*/} --all || exit; done
 
+# Writes the OOM kills that a loaded module keeps to files, with the installed nmtctl.
+save_oom_kills = [ ! -d /sys/module/nmt ] || PATH='$(or $(PREFIX),/usr/local)/bin':$$PATH nmtctl save || true
+
 MAKEFLAGS += --no-print-directory
 unexport CMD
 
@@ -73,12 +76,14 @@ endif
 	sed -i 's/#MODULE_VERSION#/$(VERSION)/' '$(DKMS_SOURCE)/dkms.conf'
 ifeq ($(DESTDIR),)
 	ldconfig
+	@$(save_oom_kills)
 	@$(dkms_remove)
 	MAKEFLAGS= dkms install nmt/$(VERSION) -k $(kernel_release) --kernelsourcedir '$(KDIR)'
 endif
 
 uninstall:
 ifeq ($(DESTDIR),)
+	@$(save_oom_kills)
 	[ ! -d /sys/module/nmt ] || rmmod nmt
 	@$(dkms_remove)
 	rm -rf /run/nmt /var/cache/nmt

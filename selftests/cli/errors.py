@@ -106,4 +106,32 @@ def unload_names_the_holders():
     nmtctl("unload")
 
 
+@case
+def a_stream_ends_when_its_output_fails():
+    program = Program()
+    for command in ["watch", "-i", "0.05"], ["watch", "-i", "0.05", "-f", "json"], ["events"]:
+        with open("/dev/full", "w") as full:
+            done = subprocess.run(["stdbuf", "-oL", "nmtctl", *command, "--pid", str(program.pid)],
+                                  stdout=full, stderr=PIPE, text=True, timeout=30)
+        same(done.returncode, 1)
+        shows(done.stderr, "cannot write to standard output: No space left")
+
+
+@case
+def a_baseline_that_cannot_be_saved_advises_only_what_works():
+    program = Program()
+    script = f"mount -t tmpfs -o size=4k none /run && nmtctl baseline --pid {program.pid}"
+    done = subprocess.run(["unshare", "-m", "sh", "-c", script], stderr=PIPE, text=True)
+    same(done.returncode, 1)
+    shows(done.stderr, "No space left", "save `nmtctl snapshot --detail --format json` elsewhere")
+    assert " -o" not in done.stderr, done.stderr
+
+
+@case
+def a_snapshot_of_nothing_says_so():
+    nmtctl("detach", "--all")
+    shows(run("snapshot", "--all").stderr, "nothing is tracked; begin")
+    same(report("snapshot", "--all"), [])
+
+
 main()

@@ -82,8 +82,7 @@ def page_tables():
     shows(screen("snapshot", program), r"(?m)^Page tables +39(\.\d)?M")
 
 
-@case
-def killed_at_night():
+def killed_for_hogging():
     parent = cgroup("night")
     write(parent + "/memory.max", 48 * MIB)
     write(parent + "/memory.swap.max", 0)
@@ -96,6 +95,12 @@ def killed_at_night():
     same(program.process.wait(), -signal.SIGKILL)
     os.rmdir(parent + "/app")
     os.rmdir(parent)
+    return program
+
+
+@case
+def killed_at_night():
+    program = killed_for_hogging()
     snapshot = program.snapshot()
     same((snapshot["state"], snapshot["exit"]["signal"]), ("oom-killed", 9))
     same(names(snapshot["sites"][0])[1], "hog")
@@ -103,6 +108,22 @@ def killed_at_night():
     same({c["resident"] for c in snapshot["categories"]}, {None})
     shows(screen("snapshot", program), "(?i)oom-killed", "hog")
     shows(nmtctl("list"), f"{program.pid} leaks .* oom-killed")
+
+
+@case
+def an_oom_kill_is_saved_before_it_is_dropped():
+    nmtctl("detach", "--all")
+    for command, directory, wanted in [(["detach", "--all"], "kills", "kills"), (["unload"], "kills", "kills"),
+                                       (["unload"], "/proc/unwritable", "/run/nmt")]:
+        program = killed_for_hogging()
+        nmtctl("run", "true")
+        done = run(*command, env={**os.environ, "NMT_STATE_DIR": directory})
+        [path] = re.findall(r"saved the OOM kill of leaks .*`nmtctl report (.*)`", done.stderr)
+        same(os.path.dirname(path), wanted)
+        saved = report("report", path, "--detail")
+        same((saved["pid"], saved["state"]), (program.pid, "oom-killed"))
+        assert charged(saved, "hog") >= 40 * MIB
+        same(report("list"), [])
 
 
 main()

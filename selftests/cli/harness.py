@@ -29,6 +29,7 @@ def isolate():
     os.makedirs(f"/tmp/cli-{os.getpid()}")
     os.chdir(f"/tmp/cli-{os.getpid()}")
     os.environ["NMT_SYMBOL_CACHE"] = os.path.abspath("symbols")
+    os.environ["NMT_STATE_DIR"] = os.path.abspath("state")
     same(libc.unshare(CLONE_NEWNS), 0)
     if os.path.isdir("/usr/lib/debug"):
         same(libc.mount(b"none", b"/usr/lib/debug", b"tmpfs", 0, None), 0)

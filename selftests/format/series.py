@@ -54,4 +54,29 @@ def watch_fits_the_screen():
     has(screen, "Grew most +20M committed inflate")
 
 
+@case
+def report_opens_the_last_record_of_watch():
+    lines = render("watch", "json", *(interval(n).save(str(n)) for n in range(3)))
+    for content in lines, lines + lines[:300]:
+        Path("log").write_text(content)
+        done = run("nmtctl", "report", "log")
+        has(done.stdout, "Total 101M 69M 38M")
+        has(done.stderr, "log has 3 records from `nmtctl watch`; this is the last")
+    Path("log").write_text(lines + "rubbish")
+    refuses(1, "damaged at line 4", "report", "log")
+    Path("log").write_text('{"sequence": 1, "elapsed_ms": 5}\n' * 2)
+    refuses(1, "is the output of events", "report", "log")
+
+
+@case
+def an_attach_that_lacks_only_older_blocks_is_not_degraded():
+    good = Example().track_malloc("exact", "attach", M).save("good")
+    has(nmtctl("report", good), "leave out the blocks from before the attach")
+    lacks((nmtctl("report", good) + render("watch", "text", good)).lower(), "degraded")
+    has_line(render("all", "prometheus", good), "nmt_degraded.* 0")
+    bad = Example().set("health", degraded=["some stacks were not recorded"]).save("bad")
+    has(render("watch", "text", bad), "degraded")
+    has_line(render("all", "prometheus", bad), "nmt_degraded.* 1")
+
+
 main()

@@ -105,7 +105,8 @@ def a_leak_or_doubt_is_not_called_fragmentation():
                     Example().track_malloc("exact", "attach", K),
                     Example().track_malloc("exact", "preload", M).set("total", malloc_blocks=M),
                     Example().track_malloc("exact", "preload", K).set("health", degraded=["blocks were dropped"])):
-        text = found(example.grow_heap(40 * M), "heap-use")
+        older = ["older-blocks"] * (example.malloc_source == "attach")
+        text = found(example.grow_heap(40 * M), "heap-use", *older)
         has(text, "Heap has 50M resident")
         lacks(text, "not a leak")
 
@@ -178,6 +179,20 @@ def maps_skip_holes_and_fold_large_regions():
         f"0000c0000000 |{'#' * 12}{'.' * 52}|", "~ 16T more of the same region", "~ 960M unmapped")
     has(nmtctl("analyze", "count", "age", "in", "--granularity", "4M", env={"LC_ALL": "C"}),
         "000100000000 |3 |", "000100000000 |S |")
+
+
+@case
+def paths_that_the_kernel_made_up_are_put_into_words():
+    for path, name in [("/dev/zero (deleted)", "shared anonymous memory"),
+                       ("/SYSV0000beef (deleted)", "System V shared memory"),
+                       ("/anon_hugepage (deleted)", "anonymous huge pages")]:
+        example = Example()
+        for each in example.regions[4:]:
+            each.update(path=path)
+        for text in report(example, "--detail"), nmtctl("analyze", "names", "in", env={"COLUMNS": "120"}):
+            has(text, name)
+            lacks(text, "(deleted)")
+        same(as_json("report", "in", "--detail")["regions"][4]["path"], path)
 
 
 main()

@@ -22,8 +22,7 @@ static bool lacks_older_blocks(const struct profile *p)
 
 static bool has_every_new_block(const struct profile *p)
 {
-	return p->health.nr_degraded == lacks_older_blocks(p) &&
-	       !known_or_zero(p->health.lost_events);
+	return !profile_is_degraded(p) && !known_or_zero(p->health.lost_events);
 }
 
 /* A leak of tiny blocks is mostly headers and padding, and must not pass for free memory. */
@@ -58,15 +57,18 @@ static void find_heap_slack(const struct finder *f)
 	if (resident == UNKNOWN)
 		return;
 	if (!held) {
-		finding_add(f, FINDING_HEAP_USE,
+		finding_add(
+			f, FINDING_HEAP_USE,
 			"Heap has %s resident and %s%s in live blocks, which are not all resident.",
 			finder_bytes(f, resident).s, estimate_prefix(p), finder_bytes(f, live).s);
 		return;
 	}
-	finding = finding_add(f, FINDING_HEAP_USE,
+	finding = finding_add(
+		f, FINDING_HEAP_USE,
 		"Heap has %s resident and %s%s in live blocks. The allocator holds the other %s%s.",
 		finder_bytes(f, resident).s, estimate_prefix(p), finder_bytes(f, live).s,
-		finder_bytes(f, held).s, attached ? ", or blocks from before tracking began do" : "");
+		finder_bytes(f, held).s,
+		attached ? ", or blocks from before tracking began do" : "");
 	if (!attached && has_every_new_block(p) &&
 	    is_mostly_free(resident, live, p->total.malloc_blocks))
 		call_it_fragmentation(finding, "This");
@@ -84,9 +86,11 @@ static bool find_growing_slack(const struct finder *f)
 	    live == UNKNOWN_CHANGE || !has_every_new_block(d->after) ||
 	    !is_mostly_free(grown, MAX(live, 0), MAX(d->total.of[FIG_MALLOC_BLOCKS], 0)))
 		return false;
-	finding = finding_add(f, FINDING_HEAP_USE,
+	finding = finding_add(
+		f, FINDING_HEAP_USE,
 		"Heap resident changed by %s and live blocks by %s%s. The allocator holds the difference.",
-		change_text(grown, f->scale).s, estimate_prefix(d->after), change_text(live, f->scale).s);
+		change_text(grown, f->scale).s, estimate_prefix(d->after),
+		change_text(live, f->scale).s);
 	call_it_fragmentation(finding, "The growth");
 	return true;
 }
@@ -98,7 +102,8 @@ static bool find_growth_inside(const struct finder *f)
 
 	if (!f->d || !f->d->same_space || !f->report->answer.count || top->figure != FIG_RESIDENT)
 		return false;
-	finding_add(f, FINDING_GREW_INSIDE,
+	finding_add(
+		f, FINDING_GREW_INSIDE,
 		"The growth is inside memory that was mapped before the %s, so no new call explains it. To see who fills it, use `nmtctl attach --pid %s --malloc`, or start the program with `nmtctl run --malloc`.",
 		top->sites[0]->kind == SITE_BEFORE_ATTACH ? "attach" : "baseline",
 		size_text(f->p->process.pid, 1).s);
@@ -113,7 +118,8 @@ static void suggest_malloc(const struct finder *f)
 		heap = excess(heap, known_or_zero(heap_resident(f->d->before)));
 	if (heap < NOTABLE_HEAP || (!f->d && heap < f->p->total.resident / 2))
 		return;
-	finding_add(f, FINDING_TRACK_MALLOC,
+	finding_add(
+		f, FINDING_TRACK_MALLOC,
 		"Heap sites are the calls that made the allocator grow. To see who holds the blocks, and tell a leak from fragmentation, add --malloc to attach or run.");
 }
 
@@ -129,6 +135,10 @@ void find_heap_trouble(const struct finder *f)
 	if (p->total.malloc != UNKNOWN && (!f->d || !find_growing_slack(f)))
 		find_heap_slack(f);
 	if (p->process.malloc_mode == MALLOC_SAMPLED)
-		finding_add(f, FINDING_MALLOC_SAMPLED,
+		finding_add(
+			f, FINDING_MALLOC_SAMPLED,
 			"Malloc figures are estimates from a sample; --malloc=exact counts every block.");
+	if (lacks_older_blocks(p))
+		finding_add(f, FINDING_OLDER_BLOCKS,
+			    "Malloc figures leave out the blocks from before the attach or fork.");
 }

@@ -173,7 +173,9 @@ static int run_detach(const struct options *options)
 
 	if (!nmt)
 		return -1;
-	if (!(options->given & OPT_ALL))
+	if (options->given & OPT_ALL)
+		save_oom_kills(options, NULL);
+	else
 		status = find_process(nmt, options, false, &process) ?: detach_one(nmt, process.id);
 	while (options->given & OPT_ALL && !status && next_process(nmt, &process))
 		status = detach_one(nmt, process.id);
@@ -205,7 +207,8 @@ const struct command cmd_detach = {
 	.usage = "--pid PID\n"
 		 "--all",
 	.help = "Stop tracking a process, remove its malloc probes and forget what was recorded.\n"
-		"For one that has ended, drop its last state.\n",
+		"For one that has ended, drop its last state. --all first writes the last states\n"
+		"of OOM kills to files, as `nmtctl save` does.\n",
 	.flags = OPTS_PROCESS | OPT_ALL,
 	.needs = OPTS_PROCESS | OPT_ALL,
 	.run = run_detach,

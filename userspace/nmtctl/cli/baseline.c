@@ -14,12 +14,13 @@
 #include "util/boot.h"
 #include "util/message.h"
 
-#define DIRECTORY "/run/nmt"
 #define PREFIX "baseline-"
+#define SAVE_ELSEWHERE \
+	"save `nmtctl snapshot --detail --format json` elsewhere, and give that file to `nmtctl diff`"
 
 static char *baseline_path(const struct nmt_process *process)
 {
-	return new_string(DIRECTORY "/" PREFIX "%llu-%llx-%.8s.json", process->id,
+	return new_string(RUN_DIRECTORY "/" PREFIX "%llu-%llx-%.8s.json", process->id,
 			  process->started_at, this_boot());
 }
 
@@ -58,12 +59,10 @@ static bool is_current(struct nmt *nmt, const char *name)
 /* /run is memory: keep only the baselines of processes that the module still knows. */
 static int prepare_directory(struct nmt *nmt)
 {
-	DIR *dir = mkdir(DIRECTORY, 0700) && errno != EEXIST ? NULL : opendir(DIRECTORY);
+	DIR *dir = mkdir(RUN_DIRECTORY, 0700) && errno != EEXIST ? NULL : opendir(RUN_DIRECTORY);
 
 	if (!dir)
-		return fail(
-			"cannot use " DIRECTORY
-			": %m; save `nmtctl snapshot --detail --format json` elsewhere, and give that file to `nmtctl diff`");
+		return fail("cannot use " RUN_DIRECTORY ": %m; " SAVE_ELSEWHERE);
 	for (const struct dirent *file; (file = readdir(dir));)
 		if (!strncmp(file->d_name, PREFIX, strlen(PREFIX)) &&
 		    !is_current(nmt, file->d_name))
@@ -83,7 +82,9 @@ static int run_baseline(const struct options *options)
 		char *path = baseline_path(&process);
 
 		status = save_profile(path, p);
-		if (!status)
+		if (status)
+			note("a baseline goes only there; you can instead " SAVE_ELSEWHERE);
+		else
 			format_baseline(stdout, p, path, options->given & OPT_ID, &options->style);
 		free(path);
 	}
@@ -96,7 +97,7 @@ const struct command cmd_baseline = {
 	.name = "baseline",
 	.summary = "remember a process as it is now, for diff",
 	.usage = "--pid PID [OPTION...]",
-	.help = "Save a snapshot under " DIRECTORY
+	.help = "Save a snapshot under " RUN_DIRECTORY
 		" for `nmtctl diff --pid`, in place of the last,\n"
 		"and begin tracking if need be. Give both commands the same --tag rules.\n",
 	.flags = OPTS_PROCESS | OPTS_CAPTURE | OPT_FORMAT,

@@ -74,7 +74,9 @@ static int follow_events(struct stream *s)
 			note("%llu events are missing here, since they were not read in time; the totals are not affected",
 			     request.dropped);
 		print_batch(s, batch, request.array.count);
-		if (fflush(stdout) || request.flags & NMT_EVENTS_ENDED)
+		if (output_flush())
+			return -1;
+		if (request.flags & NMT_EVENTS_ENDED)
 			break;
 		supply_tables(s->capture.nmt);
 	}

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/module.h"
 
+#define RUN_DIRECTORY "/run/nmt"
 #define NOTHING_TRACKED "nothing is tracked; begin with `nmtctl baseline --pid PID`"
 
 /* target.c: open the module, with the capture settings that @options ask for. */
@@ -40,5 +41,11 @@ int list_processes(struct nmt *nmt, const struct options *options, const uint64_
 
 /* baseline.c: NULL after a message. */
 struct profile *load_baseline(const struct nmt_process *process);
+
+/*
+ * save.c: writes the last state of each OOM-killed process to a file, and says where. It never loads
+ * the module. Unless @count is NULL, the number of kills is added to it.
+ */
+int save_oom_kills(const struct options *options, size_t *count);
 
 #endif

@@ -112,9 +112,12 @@ static int run_unload(const struct options *options)
 	struct kmod_ctx *kmod;
 	int err;
 
-	(void)options;
 	if (!module_is_loaded())
 		return 0;
+	if (geteuid())
+		return no_permission();
+	/* A record that cannot be saved has had its message, and does not stop the unload. */
+	save_oom_kills(options, NULL);
 	kmod = open_kmod();
 	err = kmod_module_new_from_name(kmod, "nmt", &module);
 	if (!err)
@@ -146,7 +149,8 @@ const struct command cmd_load = {
 const struct command cmd_unload = {
 	.name = "unload",
 	.summary = "stop all tracking and unload the module",
-	.help = "Unload nmt.ko. Tracked processes carry on, and all that was recorded is lost.\n"
-		"If processes hold its devices open, name them.\n",
+	.help = "Unload nmt.ko. Tracked processes carry on, and what was recorded is lost, apart\n"
+		"from OOM kills, which are first written to files as by `nmtctl save`.\n"
+		"If processes hold the module's devices open, name them.\n",
 	.run = run_unload,
 };

@@ -11,7 +11,7 @@
 static const struct command *const commands[] = {
 	&cmd_snapshot, &cmd_baseline, &cmd_diff,   &cmd_watch,	&cmd_run,    &cmd_analyze,
 	&cmd_whois,    &cmd_events,   &cmd_report, &cmd_attach, &cmd_detach, &cmd_list,
-	&cmd_tag,      &cmd_stats,    &cmd_load,   &cmd_unload,
+	&cmd_tag,      &cmd_stats,    &cmd_save,   &cmd_load,	&cmd_unload,
 };
 
 static void overview(FILE *out)
@@ -88,7 +88,7 @@ int main(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	status = dispatch(argc - 1, argv + 1);
-	if ((fflush(stdout) || ferror(stdout)) && !status)
-		status = fail("cannot write to standard output: %m");
+	if (!status)
+		status = output_flush();
 	return status < 0 ? EXIT_FAILURE : status;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/live.h"
 #include "util/alloc.h"
+#include "util/message.h"
 
 static int write_all(const struct options *options, struct profile *const *list, size_t count)
 {
@@ -35,6 +36,9 @@ static int snapshot_all(const struct options *options)
 		}
 	}
 	capture_close(&capture);
+	/* A timer that feeds Prometheus expects to find nothing at times. */
+	if (!status && !count && options->style.format != FORMAT_PROMETHEUS)
+		note(NOTHING_TRACKED);
 	if (!status)
 		status = write_all(options, list, count);
 	while (count)

@@ -74,17 +74,19 @@ static int show_interval(const struct options *options, const struct profile *fi
 {
 	const struct threshold *limit = first_crossed(options, now);
 	struct style style = options->style;
+	int status;
 
 	style_fit(&style, stdout);
 	present_interval(stdout, first, now, history, &style);
-	*done = fflush(stdout) || limit || now->process.state != STATE_LIVE;
+	status = output_flush();
+	*done = status || limit || now->process.state != STATE_LIVE;
 	if (limit)
 		return raise_alarm(options, now, limit);
 	if (now->process.state != STATE_LIVE)
 		note("the process has ended (%s); `nmtctl snapshot --id %" PRIu64
 		     "` shows its last state",
 		     state_names[now->process.state], now->process.id);
-	return EXIT_SUCCESS;
+	return status;
 }
 
 static int keep_watching(struct capture *capture, const struct options *options,

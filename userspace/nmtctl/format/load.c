@@ -28,7 +28,8 @@ struct loader {
 	struct scanner *scanner;
 	struct json_object *header; /* the outer members that are not lists */
 	size_t nr_records;
-	bool has_regions, has_sites, has_categories, has_holes;
+	bool has_regions, has_sites, has_categories;
+	bool has_holes, has_baseline, has_elapsed; /* keys that tell which command wrote it */
 	char where[48]; /* the record being read */
 	char problem[200]; /* the first one */
 };
@@ -275,6 +276,8 @@ static void read_member(struct loader *l, const char *key)
 		l->has_holes |= !strcmp(key, "holes");
 		read_list(l, key, read);
 	} else if (scan_value(l->scanner, &value)) {
+		l->has_baseline |= !strcmp(key, "baseline");
+		l->has_elapsed |= !strcmp(key, "elapsed_ms");
 		if (read && value)
 			reject(l, "\"%s\" is not a list", key);
 		if (!is_header_key(key) || json_object_object_add(l->header, key, value))
@@ -294,7 +297,8 @@ static void read_members(struct loader *l)
 			read_member(l, json_object_get_string(key));
 		json_object_put(key);
 	}
-	if (scan_peek(s) != EOF)
+	/* `watch` and `events` write one object to a line. */
+	if (!l->has_baseline && !l->has_elapsed && scan_peek(s) != EOF)
 		s->error = "more follows the end of the snapshot";
 }
 
@@ -384,6 +388,47 @@ static int read_start(struct scanner *s, const char *name)
 	return fail("%s is not a snapshot in JSON; " SAVE_HINT, name);
 }
 
+static struct loader loader_new(struct scanner *scanner)
+{
+	return (struct loader){ .p = profile_new(),
+				.scanner = scanner,
+				.header = must(json_object_new_object()) };
+}
+
+static void loader_free(struct loader *l)
+{
+	profile_free(l->p);
+	json_object_put(l->header);
+}
+
+/* Leaves the last whole record of `watch` in @l. One that a kill has cut short is passed over. */
+static void read_later_records(struct loader *l, const char *name)
+{
+	struct scanner *s = l->scanner;
+	uint64_t count = 1;
+
+	while (scan_accept(s, "{")) {
+		struct loader next = loader_new(s);
+
+		read_members(&next);
+		if (s->error) {
+			loader_free(&next);
+			break;
+		}
+		loader_free(l);
+		*l = next;
+		count++;
+	}
+	if (scan_ended_early(s))
+		s->error = NULL;
+	else if (!s->error && scan_peek(s) != EOF)
+		s->error = "more follows the last record";
+	if (!s->error && count > 1)
+		note("%s has %" PRIu64
+		     " records from `nmtctl watch`; this is the last, which lists only the sites that had changed most",
+		     name, count);
+}
+
 static int read_snapshot(struct loader *l, const char *name)
 {
 	uint64_t schema = 0;
@@ -391,6 +436,10 @@ static int read_snapshot(struct loader *l, const char *name)
 	if (read_start(l->scanner, name))
 		return -1;
 	read_members(l);
+	if (l->has_elapsed)
+		return fail("%s is the output of events, not a snapshot; " SAVE_HINT, name);
+	if (l->has_baseline && !l->scanner->error)
+		read_later_records(l, name);
 	if (get_number(json_object_object_get(l->header, "schema"), UNKNOWN, &schema) &&
 	    schema > SCHEMA_VERSION)
 		return fail("%s has schema %" PRIu64
@@ -411,19 +460,16 @@ static int read_snapshot(struct loader *l, const char *name)
 
 struct profile *profile_read(FILE *in, const char *name)
 {
-	struct loader l = {
-		.p = profile_new(),
-		.scanner = scanner_new(in),
-		.header = must(json_object_new_object()),
-	};
+	struct loader l = loader_new(scanner_new(in));
+	struct profile *p = NULL;
 
-	if (read_snapshot(&l, name)) {
-		profile_free(l.p);
+	if (!read_snapshot(&l, name)) {
+		p = l.p;
 		l.p = NULL;
 	}
-	json_object_put(l.header);
 	scanner_free(l.scanner);
-	return l.p;
+	loader_free(&l);
+	return p;
 }
 
 struct profile *profile_load(const char *path)

@@ -4,6 +4,7 @@
 
 #include "format/schema.h"
 #include "format/text.h"
+#include "profile/frame.h"
 #include "util/name.h"
 
 static void emit_site_by_id(struct emitter *e, const char *key, const struct profile *p,
@@ -97,7 +98,9 @@ static void put_region(FILE *out, const struct address_owner *a, uint64_t scale)
 		fprintf(out, "  reservation  0x%" PRIx64 "-0x%" PRIx64 ", %s\n",
 			r->reservation_start, r->reservation_end,
 			size_text(r->reservation_end - r->reservation_start, scale).s);
-	if (r->path)
+	if (r->path && made_up_path_name(r->path))
+		fprintf(out, "  holds        %s\n", made_up_path_name(r->path));
+	else if (r->path)
 		fprintf(out, "  path         %s\n", SAFE(r->path));
 	if (r->file_offset != UNKNOWN)
 		fprintf(out, "  file offset  0x%" PRIx64 "\n",

@@ -51,7 +51,7 @@ static void emit_process(struct emitter *e, const struct profile *p)
 static char *state_text(const struct profile *p)
 {
 	const struct process *process = &p->process;
-	const char *degraded = p->health.nr_degraded ? ", degraded" : "";
+	const char *degraded = profile_is_degraded(p) ? ", degraded" : "";
 
 	if (process->state == STATE_LIVE)
 		return new_string("live, %s%s%s", level_names[process->level],

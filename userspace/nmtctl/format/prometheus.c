@@ -154,7 +154,7 @@ static void put_states(FILE *out, const struct exposition *x)
 		const struct profile *p = x->processes[i].record;
 
 		fprintf(out, "nmt_degraded{%s} %d\n", x->processes[i].labels,
-			p->health.nr_degraded > 0);
+			profile_is_degraded(p));
 	}
 }
 

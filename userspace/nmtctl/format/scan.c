@@ -109,6 +109,11 @@ bool scan_value(struct scanner *s, struct json_object **value)
 	return error == json_tokener_success || scan_fail(s, json_tokener_error_desc(error));
 }
 
+bool scan_ended_early(const struct scanner *s)
+{
+	return s->error == cut_short;
+}
+
 bool scan_more(struct scanner *s, size_t index, const char *close)
 {
 	return !scan_accept(s, close) && (!index || scan_expect(s, ",")) && !s->error;

@@ -37,6 +37,9 @@ bool scan_expect(struct scanner *s, const char *text);
 /* The caller puts *@value, which is NULL for null. */
 bool scan_value(struct scanner *s, struct json_object **value);
 
+/* Whether the error is that the input ended in the middle of a value. */
+bool scan_ended_early(const struct scanner *s);
+
 /* Whether item number @index follows in an object or array that ends with @close. */
 bool scan_more(struct scanner *s, size_t index, const char *close);
 

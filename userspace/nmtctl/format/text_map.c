@@ -5,6 +5,7 @@
 
 #include "format/schema.h"
 #include "format/text.h"
+#include "profile/frame.h"
 #include "util/name.h"
 
 static void put_range(const struct term *t, const struct region *r, const char *prot, bool inside,
@@ -28,7 +29,7 @@ static void put_region(const struct term *t, const struct region *r, bool inside
 	if (r->tag && strcmp(r->tag, r->category) != 0)
 		fprintf(t->out, " [%s]", SAFE(r->tag));
 	if (r->path)
-		fprintf(t->out, " %s", SAFE(r->path));
+		fprintf(t->out, " %s", SAFE(made_up_path_name(r->path) ?: r->path));
 	fputc('\n', t->out);
 }
 

@@ -79,6 +79,8 @@ void text_title(const struct term *t, const struct profile *p, const struct diff
 	if (p->process.state != STATE_LIVE)
 		put_ending(t, &p->process);
 	for (size_t i = 0; i < health->nr_degraded; i++) {
+		if (!degraded_is_fault(health->degraded[i].code))
+			continue;
 		term_ink(t, INK_ALERT);
 		term_paragraph(t, "Degraded: ", "%s", health->degraded[i].text);
 		term_ink(t, INK_PLAIN);

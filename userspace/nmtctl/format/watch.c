@@ -111,7 +111,7 @@ static void put_line(FILE *out, const struct report *report, const struct style 
 					.s);
 	if (p->process.state != STATE_LIVE)
 		fprintf(out, "  %s", state_names[p->process.state]);
-	if (p->health.nr_degraded)
+	if (profile_is_degraded(p))
 		fputs("  degraded", out);
 	if (report->answer.count) {
 		const struct row *top = report->answer.all;

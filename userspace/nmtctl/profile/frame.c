@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,6 +106,23 @@ const char *site_origin(const struct site *site)
 	}
 }
 
+const char *made_up_path_name(const char *path)
+{
+	static const struct {
+		const char *glob, *name;
+	} names[] = {
+		{ "/dev/zero (deleted)", "shared anonymous memory" },
+		{ "/dev/zero", "anonymous memory" },
+		{ "/anon_hugepage (deleted)", "anonymous huge pages" },
+		{ "/SYSV???????? (deleted)", "System V shared memory" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!fnmatch(names[i].glob, path, 0))
+			return names[i].name;
+	return NULL;
+}
+
 char *site_contents(const struct site *site)
 {
 	if (site->kind == SITE_BEFORE_ATTACH || site->kind == SITE_EXEC)
@@ -114,7 +132,8 @@ char *site_contents(const struct site *site)
 				  plural(site->ended_stacks));
 	if (site->path && site->path_count && *site->path != '[')
 		return new_string("%s mapping%s of %s", count_text(site->path_count).s,
-				  plural(site->path_count), site->path);
+				  plural(site->path_count),
+				  made_up_path_name(site->path) ?: site->path);
 	return site->tag ? new_string("[%s]", site->tag) : NULL;
 }
 
@@ -128,7 +147,8 @@ char *region_label(const struct profile *p, const struct region *r)
 		return new_string("%s of %s%s %u", r->category, r->stack_ended ? "ended " : "",
 				  r->stack_name ?: "thread", r->stack_tid);
 	if (r->path)
-		return new_string("%s: %s", r->category, basename(r->path));
+		return new_string("%s: %s", r->category,
+				  made_up_path_name(r->path) ?: basename(r->path));
 	if (r->tag && strcmp(r->tag, r->category) != 0)
 		return new_string("%s: %s", r->category, r->tag);
 	if (!frame)

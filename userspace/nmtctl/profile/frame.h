@@ -18,6 +18,9 @@ bool frame_is_in(const struct frame *frame, const char *prefix);
 /* The innermost telling frame, or NULL. */
 const struct frame *site_caller(const struct site *site);
 
+/* What to call a mapping whose path the kernel made up, such as "/dev/zero (deleted)", or NULL. */
+const char *made_up_path_name(const char *path);
+
 /* What the site holds, if that says more than its stack does, or NULL. The caller frees it. */
 char *site_contents(const struct site *site);
 

@@ -146,6 +146,14 @@ bool profile_is_degraded_by(const struct profile *p, enum degraded_code code)
 	return false;
 }
 
+bool profile_is_degraded(const struct profile *p)
+{
+	for (size_t i = 0; i < p->health.nr_degraded; i++)
+		if (degraded_is_fault(p->health.degraded[i].code))
+			return true;
+	return false;
+}
+
 static int compare_regions(const void *a, const void *b)
 {
 	const struct region *x = a, *y = b;

@@ -261,6 +261,8 @@ struct thread *profile_add_thread(struct profile *p, uint32_t tid, const char *n
 /* A NULL @text stands for the code's usual sentence. */
 void profile_add_degraded(struct profile *p, enum degraded_code code, const char *text);
 bool profile_is_degraded_by(const struct profile *p, enum degraded_code code);
+/* Whether something went wrong. Every attach lacks the older malloc blocks, so that does not count. */
+bool profile_is_degraded(const struct profile *p);
 
 /* Sorts the regions and sites, and gives regions their default category and reservation. */
 void profile_sort(struct profile *p);

@@ -6,6 +6,8 @@
 #ifndef NMTCTL_REASONS_H
 #define NMTCTL_REASONS_H
 
+#include <stdbool.h>
+
 enum degraded_code {
 	DEGRADED_OTHER, /* a reason that only a newer nmt knows */
 	DEGRADED_LOST_EVENTS,
@@ -45,5 +47,10 @@ struct reason {
 
 /* Both members of cut_reasons[CUT_NONE] are NULL. */
 extern const struct reason degraded_reasons[NR_DEGRADED_CODES], cut_reasons[NR_CUT_CODES];
+
+static inline bool degraded_is_fault(enum degraded_code code)
+{
+	return code != DEGRADED_OLDER_BLOCKS;
+}
 
 #endif

@@ -13,6 +13,7 @@ const struct finding_kind finding_kinds[NR_FINDING_CODES] = {
 	[FINDING_HEAP_USE] = { "heap-use", PLACE_AFTER_TOTALS, false },
 	[FINDING_FRAGMENTATION] = { "fragmentation", PLACE_AFTER_TOTALS, false },
 	[FINDING_MALLOC_SAMPLED] = { "malloc-sampled", PLACE_AFTER_TOTALS, true },
+	[FINDING_OLDER_BLOCKS] = { "older-blocks", PLACE_AFTER_TOTALS, true },
 	[FINDING_GREW_INSIDE] = { "grew-inside", PLACE_AFTER_SITES, false },
 	[FINDING_TRACK_MALLOC] = { "track-malloc", PLACE_AFTER_SITES, false },
 	[FINDING_ENDED_STACKS] = { "ended-stacks", PLACE_AFTER_SITES, false },

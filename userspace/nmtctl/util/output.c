@@ -154,12 +154,21 @@ int output_close(struct output *output, int status)
 	else if (fclose(output->file))
 		written = false;
 	if (!status && !written)
-		status = fail("cannot write %s: %m; make room, or choose another place with -o",
+		status = fail("cannot write %s: %m; make room there, or write it elsewhere",
 			      output->name);
 	if (status && output->temporary)
 		unlink(output->temporary);
 	forget(output);
 	return status;
+}
+
+int output_flush(void)
+{
+	/* A write that failed before this flush has left only the stream's error flag. */
+	if (!fflush(stdout) && !ferror(stdout))
+		return 0;
+	clearerr(stdout);
+	return fail("cannot write to standard output: %m");
 }
 
 int output_check(const char *path)

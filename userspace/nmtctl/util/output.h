@@ -21,6 +21,9 @@ int output_open(struct output *output, const char *path, FILE *standard);
  */
 int output_close(struct output *output, int status);
 
+/* Flushes standard output. Returns 0, or -1 after a message if any write to it has failed. */
+int output_flush(void);
+
 /* Find out now whether @path can be written, before a long wait for its contents. */
 int output_check(const char *path);
 
