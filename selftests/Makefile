@@ -26,7 +26,7 @@ $(NMT_BUILD)/lib/%.o: lib/%.c $(TEST_HEADERS)
 	$(CC) $(TEST_CFLAGS) -c $< -o $@
 
 list:
-	@for suite in $(if $(filter host,$(KERNEL)),$(HOST),$(GUEST)); do \
+	@for suite in $(SUITES); do \
 		$(MAKE) -C $$suite list || exit; \
 	done
 

@@ -17,7 +17,8 @@ include $(KSELFTEST)/lib.mk
 
 TIMEOUT ?= 300
 programs = $(notdir $(TEST_GEN_PROGS) $(TEST_CUSTOM_PROGS) $(TEST_PROGS))
-runs_here = $(and $(filter $(KERNEL),$(or $(ONLY_ON_$1),$(ONLY_ON),$(KERNEL))),\
+usual_kernels = $(if $(HOST_ONLY),host,$(filter-out host,$(KERNEL)))
+runs_here = $(and $(filter $(KERNEL),$(or $(ONLY_ON_$1),$(ONLY_ON),$(usual_kernels))),\
 		  $(filter-out $(NOT_ON_$1) $(NOT_ON),$(KERNEL)))
 is_wanted = $(or $(filter $(if $(ON_REQUEST),,all) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS)),\
 		 $(and $(filter quick,$(TESTS)),$(filter $1,$(QUICK))))

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Today's nmt against the last release, which vm/fetch builds from git.
+TEST_PROGS := tools.sh upgrade.py saved.py
+ONLY_ON := 6.12
+ONLY_ON_saved.py := host
+TIMEOUT_tools.sh := 600
+
+include ../common.mk
