@@ -27,6 +27,10 @@ def stacks_are_complete(program):
     whole, total = (sum(s["committed"] for s in sites if s["complete"] or cut) for cut in (0, 1))
     comment(f"{snapshot['comm']}: {whole / total:.2%} of {total:,} committed bytes have whole stacks")
     assert whole >= 0.99 * total, [(s["committed"], names(s)) for s in sites if not s["complete"]]
+    # A heap outweighs any number of small sites, so each is judged too. Only JIT code has no table.
+    cut = [s for s in sites if s["kind"] == "stack" and not s["complete"]]
+    comment(f"{len(cut)} of {len(sites)} sites are cut")
+    same([(s["cut"], names(s)) for s in cut if all(f["object"] for f in s["frames"])], [])
     return snapshot
 
 

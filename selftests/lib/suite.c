@@ -13,6 +13,14 @@ void suite_begin_case(void)
 	MUST(device_open());
 }
 
+void suite_reload(const char *parameters)
+{
+	device_close();
+	MUST(module_unload());
+	MUST(module_load(parameters));
+	MUST(device_open());
+}
+
 /* Runs in the leader of the case's process group. */
 void suite_end_case(void)
 {

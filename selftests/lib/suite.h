@@ -25,6 +25,8 @@
 
 void suite_begin_case(void);
 void suite_end_case(void);
+/* Replaces the module by a new one, in which nothing is left of earlier cases. */
+void suite_reload(const char *parameters);
 
 FIXTURE(nmt){};
 

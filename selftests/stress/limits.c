@@ -369,7 +369,7 @@ TEST_F(nmt, last_states_leave_their_family_room)
 }
 
 /* It counts as 128. The process promotes before the list is full, so that costs nothing. */
-TEST_F(nmt, max_staged)
+TEST_F(nmt, max_staged_is_not_reached_by_a_busy_process)
 {
 	struct target *t;
 
@@ -381,6 +381,46 @@ TEST_F(nmt, max_staged)
 		usleep(1000);
 	}
 	ASSERT_EXACT(t);
+}
+
+/* These are regions of their own, but one VMA, so that the kernel's part of a fork stays short. */
+static __s64 map_side_by_side(struct mailbox *box)
+{
+	for (__u64 i = 0; i < box->args[0]; i++)
+		INSIST(mmap((char *)SPARE + i * PAGE, PAGE, PROT_RW, MAP_PLAIN | MAP_FIXED, -1, 0) !=
+		       MAP_FAILED);
+	return 0;
+}
+
+/*
+ * A child's records wait until its parent's regions have been copied for it. The worker may win
+ * the race to do that: hence several rounds.
+ */
+TEST_F(nmt, max_staged_is_reached_by_a_child_behind_its_parent)
+{
+	struct target *t = target_start(), *child = NULL;
+
+	MUST(TRY(ATTACH, nmt_attach, .pid = t->pid, .flags = NMT_ATTACH_FOLLOW,
+		 .level = NMT_LEVEL_SUMMARY));
+	t->id = id_of_pid(t->pid);
+	RUN(t, map_side_by_side, 30000);
+	parameter_change("max_staged", 128);
+	for (int round = 0; !child || !process_by_id(child->id).lost_events; round++) {
+		ASSERT_GT(5, round);
+		if (child)
+			target_free(child);
+		/* To ask for the child's id now would promote all that it waits for. */
+		device_close();
+		child = target_clone(t, 0);
+		target_scatter(child, SPARE + GIB, 200);
+		MUST(device_open());
+		child->id = id_of_pid(child->pid);
+	}
+	ASSERT_DEGRADED(child, LOST_EVENTS);
+	EXPECT_GE(100, child->view.process->lost_events);
+	EXPECT_EQ(0, process_by_id(t->id).lost_events);
+	MUST(TRY(ATTACH, nmt_attach, .pid = child->pid, .level = NMT_LEVEL_DETAIL));
+	ASSERT_FINE(not_attributing(child));
 }
 
 TEST_F(nmt, every_limit_at_zero)

@@ -74,7 +74,7 @@ static const char *fail_to_fork(struct target *t)
 
 	cgroup_enter(t->pid);
 	MUST(file_write(CGROUP "/pids.max", "1"));
-	for (int i = 0; i < 60; i++)
+	for (int i = 0; i < 200; i++)
 		INSIST(REMOTE(t, fork) == -EAGAIN);
 	for (int tenths = 0; tenths < 50 && device_stats().tracker_bytes > allowed; tenths++)
 		usleep(100000);
@@ -119,10 +119,7 @@ TEST_F(nmt, each_scenario_fails_without_its_hook)
 		struct target *t;
 		const char *fault;
 
-		device_close();
-		ASSERT_EQ(0, module_unload());
-		ASSERT_EQ(0, module_load(text("skip_hook=%s", s->hook)));
-		MUST(device_open());
+		suite_reload(text("skip_hook=%s", s->hook));
 		t = prepared_target();
 		fault = s->play(t);
 		TH_LOG("without %s: %s", s->hook, fault);

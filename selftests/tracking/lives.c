@@ -162,11 +162,16 @@ TEST_F(nmt, probes_that_fail_in_mid_fork_do_not_reach_the_child)
 		EXPECT_EQ(NMT_MALLOC_OFF, process_by_id(children[i]->id).malloc_source);
 }
 
-/* The address space is copied before the pids controller refuses. */
+/*
+ * The address space is copied before the pids controller refuses. What was made for the child then
+ * belongs to no process, so only the module's count of its allocations shows it.
+ */
 TEST_F(nmt, a_failed_fork_leaves_nothing)
 {
-	struct target *t = target_tracked(FOLLOW);
+	struct target *t;
 
+	suite_reload("");
+	t = target_tracked(FOLLOW);
 	cgroup_enter(t->pid);
 	MUST(file_write(CGROUP "/pids.max", "1"));
 	for (int i = 0; i < 10; i++)
@@ -174,6 +179,10 @@ TEST_F(nmt, a_failed_fork_leaves_nothing)
 	ASSERT_EXACT(t);
 	EXPECT_EQ(1, device_stats().live_processes);
 	EXPECT_EQ(0, device_stats().kept_processes);
+	detach_all();
+	/* The descriptor holds the last snapshot. */
+	MUST(device_open());
+	EXPECT_TRUE(EVENTUALLY(!device_stats().allocations));
 }
 
 TEST_F(nmt, a_vfork_childs_exec_is_not_its_parents)
