@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The last state of a process, and the report on one that is stuck. */
+#include "hardship.h"
 #include "suite.h"
 
 static struct target *grown_target(struct kernel_map *map)
@@ -79,14 +80,6 @@ TEST_F(nmt, sigkill_is_not_an_oom_kill)
 	EXPECT_EQ(SIGKILL, t->view.process->exit_status);
 }
 
-static void oom_kill(struct target *t)
-{
-	cgroup_enter(t->pid);
-	MUST(file_write(CGROUP "/memory.max", "16M"));
-	target_post(t, NULL, SYS_madvise, ARGS(SPARE, 64 * MIB, MADV_POPULATE_WRITE));
-	target_await_end(t);
-}
-
 TEST_F(nmt, after_a_cgroup_oom_kill)
 {
 	struct target *t = target_tracked(0);
@@ -96,7 +89,7 @@ TEST_F(nmt, after_a_cgroup_oom_kill)
 	t->site = 1;
 	target_map(t, SPARE, 64 * MIB, PROT_RW);
 	kernel_map_read(&map, t->pid);
-	oom_kill(t);
+	oom_kill(t, SPARE);
 	MUST(waitpid(t->pid, NULL, 0));
 	ASSERT_TRUE(EVENTUALLY(!rmdir(CGROUP)));
 	ASSERT_EQ(t->id, id_of_pid(t->pid));
@@ -127,7 +120,7 @@ TEST_F(nmt, a_storm_of_children_spares_the_ones_that_matter)
 
 	parameter_change("max_kept", 8);
 	target_map(victim, SPARE, 64 * MIB, PROT_RW);
-	oom_kill(victim);
+	oom_kill(victim, SPARE);
 	target_post(crashed, crash, 0, ARGS(SPARE));
 	target_await_end(crashed);
 	target_exit(attached, 0);
@@ -149,182 +142,6 @@ TEST_F(nmt, while_another_task_still_uses_the_address_space)
 	EXPECT_EQ(W_EXITCODE(6, 0), process_by_id(t->id).exit_status);
 }
 
-static void run_first_on_cpu_0(pid_t pid)
-{
-	pin_to_cpu(pid, 0);
-	MUST(sched_setscheduler(pid, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 }));
-}
-
-/* The attach gets the CPU only while the test and the target sleep. */
-static pid_t begin_attach(struct target *t)
-{
-	pid_t attacher;
-
-	run_first_on_cpu_0(t->pid);
-	run_first_on_cpu_0(0);
-	attacher = MUST(fork());
-	if (!attacher)
-		_exit(!attach(t->pid, 0));
-	while (!(t->id = id_of_pid(t->pid)) || process_by_id(t->id).resident == NMT_UNKNOWN)
-		usleep(500);
-	return attacher;
-}
-
-static void kill_in_mid_attach(struct target *t)
-{
-	begin_attach(t);
-	target_kill(t);
-	MUST(view_take(&t->view, t->id));
-}
-
-static bool report_doubts_committed(const struct target *t)
-{
-	FILE *output = popen(text("nmtctl snapshot --pid %d --format json", t->pid), "r");
-	char *report = NULL;
-
-	INSIST(output && getdelim(&report, &(size_t){ 0 }, '\0', output) > 0 && !pclose(output));
-	return strstr(report, "committed is only that of the known regions");
-}
-
-TEST_F(nmt, in_the_middle_of_an_attach)
-{
-	struct target *t = target_start();
-	__u64 reserved;
-
-	target_scatter(t, SPARE, 10000);
-	reserved = file_number(text("/proc/%d/status", t->pid), "VmSize:");
-	kill_in_mid_attach(t);
-	ASSERT_FINE(view_inconsistent(&t->view));
-	EXPECT_EQ(NMT_DEGRADED_UNREAD, t->view.process->degraded);
-	EXPECT_EQ(reserved, t->view.process->reserved);
-	EXPECT_LT(10000 * PAGE, t->view.process->committed);
-	EXPECT_GE(reserved, t->view.process->committed);
-	EXPECT_GT(10000, VIEW_COUNT(&t->view, REGIONS));
-	EXPECT_FALSE(report_doubts_committed(t));
-}
-
-TEST_F(nmt, in_mid_attach_with_too_many_mappings_to_count)
-{
-	struct target *t = target_start();
-	__u64 reserved;
-
-	setting_change("/proc/sys/vm/max_map_count", "70000");
-	target_scatter(t, SPARE, 65536);
-	reserved = file_number(text("/proc/%d/status", t->pid), "VmSize:");
-	kill_in_mid_attach(t);
-	EXPECT_EQ(NMT_DEGRADED_UNREAD, t->view.process->degraded);
-	EXPECT_EQ(reserved, t->view.process->reserved);
-	EXPECT_EQ(NMT_UNKNOWN, t->view.process->committed);
-	ASSERT_FINE(view_inconsistent(&t->view));
-	EXPECT_TRUE(report_doubts_committed(t));
-}
-
-/* Keeps ordinary tasks off CPU 1 for most of a second, or until it is killed. */
-static pid_t occupy_cpu_1(void)
-{
-	const pid_t hog = MUST(fork());
-
-	if (!hog)
-		for (;;)
-			;
-	pin_to_cpu(hog, 1);
-	MUST(sched_setscheduler(hog, SCHED_FIFO, &(struct sched_param){ 1 }));
-	return hog;
-}
-
-static struct target *target_with_aio(void)
-{
-	struct target *t = target_start();
-
-	MUST(REMOTE(t, io_setup, 1, target_map(t, 0, PAGE, PROT_RW)));
-	return t;
-}
-
-/*
- * To free an AIO context, exec sleeps for an RCU grace period, after the old mm has lost its last
- * user and before it is torn down. It is made to wake on CPU 1.
- */
-static void stall_in_exec(struct target *t)
-{
-	const __u64 size = file_number(text("/proc/%d/statm", t->pid), "");
-
-	target_post_exec(t, "puppet");
-	while (file_number(text("/proc/%d/statm", t->pid), "") == size)
-		usleep(200);
-	MUST(sched_setscheduler(t->pid, SCHED_OTHER, &(struct sched_param){}));
-	pin_to_cpu(t->pid, 1);
-}
-
-/* The worker may take over from the killed attach before the exec: hence several rounds. */
-TEST_F(nmt, by_exec_in_the_middle_of_an_attach)
-{
-	for (int round = 0; round < 6; round++) {
-		struct target *t = target_with_aio();
-		pid_t attacher, hog;
-
-		target_scatter(t, SPARE, 10000);
-		attacher = begin_attach(t);
-		MUST(kill(attacher, SIGKILL));
-		MUST(waitpid(attacher, NULL, 0));
-		hog = occupy_cpu_1();
-		stall_in_exec(t);
-		MUST(view_take(&t->view, t->id));
-		MUST(kill(hog, SIGKILL));
-		ASSERT_FINE(view_inconsistent(&t->view));
-		if (t->view.process->degraded & NMT_DEGRADED_UNREAD)
-			break;
-		target_free(t);
-	}
-}
-
-TEST_F(nmt, by_a_detach_before_the_attach_has_a_map)
-{
-	struct target *t = target_with_aio();
-	pid_t hog, attacher;
-	int status;
-
-	run_first_on_cpu_0(t->pid);
-	run_first_on_cpu_0(0);
-	/* Arming the hooks needs both CPUs. */
-	attach(getpid(), 0);
-	hog = occupy_cpu_1();
-	stall_in_exec(t);
-	attacher = MUST(fork());
-	if (!attacher)
-		_exit(-TRY(ATTACH, nmt_attach, .pid = t->pid));
-	INSIST(EVENTUALLY(!TRY(DETACH, nmt_detach, .id = id_of_pid(t->pid)) ||
-			  task_state(attacher) == 'Z'));
-	MUST(kill(hog, SIGKILL));
-	MUST(waitpid(attacher, &status, 0));
-	EXPECT_EQ(0, status);
-}
-
-/*
- * Far above memory.high the kernel sleeps at each few pages, and populating keeps the lock, to read.
- * A second thread that waits to write then shuts everyone out.
- */
-static struct target *stall_with_mmap_lock(struct target *t)
-{
-	struct target *writer = target_thread(t);
-
-	MUST(REMOTE(t, prctl, PR_SET_THP_DISABLE, 1));
-	target_map(t, SPARE, 32 * MIB, PROT_RW);
-	cgroup_enter(t->pid);
-	MUST(file_write(CGROUP "/memory.high", "256K"));
-	target_post(t, NULL, SYS_madvise, ARGS(SPARE, 32 * MIB, MADV_POPULATE_WRITE));
-	INSIST(EVENTUALLY(file_number(CGROUP "/memory.events", "high")));
-	target_post(writer, NULL, SYS_munmap, ARGS(SPARE + GIB, PAGE));
-	INSIST(EVENTUALLY(task_state(writer->pid) == 'D'));
-	return writer;
-}
-
-static void release(struct target *t, struct target *writer)
-{
-	MUST(file_write(CGROUP "/memory.high", "max"));
-	MUST(target_wait(t));
-	MUST(target_wait(writer));
-}
-
 TEST_F(nmt, a_stuck_process_gets_an_unchecked_report)
 {
 	struct target *t = target_tracked(0), *writer = stall_with_mmap_lock(t);
@@ -336,7 +153,7 @@ TEST_F(nmt, a_stuck_process_gets_an_unchecked_report)
 	EXPECT_FALSE(t->view.head.flags & NMT_SNAPSHOT_RESIDENT);
 	EXPECT_EQ(file_number(text("/proc/%d/status", t->pid), "VmSize:"),
 		  t->view.process->reserved);
-	release(t, writer);
+	unstall_mmap_lock(t, writer);
 	ASSERT_EXACT(t);
 }
 
@@ -350,6 +167,6 @@ TEST_F(nmt, attaching_to_a_stuck_process_does_not_hang)
 	EXPECT_EQ(file_number(text("/proc/%d/status", t->pid), "VmSize:"),
 		  t->view.process->reserved);
 	ASSERT_TRUE(t->box->busy);
-	release(t, writer);
+	unstall_mmap_lock(t, writer);
 	ASSERT_EXACT(t);
 }
