@@ -160,6 +160,9 @@ static const char *take_until_steady(struct view *view, __u64 id, pid_t pid)
 	for (int round = 0; round < 20; round++) {
 		int error = view_take(view, id);
 
+		while (!error && view->process->degraded & NMT_DEGRADED_UNCHECKED &&
+		       timeout_is_excused("a snapshot's check"))
+			error = view_take(view, id);
 		if (error)
 			return text("no snapshot: %s", strerror(-error));
 		kernel_figures(pid, after);

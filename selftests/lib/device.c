@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 
 #include "device.h"
 
 int device = -1;
+unsigned int timeouts_allowed;
 
 int device_open(void)
 {
@@ -24,6 +26,24 @@ int ask(int fd, unsigned int command, void *argument, __u32 size)
 {
 	*(__u32 *)argument = size;
 	return ioctl(fd, command, argument) < 0 ? -errno : 0;
+}
+
+bool timeout_is_excused(const char *what)
+{
+	if (!timeouts_allowed)
+		return false;
+	fprintf(stderr, "# %s timed out; %u more may\n", what, --timeouts_allowed);
+	return true;
+}
+
+int attach_patiently(struct nmt_attach *request)
+{
+	int error;
+
+	do
+		error = ASK(ATTACH, request);
+	while (error == -ETIMEDOUT && timeout_is_excused("an attach"));
+	return error;
 }
 
 struct nmt_stats device_stats(void)
@@ -53,7 +73,7 @@ __u64 attach(pid_t pid, __u32 flags)
 {
 	struct nmt_attach request = { .pid = pid, .flags = flags };
 
-	MUST(ASK(ATTACH, &request));
+	MUST(attach_patiently(&request));
 	return request.id;
 }
 

@@ -24,6 +24,17 @@ int ask(int fd, unsigned int command, void *argument, __u32 size);
 #define ARRAY_OF(elements, number) \
 	((struct nmt_array){ ADDRESS(elements), number, sizeof((elements)[0]) })
 
+/*
+ * The module ends each wait for a lock after three seconds, with ETIMEDOUT or an unchecked snapshot.
+ * That is a failure on a quiet machine, but in a storm the lock's holder may get no CPU for so long.
+ * A storm allows each of its processes a few.
+ */
+extern unsigned int timeouts_allowed;
+/* Uses up one of them, with a diagnostic that names @what. False if there is none left. */
+bool timeout_is_excused(const char *what);
+/* NMT_IOC_ATTACH, again after each timeout that is excused. */
+int attach_patiently(struct nmt_attach *request);
+
 /* These give up on an error. */
 struct nmt_stats device_stats(void);
 struct nmt_process process_by_id(__u64 id);

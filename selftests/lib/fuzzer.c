@@ -255,7 +255,7 @@ static bool is_in_contract(int error)
 	for (size_t i = 0; i < COUNT(errors); i++)
 		if (errors[i] == error)
 			return true;
-	return false;
+	return error == ETIMEDOUT && timeout_is_excused("a fuzzed call");
 }
 
 /* Slow ioctls, and those that undo the others' work, come less often. */

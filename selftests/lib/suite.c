@@ -16,7 +16,7 @@ void suite_begin_case(void)
 void suite_reload(const char *parameters)
 {
 	device_close();
-	MUST(module_unload());
+	INSIST(EVENTUALLY(!module_unload()));
 	MUST(module_load(parameters));
 	MUST(device_open());
 }

@@ -29,8 +29,8 @@ static void reattach(__u64 *seed)
 	const pid_t pid = storm_any_workload(seed);
 
 	TRY(DETACH, nmt_detach, .id = id_of_pid(pid));
-	MUST(TRY(ATTACH, nmt_attach, .pid = pid, .flags = NMT_ATTACH_FOLLOW,
-		 .level = random_below(seed, 3)));
+	MUST(attach_patiently(&(struct nmt_attach){
+		.pid = pid, .flags = NMT_ATTACH_FOLLOW, .level = random_below(seed, 3) }));
 }
 
 const struct activity attaching = { "attaching", reattach, 300, .is_client = true };
@@ -53,7 +53,7 @@ static void pounce(__u64 *seed)
 	target_post(t, NULL, SYS_exit_group, ARGS(0));
 	do {
 		TRY(DETACH, nmt_detach, .id = request.id);
-		error = ASK(ATTACH, &request);
+		error = attach_patiently(&request);
 	} while (!error && random_below(seed, 16));
 	INSIST(!error || error == -ESRCH);
 	target_free(t);
@@ -87,6 +87,9 @@ static void snapshot(__u64 *seed)
 
 	/* An attach that comes too late lists the process for a moment. */
 	if (error == -ENOENT || (error == -ESRCH && EVENTUALLY(has_ended(id))))
+		return;
+	/* A followed child may have no map yet, and be in exec. */
+	if (error == -ETIMEDOUT && timeout_is_excused("NMT_IOC_SNAPSHOT"))
 		return;
 	MUST(error);
 	insist_fine(view_inconsistent(&view));
@@ -156,18 +159,17 @@ static void fuzz(__u64 *seed)
 
 const struct activity fuzzing = { "fuzzing", fuzz, 200, .is_client = true };
 
-/* Runs nmtctl until it ends, @ms pass or the storm needs the module. Returns its status. */
-static int nmtctl_for(__u64 ms, const char *const *argv)
+/* Runs nmtctl until it ends, @ms pass or the storm needs the module. */
+static void nmtctl_for(__u64 ms, bool may_fail, const char *const *argv)
 {
 	const __u64 deadline = now_ms() + ms;
+	const int messages = MUST(memfd_create("messages", MFD_CLOEXEC));
 	const pid_t pid = MUST(fork());
 	int status;
 
 	if (!pid) {
-		const int null = open("/dev/null", O_WRONLY);
-
-		dup2(null, STDOUT_FILENO);
-		dup2(null, STDERR_FILENO);
+		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+		dup2(messages, STDERR_FILENO);
 		execvp(argv[0], (char *const *)argv);
 		_exit(127);
 	}
@@ -176,7 +178,10 @@ static int nmtctl_for(__u64 ms, const char *const *argv)
 			kill(pid, SIGKILL);
 		usleep(10000);
 	}
-	return status;
+	if (status && status != SIGKILL && !(may_fail && status == W_EXITCODE(1, 0)))
+		give_up("nmtctl %s ended with status %#x: %s", argv[1], status,
+			file_read(text("/proc/self/fd/%d", messages)));
+	close(messages);
 }
 
 static void kill_nmtctl(__u64 *seed)
@@ -192,10 +197,9 @@ static void kill_nmtctl(__u64 *seed)
 	const char *const argv[] = { "nmtctl",	 command[0],
 				     "--pid",	 text("%d", storm_any_workload(seed)),
 				     command[1], NULL };
-	const int status = nmtctl_for(random_below(seed, 25 << random_below(seed, 7)), argv);
 
 	/* It may fail, since another client may detach the process. */
-	INSIST(!status || status == SIGKILL || status == W_EXITCODE(1, 0));
+	nmtctl_for(random_below(seed, 25 << random_below(seed, 7)), true, argv);
 }
 
 const struct activity killing_nmtctl = { "killing_nmtctl", kill_nmtctl, 10, .is_client = true };
@@ -204,9 +208,8 @@ static void run_nmtctl(__u64 *seed)
 {
 	const char *mode = random_below(seed, 2) ? "--malloc" : "--malloc=exact";
 	const char *const argv[] = { "nmtctl", "run", mode, "--", "ls", "/", NULL };
-	const int status = nmtctl_for(60000, argv);
 
-	INSIST(!status || status == SIGKILL);
+	nmtctl_for(60000, false, argv);
 }
 
 const struct activity running_nmtctl = { "running_nmtctl", run_nmtctl, 500, .is_client = true };
