@@ -4,7 +4,7 @@ TEST_GEN_FILES := soaker
 ONLY_ON_faults := debug
 TIMEOUT_faults := 900
 FIRST := shortage
-QUICK := hazards limits
+QUICK := hazards storms limits
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.
 CFLAGS += -O0

@@ -220,7 +220,7 @@ TEST_F(nmt, each_allocation_of_each_operation_fails_in_turn)
 		while (play(step, nth))
 			ASSERT_GT(1000, ++nth);
 		TH_LOG("%s: %u failures", step->name, nth - 1);
-		EXPECT_TRUE(nth > 1 || step->run == do_calls);
+		EXPECT_LT(1, nth);
 	}
 }
 

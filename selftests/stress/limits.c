@@ -387,8 +387,8 @@ TEST_F(nmt, max_staged_is_not_reached_by_a_busy_process)
 static __s64 map_side_by_side(struct mailbox *box)
 {
 	for (__u64 i = 0; i < box->args[0]; i++)
-		INSIST(mmap((char *)SPARE + i * PAGE, PAGE, PROT_RW, MAP_PLAIN | MAP_FIXED, -1, 0) !=
-		       MAP_FAILED);
+		INSIST(mmap((char *)SPARE + i * PAGE, PAGE, PROT_RW, MAP_PLAIN | MAP_FIXED, -1,
+			    0) != MAP_FAILED);
 	return 0;
 }
 
