@@ -150,9 +150,10 @@ static int do_fork(struct scene *s)
 	return 0;
 }
 
+/* A dynamic loader would only repeat do_calls() many times over. */
 static int do_exec(struct scene *s)
 {
-	target_exec(s->t, "puppet");
+	target_exec(s->t, "puppet-static");
 	return 0;
 }
 

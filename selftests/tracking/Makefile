@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 TEST_GEN_PROGS := calls attribution streams lives endings mid_attach pages thp scale hooks
-TEST_GEN_FILES := puppet puppet32
+TEST_GEN_FILES := puppet puppet32 puppet-static
 NOT_ON_thp := rt
 TIMEOUT_scale := 600
 QUICK := calls attribution streams lives endings mid_attach pages hooks
@@ -13,3 +13,5 @@ include ../common.mk
 $(OUTPUT)/puppet $(OUTPUT)/puppet32: LDLIBS :=
 $(OUTPUT)/puppet32: puppet.c $(LOCAL_HDRS)
 	$(LINK.c) -m32 $< -o $@
+$(OUTPUT)/puppet-static: puppet.c $(LOCAL_HDRS)
+	$(CC) $(CFLAGS) -static $< -o $@
