@@ -225,9 +225,9 @@ TEST_F(nmt, each_allocation_of_each_operation_fails_in_turn)
 	}
 }
 
-TEST_F(nmt, each_allocation_of_loading_fails_in_turn)
+static void fail_loading(struct __test_metadata *_metadata, unsigned int stride)
 {
-	unsigned int nth = 0, refusals = 0;
+	unsigned int count = 0, refusals = 0;
 	bool failed;
 
 	device_close();
@@ -236,7 +236,7 @@ TEST_F(nmt, each_allocation_of_loading_fails_in_turn)
 	do {
 		int error;
 
-		fail_nth(getpid(), ++nth);
+		fail_nth(getpid(), 1 + stride * count++);
 		error = module_load("");
 		failed = has_failed(getpid());
 		ASSERT_TRUE(failed || !error);
@@ -246,8 +246,22 @@ TEST_F(nmt, each_allocation_of_loading_fails_in_turn)
 		ASSERT_EQ(-1, access(NMT_DEVICE, F_OK));
 		ASSERT_EQ(-1, access(DEBUGFS "nmt", F_OK));
 	} while (failed);
-	TH_LOG("%u failures, of which %u refused the load", nth - 1, refusals);
+	TH_LOG("%u failures, of which %u refused the load", count - 1, refusals);
 	EXPECT_LT(0, refusals);
+}
+
+/* Those that the module makes itself, or that the function which it calls does. */
+TEST_F(nmt, each_near_allocation_of_loading_fails_in_turn)
+{
+	setting_change(DEBUGFS "failslab/stacktrace-depth", "5");
+	setting_change(DEBUGFS "fail_page_alloc/stacktrace-depth", "5");
+	fail_loading(_metadata, 1);
+}
+
+/* A load takes seconds, and sysfs and ftrace make hundreds of allocations for it. */
+TEST_F(nmt, some_far_allocations_of_loading_fail)
+{
+	fail_loading(_metadata, env_number("NMT_LOAD_STRIDE", 17));
 }
 
 static void starve(const char *percent)
