@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # nmtctl on live processes. The workloads are in ../programs.
-TEST_PROGS := stacks.py hostile.py stuck.py field.py runtimes.py commands.py errors.py
-TEST_GEN_FILES := direct
+TEST_PROGS := stacks.py hostile.py stuck.py parser.py field.py runtimes.py commands.py errors.py
+TEST_GEN_FILES := direct trap.so
 QUICK := stacks.py
 
 include ../common.mk
+
+$(OUTPUT)/trap.so: trap.c Makefile
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $< -lelf

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binary/symbols.h"
+#include "binary/perfmap.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -11,7 +11,7 @@ static void search(const char *text, size_t size, const char *wanted)
 {
 	struct lookup places[] = { { .address = 0 }, { .address = 0x1008 }, { .address = ~0ULL } };
 
-	find_in_perf_map(&(struct lookups){ .all = places, .count = 3 }, text, size);
+	perf_map_search(&(struct lookups){ .all = places, .count = 3 }, text, size);
 	for (const struct lookup *p = places; p < places + 3; p++)
 		if (p->symbol &&
 		    (!p->length || p->length >= MAX_SYMBOL || p->symbol < text ||

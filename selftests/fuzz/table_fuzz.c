@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Damaged ELF files, through all that nmtctl does with one: extract, table, symbols and lines. */
+/* Damaged ELF files, through all that the sandbox does with one: extract, table, names, malloc. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "binary/allocator.h"
 #include "binary/elf.h"
-#include "binary/symbols.h"
+#include "binary/places.h"
 #include "binary/table.h"
 
 #define PLACES 64
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static ssize_t read_input(void *data, void *buffer, size_t size, uint64_t offset)
+static ssize_t read_input(const void *data, void *buffer, size_t size, uint64_t offset)
 {
 	memcpy(buffer, (const char *)data + offset, size);
 	return (ssize_t)size;
@@ -37,25 +38,38 @@ static void check_rows(const struct table *table)
 		abort();
 }
 
+/* Whatever the file holds, the sandbox's reply must be one that nmtctl accepts. */
 static void name_rows(Elf *elf, const struct table *table)
 {
-	struct lookup places[PLACES] = {};
-	struct lookups set = { .all = places };
-	Dwarf *dwarf = elf_dwarf(elf);
-	char name[MAX_SYMBOL];
+	uint64_t offsets[PLACES];
+	struct places_request request = {
+		.offsets = offsets,
+		.count = table->count < PLACES ? table->count : PLACES,
+		.elf = elf,
+		.symbols = elf,
+		.dwarf = elf_dwarf(elf),
+	};
+	int out = memfd_create("reply", 0);
+	struct places places = {};
+	struct reply reply;
 
-	for (size_t i = 0; i < table->count && set.count < PLACES; i++)
-		set.count += elf_address(elf, table->rows[i].offset, &places[set.count].address);
-	lookups_sort(&set);
-	find_symbols(&set, elf);
-	find_lines(&set, dwarf);
-	for (size_t i = 0; i < set.count; i++) {
-		if (places[i].symbol)
-			symbol_name(name, places[i].symbol, places[i].length);
-		if (places[i].file && places[i].line <= 0)
-			abort();
-	}
-	dwarf_end(dwarf);
+	for (size_t i = 0; i < request.count; i++)
+		offsets[i] = table->rows[i].offset;
+	if (!places_encode(out, &request))
+		abort();
+	reply.size = lseek(out, 0, SEEK_END);
+	reply.bytes = malloc(reply.size);
+	if (pread(out, reply.bytes, reply.size, 0) != (ssize_t)reply.size ||
+	    !places_decode(&places, &reply, offsets, request.count))
+		abort();
+	for (size_t i = 0; i < places.count; i++)
+		for (size_t j = 0; j < places.all[i].nr_frames; j++)
+			if (places.all[i].frames[j].file && (int)places.all[i].frames[j].line <= 0)
+				abort();
+	places_clear(&places);
+	free(reply.bytes);
+	close(out);
+	dwarf_end(request.dwarf);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -65,14 +79,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *copy = malloc(size);
 	Elf *elf;
 
-	if (!extract_write(fd, read_input, (void *)data, size) ||
+	if (!extract_write(fd, &(struct source){ read_input, data }, size) ||
 	    pread(fd, copy, size, 0) != (ssize_t)size)
 		abort();
 	close(fd);
 	elf = elf_memory(copy, size);
 	if (elf_kind(elf) == ELF_K_ELF) {
 		struct table table = table_compile(elf);
+		struct allocator allocator;
 
+		allocator_search(&allocator, elf);
 		check_rows(&table);
 		name_rows(elf, &table);
 		free(table.rows);

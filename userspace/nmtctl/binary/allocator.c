@@ -1,45 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "binary/allocator.h"
-#include "util/alloc.h"
-
-/* What jemalloc, Rust's build of it, tcmalloc, mimalloc and glibc put before the usual names. */
-static const char *const prefixes[] = { "je_", "_rjem_", "tc_", "mi_", "__libc_" };
-
-static const struct {
-	const char *name;
-	enum nmt_probe_kind kind;
-} functions[] = {
-	{ "malloc", NMT_PROBE_MALLOC },
-	{ "valloc", NMT_PROBE_MALLOC },
-	{ "pvalloc", NMT_PROBE_MALLOC },
-	{ "mallocx", NMT_PROBE_MALLOC },
-	{ "calloc", NMT_PROBE_CALLOC },
-	{ "realloc", NMT_PROBE_REALLOC },
-	{ "rallocx", NMT_PROBE_REALLOC },
-	{ "reallocarray", NMT_PROBE_REALLOCARRAY },
-	{ "memalign", NMT_PROBE_MEMALIGN },
-	{ "aligned_alloc", NMT_PROBE_MEMALIGN },
-	{ "posix_memalign", NMT_PROBE_POSIX_MEMALIGN },
-	{ "free", NMT_PROBE_FREE },
-	{ "free_sized", NMT_PROBE_FREE },
-	{ "free_aligned_sized", NMT_PROBE_FREE },
-	{ "dallocx", NMT_PROBE_FREE },
-	{ "sdallocx", NMT_PROBE_FREE },
-	{ "mi_zalloc", NMT_PROBE_MALLOC },
-	{ "mi_malloc_aligned", NMT_PROBE_MALLOC },
-	{ "mi_zalloc_aligned", NMT_PROBE_MALLOC },
-	{ "mi_realloc_aligned", NMT_PROBE_REALLOC },
-};
-
-/* Only allocators other than glibc's have these. Theirs is a C++ interface of its own. */
-static const char *const trademarks[] = { "mallocx", "je_mallocx", "tc_malloc", "mi_malloc" };
+#include "binary/elf.h"
+#include "util/allocator_names.h"
 
 struct search {
 	struct allocator *allocator;
-	uint32_t object;
 	Elf *elf;
 	bool has_malloc, has_free, has_trademark;
 };
@@ -61,12 +30,12 @@ static bool is_function(const GElf_Sym *symbol)
 	return symbol->st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol->st_info) == STT_FUNC;
 }
 
-static const char *without_prefix(const char *name)
+static bool has_probe(const struct nmt_probe *probes, size_t count, uint64_t offset)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(name, prefixes[i]))
-			return name + strlen(prefixes[i]);
-	return name;
+	for (size_t i = 0; i < count; i++)
+		if (probes[i].offset == offset)
+			return true;
+	return false;
 }
 
 static void add_probe(struct search *search, const GElf_Sym *symbol, enum nmt_probe_kind kind)
@@ -74,40 +43,37 @@ static void add_probe(struct search *search, const GElf_Sym *symbol, enum nmt_pr
 	struct allocator *allocator = search->allocator;
 	uint64_t offset;
 
-	if (!elf_file_offset(search->elf, symbol->st_value, &offset))
+	if (!elf_file_offset(search->elf, symbol->st_value, &offset) ||
+	    has_probe(allocator->probes, allocator->count, offset))
 		return;
-	for (size_t i = 0; i < allocator->count; i++)
-		if (allocator->probes[i].offset == offset)
-			return;
 	if (allocator->count == MAX_ENTRY_POINTS)
-		allocator->incomplete = true;
+		allocator->flags |= ALLOCATOR_INCOMPLETE;
 	else
-		allocator->probes[allocator->count++] = (struct nmt_probe){
-			.offset = offset, .object = search->object, .kind = kind
-		};
+		allocator->probes[allocator->count++] =
+			(struct nmt_probe){ .offset = offset, .kind = kind };
 }
 
 static void visit_c(struct search *search, const char *name, const GElf_Sym *symbol)
 {
-	const char *plain = without_prefix(name);
+	struct allocator_export export;
 
 	if (symbol->st_shndx == SHN_UNDEF && is_new(name))
-		search->allocator->needs_new = true;
-	if (!is_function(symbol) ||
-	    !(strstr(plain, "alloc") || strstr(plain, "memalign") || starts_with(plain, "free")))
+		search->allocator->flags |= ALLOCATOR_NEEDS_NEW;
+	if (!is_function(symbol))
 		return;
-	search->has_malloc |= !strcmp(plain, "malloc");
-	search->has_free |= !strcmp(plain, "free");
-	for (size_t i = 0; i < ARRAY_SIZE(trademarks); i++)
-		search->has_trademark |= !strcmp(name, trademarks[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
-		if (!strcmp(plain, functions[i].name) || !strcmp(name, functions[i].name))
-			add_probe(search, symbol, functions[i].kind);
+	export = allocator_export(name);
+	if (!export.probe)
+		return;
+	search->has_malloc |= !strcmp(export.plain, "malloc");
+	search->has_free |= !strcmp(export.plain, "free");
+	search->has_trademark |= export.trademark;
+	add_probe(search, symbol, export.probe);
 }
 
 /*
- * An exception cannot pass a return probe, so the forms of new that throw go unprobed. A name with
- * a dot is a part that the compiler split off, and "Pv" or "S_" after the first is placement.
+ * Add the forms of delete, and those of new that do not throw, since an exception cannot pass a
+ * return probe. A name with a dot is a part that the compiler split off. A placement form, which
+ * has a further pointer parameter ("Pv" or "S_"), allocates nothing.
  */
 static void visit_cxx(struct search *search, const char *name, const GElf_Sym *symbol)
 {
@@ -121,7 +87,7 @@ static void visit_cxx(struct search *search, const char *name, const GElf_Sym *s
 	else if (strstr(name, "nothrow_t"))
 		add_probe(search, symbol, NMT_PROBE_MALLOC);
 	else
-		search->allocator->own_new = true;
+		search->allocator->flags |= ALLOCATOR_OWN_NEW;
 }
 
 static void visit_table(struct search *search, GElf_Word type, visit_fn visit)
@@ -148,9 +114,9 @@ static void visit_symbols(struct search *search, visit_fn visit)
 	visit_table(search, SHT_SYMTAB, visit);
 }
 
-void allocator_find(struct allocator *allocator, struct object *object)
+void allocator_search(struct allocator *allocator, Elf *elf)
 {
-	struct search search = { allocator, object->info.object, .elf = object_elf(object) };
+	struct search search = { .allocator = allocator, .elf = elf };
 
 	*allocator = (struct allocator){};
 	visit_symbols(&search, visit_c);
@@ -158,4 +124,53 @@ void allocator_find(struct allocator *allocator, struct object *object)
 		allocator->count = 0;
 	else if (search.has_trademark)
 		visit_symbols(&search, visit_cxx);
+}
+
+static bool write_allocator(int out, const struct child_inputs *inputs __attribute__((unused)),
+			    const void *extract)
+{
+	struct allocator allocator;
+
+	allocator_search(&allocator, extract_elf(extract));
+	return child_write(out, &allocator, sizeof(allocator));
+}
+
+/* Whether a child's reply has only probes that the module would take for this binary. */
+static bool reply_is_allocator(const struct reply *reply, const struct binary *binary)
+{
+	const struct allocator *found = reply->bytes;
+
+	if (reply->size != sizeof(*found) || found->count > MAX_ENTRY_POINTS)
+		return false;
+	for (size_t i = 0; i < found->count; i++) {
+		const struct nmt_probe *probe = &found->probes[i];
+
+		if (probe->kind < NMT_PROBE_MALLOC || probe->kind > NMT_PROBE_FREE ||
+		    probe->offset >= binary->info.file_size ||
+		    has_probe(found->probes, i, probe->offset))
+			return false;
+	}
+	return true;
+}
+
+void allocator_find(struct allocator *allocator, struct binary *binary)
+{
+	const struct child_job job = { .parse = write_allocator,
+				       .context = binary_extract(binary) };
+	enum child_result result;
+	struct reply reply;
+
+	*allocator = (struct allocator){};
+	if (!job.context || binary->lost[BINARY_SYMBOLS])
+		return;
+	result = child_ask(&job, sizeof(*allocator), &reply);
+	if (result == CHILD_DONE && !reply_is_allocator(&reply, binary))
+		result = CHILD_CRASHED;
+	if (result == CHILD_DONE)
+		memcpy(allocator, reply.bytes, sizeof(*allocator));
+	else
+		binary_lose(binary, BINARY_SYMBOLS, result);
+	for (size_t i = 0; i < allocator->count; i++)
+		allocator->probes[i].object = binary->info.object;
+	free(reply.bytes);
 }

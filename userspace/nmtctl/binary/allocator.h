@@ -1,20 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finding a malloc implementation's entry points among an object's symbols. */
+/* Finding a malloc implementation's entry points among a binary's symbols. */
 #ifndef NMTCTL_ALLOCATOR_H
 #define NMTCTL_ALLOCATOR_H
 
-#include "binary/object.h"
+#include "binary/binary.h"
 
 #define MAX_ENTRY_POINTS 128
 
+#define ALLOCATOR_INCOMPLETE (1U << 0) /* it has more entry points than are listed */
+#define ALLOCATOR_OWN_NEW (1U << 1) /* it has an operator new that does not call malloc */
+#define ALLOCATOR_NEEDS_NEW (1U << 2) /* it calls another binary's operator new */
+
 struct allocator {
 	struct nmt_probe probes[MAX_ENTRY_POINTS]; /* one for each function, whatever its aliases */
-	size_t count; /* 0 unless the object has both a malloc and a free */
-	bool incomplete; /* there were more */
-	bool own_new; /* it has an operator new that does not call malloc */
-	bool needs_new; /* it calls another object's operator new */
+	uint32_t count; /* 0 unless the binary has both a malloc and a free */
+	uint32_t flags;
 };
 
-void allocator_find(struct allocator *allocator, struct object *object);
+/* Search @binary in the sandbox. If its parser fails, nothing is found and its symbols are lost. */
+void allocator_find(struct allocator *allocator, struct binary *binary);
+
+/* The search itself, for the sandbox. It leaves the probes' objects 0. */
+void allocator_search(struct allocator *allocator, Elf *elf);
 
 #endif

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "binary/cache.h"
-#include "binary/elf.h"
+#include "binary/copy.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/units.h"
@@ -49,7 +49,7 @@ static int open_directory(void)
 	return -1;
 }
 
-static int directory(void)
+static int cache_directory(void)
 {
 	static int fd = -2;
 
@@ -61,7 +61,7 @@ static int directory(void)
 static int open_entry(const char *key, int flags)
 {
 	char *name = new_string(PREFIX "%s", key);
-	int fd = openat(directory(), name, flags | O_NOFOLLOW | O_CLOEXEC);
+	int fd = openat(cache_directory(), name, flags | O_NOFOLLOW | O_CLOEXEC);
 
 	free(name);
 	if (fd >= 0)
@@ -89,8 +89,10 @@ static bool next_data(int fd, off_t *start, off_t *end)
 
 static bool copy_sparse(int out, int fd)
 {
+	const struct source source = { read_descriptor, &fd };
+
 	for (off_t start, end = 0; next_data(fd, &start, &end);)
-		if (!copy_range(out, read_descriptor, &fd, start, end - start))
+		if (!copy_range(out, &source, start, end - start))
 			return false;
 	return !ftruncate(out, lseek(fd, 0, SEEK_END));
 }
@@ -99,7 +101,7 @@ static bool copy_sparse(int out, int fd)
 void cache_replace(const char *key, int fd)
 {
 	char *name = new_string(PREFIX "%s", key), *fresh = new_string("%s.%d", name, getpid());
-	int dir = directory(), out = openat(dir, fresh, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	int dir = cache_directory(), out = openat(dir, fresh, O_WRONLY | O_CREAT | O_EXCL, 0600);
 
 	if (out >= 0) {
 		bool written = fd < 0 || copy_sparse(out, fd);
@@ -112,7 +114,7 @@ void cache_replace(const char *key, int fd)
 	free(name);
 }
 
-/* The headers say which ranges an extract has, so it is enough to compare those of one. */
+/* Whether two extracts are equal. Equal headers imply equal holes, so only @fd's data is read. */
 static bool same_data(int fd, int old)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
@@ -144,6 +146,29 @@ void cache_add(const char *key, int fd)
 	close(old);
 }
 
+void cache_mark(const char *key)
+{
+	cache_replace(key, -1);
+}
+
+void cache_unmark(const char *key)
+{
+	char *name = new_string(PREFIX "%s", key);
+
+	unlinkat(cache_directory(), name, 0);
+	free(name);
+}
+
+bool cache_is_marked(const char *key)
+{
+	int fd = open_entry(key, O_RDONLY);
+
+	if (fd < 0)
+		return false;
+	close(fd);
+	return true;
+}
+
 static int newest_first(const void *a, const void *b)
 {
 	const struct entry *x = a, *y = b;
@@ -153,7 +178,7 @@ static int newest_first(const void *a, const void *b)
 
 static struct entry *list_entries(size_t *count)
 {
-	DIR *dir = fdopendir(openat(directory(), ".", O_RDONLY));
+	DIR *dir = fdopendir(openat(cache_directory(), ".", O_RDONLY));
 	struct entry *entries = NULL;
 	struct stat st;
 
@@ -196,7 +221,7 @@ void cache_trim(void)
 		if (entries[i].bytes <= room)
 			room -= entries[i].bytes;
 		else
-			unlinkat(directory(), entries[i].name, 0);
+			unlinkat(cache_directory(), entries[i].name, 0);
 		free(entries[i].name);
 	}
 	free(entries);

@@ -20,6 +20,11 @@ void cache_replace(const char *key, int fd);
  */
 void cache_add(const char *key, int fd);
 
+/* A mark is an entry with no contents, which only records that something has happened. */
+void cache_mark(const char *key);
+void cache_unmark(const char *key);
+bool cache_is_marked(const char *key);
+
 /* Return to the size limit, if anything was stored. */
 void cache_trim(void);
 

@@ -1,29 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Separate debug files, in the places where gdb looks for them. */
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include "binary/object.h"
+#include "binary/debugfile.h"
+#include "binary/elf.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
-struct search {
+struct debug_search {
+	const struct debug_request *request;
 	enum debug_source source;
-	Elf *elf;
-	GElf_Word crc; /* identifies the file if there is no build id */
-	char *paths[4];
+	char *paths[MAX_CHILD_INPUTS / 2]; /* each is tried in two roots */
 	size_t nr_paths;
 };
 
-static bool has_crc(int fd, GElf_Word wanted)
+static bool file_has_crc(int fd, GElf_Word wanted)
 {
 	Bytef buffer[64 << 10];
 	uLong crc = 0;
@@ -33,41 +31,60 @@ static bool has_crc(int fd, GElf_Word wanted)
 	return crc == wanted;
 }
 
-static bool matches(const struct search *search, int fd)
+/* A debug file is known by the binary's build id or, failing that, by the debug link's checksum. */
+static bool debug_file_matches(int fd, const struct elf_summary *wanted)
 {
-	const void *wanted, *found;
-	ssize_t size = dwelf_elf_gnu_build_id(search->elf, &wanted);
+	const void *id;
 	Elf *elf;
 	bool same;
 
-	if (size <= 0)
-		return has_crc(fd, search->crc);
+	if (!wanted->build_id_size)
+		return file_has_crc(fd, wanted->debug_link_crc);
+	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	same = elf && dwelf_elf_gnu_build_id(elf, &found) == size && !memcmp(found, wanted, size) &&
+	same = elf && dwelf_elf_gnu_build_id(elf, &id) == wanted->build_id_size &&
+	       !memcmp(id, wanted->build_id, wanted->build_id_size) &&
 	       (elf_section_typed(elf, SHT_SYMTAB) || elf_section_named(elf, ".debug_line"));
 	elf_end(elf);
 	return same;
 }
 
-static bool fetch_debug_file(int out, void *context)
+static bool open_candidates(struct child_inputs *inputs, const void *context)
 {
-	const struct search *search = context;
+	const struct debug_search *search = context;
 	struct stat st;
 
+	if (!owner_become(&search->request->owner))
+		return false;
 	for (enum root root = search->source == DEBUG_OWNER ? ROOT_OWNER : ROOT_HOST;
 	     root <= ROOT_HOST; root++) {
 		for (size_t i = 0; i < search->nr_paths; i++) {
-			int fd = fetch_open(root, search->paths[i], &st);
+			int fd = owner_open(root, search->paths[i], &st);
 
-			if (fd >= 0 && matches(search, fd))
-				return extract_write(out, read_descriptor, &fd, st.st_size);
+			if (fd >= 0)
+				inputs->files[inputs->count++] =
+					(struct child_input){ fd, st.st_size };
 		}
+	}
+	return inputs->count;
+}
+
+static bool extract_first_match(int out, const struct child_inputs *inputs, const void *context)
+{
+	const struct debug_search *search = context;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		const struct child_input *file = &inputs->files[i];
+		const struct source source = { read_descriptor, &file->fd };
+
+		if (debug_file_matches(file->fd, search->request->summary))
+			return extract_write(out, &source, file->size);
 	}
 	return false;
 }
 
-/* Takes over @path. */
-static void add_path(struct search *search, char *path)
+/* Takes over @path. Of the system's paths, only those that exist are worth a child. */
+static void add_path(struct debug_search *search, char *path)
 {
 	if (search->source == DEBUG_OWNER ||
 	    (!strncmp(path, DEBUG_DIRECTORY "/", sizeof(DEBUG_DIRECTORY)) && !access(path, F_OK)))
@@ -76,38 +93,43 @@ static void add_path(struct search *search, char *path)
 		free(path);
 }
 
-static void add_linked_paths(struct search *search, const char *path)
+static void add_linked_paths(struct debug_search *search, const char *link)
 {
-	const char *link = dwelf_elf_gnu_debuglink(search->elf, &search->crc), *directory;
-	char *copy;
+	char *copy = must(strdup(search->request->path));
+	const char *directory = dirname(copy);
 
-	if (!link || strchr(link, '/'))
-		return;
-	copy = must(strdup(path));
-	directory = dirname(copy);
 	add_path(search, new_string("%s/%s", directory, link));
 	add_path(search, new_string("%s/.debug/%s", directory, link));
 	add_path(search, new_string(DEBUG_DIRECTORY "%s/%s", directory, link));
 	free(copy);
 }
 
-static int search_files(struct object *object, const char *id, enum debug_source source)
+static enum child_result search_paths(struct debug_search *search, int *out)
 {
-	struct search search = { .source = source, .elf = object_elf(object) };
-	struct owner owner = object_owner(object);
-	int fd;
+	const struct child_job job = {
+		.open = open_candidates,
+		.parse = extract_first_match,
+		.context = search,
+	};
+	const char *id = search->request->build_id, *link = search->request->summary->debug_link;
+	enum child_result result = CHILD_DECLINED;
 
 	if (id)
-		add_path(&search,
+		add_path(search,
 			 new_string(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2));
-	add_linked_paths(&search, object->path);
-	fd = search.nr_paths ? fetch(&owner, fetch_debug_file, &search) : -1;
-	for (size_t i = 0; i < search.nr_paths; i++)
-		free(search.paths[i]);
-	return fd;
+	if (*link)
+		add_linked_paths(search, link);
+	if (search->nr_paths)
+		result = child_run(&job, out);
+	for (size_t i = 0; i < search->nr_paths; i++)
+		free(search->paths[i]);
+	return result;
 }
 
-/* Loaded on request: with libcurl behind it, it would slow the start of every command. */
+/*
+ * A descriptor for the downloaded file, or a negative number. The library is loaded only now, since
+ * with libcurl behind it, it would slow the start of every command.
+ */
 static int ask_debuginfod(const char *id)
 {
 	static int (*find)(void *client, const char *id, int size, char **path);
@@ -129,26 +151,25 @@ static int ask_debuginfod(const char *id)
 	return client ? find(client, id, 0, NULL) : -1;
 }
 
-static int download(const char *id)
+static enum child_result search_server(const struct debug_search *search, int *out)
 {
-	int fd = id ? ask_debuginfod(id) : -1, out;
+	struct child_job job = { .parse = extract_first_match, .context = search };
+	int fd = search->request->build_id ? ask_debuginfod(search->request->build_id) : -1;
+	enum child_result result;
 
 	if (fd < 0)
-		return -1;
-	out = memfd_create("nmt", MFD_CLOEXEC);
-	if (out >= 0 && !extract_write(out, read_descriptor, &fd, lseek(fd, 0, SEEK_END))) {
-		close(out);
-		out = -1;
-	}
+		return CHILD_DECLINED;
+	job.inputs.files[job.inputs.count++] = (struct child_input){ fd, lseek(fd, 0, SEEK_END) };
+	result = child_run(&job, out);
 	close(fd);
-	return out;
+	return result;
 }
 
-int debug_file_find(struct object *object, enum debug_source source)
+enum child_result debug_file_find(const struct debug_request *request, enum debug_source source,
+				  int *out)
 {
-	char *id = object_build_id(object);
-	int fd = source == DEBUG_SERVER ? download(id) : search_files(object, id, source);
+	struct debug_search search = { .request = request, .source = source };
 
-	free(id);
-	return fd;
+	*out = -1;
+	return source == DEBUG_SERVER ? search_server(&search, out) : search_paths(&search, out);
 }

@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * An extract is a sparse copy of an ELF file with only what nmtctl uses: headers, notes, unwind
- * information, symbols and line tables. The rest reads as zeros. So a large program costs little,
- * and its owner cannot change it under the parser.
- */
+/* Small additions to libelf and libdw. They parse, and so are only for the sandbox. */
 #ifndef NMTCTL_ELF_H
 #define NMTCTL_ELF_H
 
@@ -11,27 +7,11 @@
 #include <gelf.h>
 #include <stdbool.h>
 
-/* Like pread(). */
-typedef ssize_t read_fn(void *source, void *buffer, size_t size, uint64_t offset);
+/* Program headers after this many are ignored. */
+#define MAX_SEGMENTS 256
 
-/* A read_fn for a pointer to a descriptor. */
-ssize_t read_descriptor(void *fd, void *buffer, size_t size, uint64_t offset);
-
-/* Copy a range to the same place in @out. */
-bool copy_range(int out, read_fn *reader, void *source, uint64_t offset, uint64_t size);
-
-/* False if the source cannot be read. One that is not ELF gives an extract that is not, either. */
-bool extract_write(int out, read_fn *reader, void *source, uint64_t size);
-
-struct extract {
-	Elf *elf; /* NULL if it is not ELF */
-	void *map;
-	size_t size;
-};
-
-/* Closes @fd, which may be -1. */
-void extract_open(struct extract *extract, int fd);
-void extract_close(struct extract *extract);
+/* "" if the section has no name. */
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
 
 /* The first section of that name, or of that type, with contents. These accept a NULL @elf. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Listing the FDEs. libdw finds one by address, but leaves their addresses encoded in a listing. */
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <linux/nmt.h>
+
 #include "binary/elf.h"
-#include "binary/table.h"
+#include "binary/fde.h"
 #include "util/alloc.h"
 
 #define FORM_MASK 0x0f

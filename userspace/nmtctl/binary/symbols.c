@@ -9,6 +9,7 @@
 #include "binary/elf.h"
 #include "binary/symbols.h"
 #include "util/alloc.h"
+#include "util/symbol.h"
 
 #define MAX_VISITS (1ULL << 26)
 #define MAX_LINES (8U << 20)
@@ -45,8 +46,8 @@ size_t lookups_within(struct lookups *set, uint64_t start, uint64_t size, struct
 	return high - low;
 }
 
-/* The innermost symbol; among aliases the public one, which is malloc and not __libc_malloc. */
-static bool is_better(const struct lookup *offer, const struct lookup *old)
+/* Prefer the innermost symbol, and among aliases the public one: malloc, not __libc_malloc. */
+static bool symbol_is_better(const struct lookup *offer, const struct lookup *old)
 {
 	if (!old->symbol)
 		return true;
@@ -69,7 +70,7 @@ static void offer_symbol(struct lookup *lookup, const GElf_Sym *symbol, const ch
 	version = memchr(name, '@', offer.length);
 	if (version)
 		offer.length = version - name;
-	if (offer.length && is_better(&offer, lookup))
+	if (offer.length && symbol_is_better(&offer, lookup))
 		*lookup = offer;
 }
 
@@ -151,8 +152,8 @@ struct name_buffer {
 	jmp_buf full;
 };
 
-/* Back references let a short symbol expand without end, so this stops the demangler. */
-static void append(const char *text, size_t length, void *context)
+/* Take the demangler's output, and stop it at the limit: a short symbol can expand without end. */
+static void append_to_name(const char *text, size_t length, void *context)
 {
 	struct name_buffer *buffer = context;
 	size_t room = MAX_SYMBOL - 1 - buffer->length, taken = length < room ? length : room;
@@ -172,25 +173,17 @@ static bool demangle(char *name, const char *symbol)
 	if (setjmp(buffer.full))
 		return true;
 	/* Rust's older symbols are also valid C++ ones, with a hash at the end. */
-	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, &buffer))
+	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append_to_name, &buffer))
 		return true;
 	buffer.length = 0;
-	return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append, &buffer);
+	return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append_to_name, &buffer);
 }
 
 void symbol_name(char name[MAX_SYMBOL], const char *symbol, size_t length)
 {
-	static const char *const suffixes[] = { ".constprop.", ".isra.", ".part.", ".lto_priv.",
-						".llvm." };
-	char *plain = must(strndup(symbol, length)), *cut = strrchr(plain, '.');
+	char *plain = must(strndup(symbol, length));
 
-	if (cut && cut != plain && !strcmp(cut, ".cold"))
-		*cut = '\0';
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		cut = strstr(plain, suffixes[i]);
-		if (cut && cut != plain)
-			*cut = '\0';
-	}
+	symbol_strip_suffixes(plain);
 	if (!demangle(name, plain))
 		*(char *)mempcpy(name, plain, strnlen(plain, MAX_SYMBOL - 1)) = '\0';
 	free(plain);

@@ -7,6 +7,7 @@
 #define NMTCTL_SYMBOLS_H
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 
 #define MAX_SYMBOL 1024
 
@@ -28,7 +29,7 @@ struct lookups {
 	uint64_t visits; /* bounds the work on a table whose entries all overlap */
 };
 
-/* Before any search. */
+/* Sort by address, which every search needs. */
 void lookups_sort(struct lookups *set);
 
 /* How many lie in a range; @first gets the first of them. */
@@ -36,10 +37,8 @@ size_t lookups_within(struct lookups *set, uint64_t start, uint64_t size, struct
 
 /* Search .symtab, or else .dynsym. */
 void find_symbols(struct lookups *set, Elf *elf);
-/* After find_symbols(). */
+/* Search the line tables, after find_symbols(). @dwarf may be NULL. */
 void find_lines(struct lookups *set, Dwarf *dwarf);
-/* Search the "START SIZE NAME" lines that JIT compilers write for perf. A later line wins. */
-void find_in_perf_map(struct lookups *set, const char *text, size_t size);
 
 /* An ELF symbol as a person would write it: demangled, without parameters or compiler suffixes. */
 void symbol_name(char name[MAX_SYMBOL], const char *symbol, size_t length);

@@ -5,6 +5,7 @@
 #include "arch/arch.h"
 #include "arch/cfi_rule.h"
 #include "binary/elf.h"
+#include "binary/fde.h"
 #include "binary/table.h"
 #include "util/alloc.h"
 
@@ -33,7 +34,7 @@ static void add_row(struct table *table, uint64_t offset, struct nmt_rule rule)
 	*APPEND(table->rows, table->count) = (struct nmt_row){ offset, rule };
 }
 
-static void cover(struct compiler *c, uint64_t start, uint64_t end, struct nmt_rule rule)
+static void cover_range(struct compiler *c, uint64_t start, uint64_t end, struct nmt_rule rule)
 {
 	add_row(&c->table, start, rule);
 	add_row(&c->table, end, (struct nmt_rule){ .cfa = NMT_CFA_NONE });
@@ -70,7 +71,7 @@ static void compile_fde(struct compiler *c, const struct fde *fde)
 	for (uint64_t done = 0, end; done < fde->size && c->table.count + 2 <= NMT_MAX_ROWS;
 	     done = end) {
 		end = next_rule(c, fde, done, &rule);
-		cover(c, fde->offset + done, fde->offset + end, rule);
+		cover_range(c, fde->offset + done, fde->offset + end, rule);
 	}
 }
 
@@ -139,4 +140,40 @@ struct table table_compile(Elf *elf)
 	dwarf_end(dwarf);
 	dwarf_cfi_end(eh_frame);
 	return c.table;
+}
+
+static bool write_table(int out, const struct child_inputs *inputs __attribute__((unused)),
+			const void *extract)
+{
+	struct table table = table_compile(extract_elf(extract));
+	bool written = child_write(out, table.rows, table.count * sizeof(*table.rows));
+
+	free(table.rows);
+	return written;
+}
+
+bool table_of_binary(struct binary *binary, struct table *table)
+{
+	struct child_job job = { .parse = write_table };
+	enum child_result result;
+	struct reply reply;
+
+	*table = (struct table){};
+	/* A module that was loaded again can give a binary the number that it had before. */
+	binary_regain(binary, BINARY_TABLE);
+	if (!binary_read(binary)) {
+		if (binary->lost[BINARY_SYMBOLS])
+			binary_lose(binary, BINARY_TABLE, CHILD_CRASHED);
+		return binary->lost[BINARY_TABLE];
+	}
+	job.context = binary_extract(binary);
+	if (!job.context)
+		return true;
+	result = child_ask(&job, NMT_MAX_ROWS * sizeof(*table->rows), &reply);
+	if (result == CHILD_DECLINED)
+		return false;
+	if (result != CHILD_DONE)
+		binary_lose(binary, BINARY_TABLE, result);
+	*table = (struct table){ reply.bytes, reply.size / sizeof(*table->rows) };
+	return true;
 }

@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "capture/capture.h"
-#include "binary/object.h"
 #include "capture/supply.h"
 #include "util/alloc.h"
 #include "util/boot.h"
@@ -274,9 +273,7 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 
 void capture_close(struct capture *capture)
 {
-	for (size_t i = 0; i < capture->nr_objects; i++)
-		object_close(capture->objects[i]);
-	free(capture->objects);
+	binaries_close(&capture->binaries);
 	nmt_close(capture->nmt);
 	*capture = (struct capture){};
 }

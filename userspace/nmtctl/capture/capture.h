@@ -7,6 +7,7 @@
 
 #include <libnmt.h>
 
+#include "capture/binaries.h"
 #include "profile/profile.h"
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
@@ -17,9 +18,7 @@ struct capture {
 	bool lines; /* find files and lines, which takes longer */
 	bool debuginfod;
 
-	/* The objects that have been needed so far. */
-	struct object **objects;
-	size_t nr_objects;
+	struct binaries binaries;
 };
 
 /* Closes the handle too. */

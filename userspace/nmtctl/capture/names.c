@@ -1,22 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Naming the frames of a profile: each distinct place once, and one object at a time. */
-#include <stdio.h>
+/* Naming the frames of a profile: each distinct place once, and one binary at a time. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "binary/cache.h"
+#include "binary/perfmap.h"
+#include "capture/binaries.h"
 #include "capture/capture.h"
-#include "binary/object.h"
-#include "binary/symbols.h"
 #include "util/alloc.h"
-#include "util/boot.h"
 
-#define MAX_PERF_MAP (64L << 20)
+/* A report lists this many binaries whose parser failed, and then says that there are more. */
+#define MAX_FAILURES_LISTED 8
 
 /* One frame of one site. The uses of a place are adjacent once they are sorted. */
 struct use {
-	uint32_t object;
+	uint32_t binary; /* 0 for generated code */
 	uint64_t offset; /* of a byte of the call itself */
 	struct frame *frame;
 };
@@ -25,13 +24,14 @@ struct namer {
 	struct capture *capture;
 	struct profile *p;
 	const struct nmt_process *process;
+	size_t nr_failures;
 };
 
 static int compare_uses(const void *a, const void *b)
 {
 	const struct use *x = a, *y = b;
 
-	return COMPARE(x->object, y->object) ?: COMPARE(x->offset, y->offset);
+	return COMPARE(x->binary, y->binary) ?: COMPARE(x->offset, y->offset);
 }
 
 static struct use *list_uses(struct profile *p, const struct nmt_image *image, size_t *count)
@@ -53,130 +53,78 @@ static struct use *list_uses(struct profile *p, const struct nmt_image *image, s
 	return uses;
 }
 
-/* A lookup for the first use of each place. Without @elf, offsets are addresses. */
-static struct lookups plan_lookups(const struct use *uses, size_t count, Elf *elf)
+static bool is_first_use(const struct use *uses, size_t i)
 {
-	struct lookups set = {};
-
-	for (size_t i = 0; i < count; i++) {
-		struct lookup lookup = { .address = uses[i].offset, .context = uses[i].frame };
-
-		if ((!i || uses[i].offset != uses[i - 1].offset) &&
-		    (!elf || elf_address(elf, uses[i].offset, &lookup.address)))
-			*APPEND(set.all, set.count) = lookup;
-	}
-	lookups_sort(&set);
-	return set;
+	return !i || uses[i].offset != uses[i - 1].offset;
 }
 
-static struct object *find_object(struct capture *capture, uint32_t id)
+static void set_source(struct profile *p, struct frame *frame, const struct source_frame *source)
 {
-	struct object *object;
-
-	for (size_t i = 0; i < capture->nr_objects; i++)
-		if (capture->objects[i]->info.object == id)
-			return capture->objects[i];
-	object = object_open(capture->nmt, id);
-	if (object) {
-		capture->objects = must(reallocarray(capture->objects, capture->nr_objects + 1,
-						     sizeof(struct object *)));
-		capture->objects[capture->nr_objects++] = object;
-	}
-	return object;
+	frame->function = profile_intern(p, source->function);
+	frame->file = profile_intern(p, source->file);
+	frame->line = source->file ? source->line : UNKNOWN;
 }
 
-static void search_object(const struct namer *n, struct object *object, struct lookups *set)
+/* What the binary's frames lack because its parser failed, or NULL. */
+static const char *describe_loss(const struct binary *binary)
 {
-	Elf *elf = object_elf(object), *debug = NULL;
-
-	if (!elf_section_typed(elf, SHT_SYMTAB))
-		debug = object_debug_elf(object, n->process->uid, n->capture->debuginfod);
-	find_symbols(set, elf_section_typed(debug, SHT_SYMTAB) ? debug : elf);
-	if (n->capture->lines)
-		find_lines(set, object_dwarf(object, n->process->uid, n->capture->debuginfod));
+	if (binary->lost[BINARY_TABLE])
+		return binary->lost[BINARY_SYMBOLS] ?
+			       "its frames have no names and stacks through it may be cut" :
+			       "stacks through it may be cut";
+	if (binary->lost[BINARY_SYMBOLS])
+		return "its frames have no names";
+	return binary->lost[BINARY_DEBUG] ? "its frames have no lines and may lack names" : NULL;
 }
 
-static void name_object_frames(const struct namer *n, const struct use *uses, size_t count)
+static void report_loss(struct namer *n, const struct binary *binary)
 {
-	struct object *object = find_object(n->capture, uses->object);
-	char name[MAX_SYMBOL], *id;
-	struct lookups set;
+	const char *loss = describe_loss(binary);
+	char *text;
 
-	if (!object)
+	if (!loss || n->nr_failures++ > MAX_FAILURES_LISTED)
 		return;
-	id = object_build_id(object);
-	uses->frame->object = profile_intern(n->p, object->path);
-	uses->frame->build_id = profile_intern(n->p, id);
-	free(id);
-	if (!object_elf(object))
-		return;
-	set = plan_lookups(uses, count, object_elf(object));
-	search_object(n, object, &set);
-	for (size_t i = 0; i < set.count; i++) {
-		const struct lookup *found = &set.all[i];
-		struct frame *frame = found->context;
-
-		if (found->symbol) {
-			symbol_name(name, found->symbol, found->length);
-			frame->function = profile_intern(n->p, name);
-		}
-		frame->file = profile_intern(n->p, found->file);
-		frame->line = found->file ? (uint64_t)found->line : UNKNOWN;
-	}
-	free(set.all);
-}
-
-struct perf_map_tail {
-	int fd;
-	off_t start;
-};
-
-static ssize_t read_tail(void *source, void *buffer, size_t size, uint64_t offset)
-{
-	const struct perf_map_tail *tail = source;
-
-	return pread(tail->fd, buffer, size, tail->start + (off_t)offset);
-}
-
-/* Of a map past the limit, the newest part. Anyone can create files in /tmp: check whose it is. */
-static bool fetch_perf_map(int out, void *context)
-{
-	const struct nmt_process *process = context;
-	struct perf_map_tail tail;
-	struct stat st;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", process->inner_pid);
-	tail.fd = fetch_open(process->state == NMT_STATE_LIVE ? ROOT_OWNER : ROOT_HOST, path, &st);
-	if (tail.fd < 0 || (st.st_uid && st.st_uid != process->uid))
-		return false;
-	tail.start = st.st_size > MAX_PERF_MAP ? st.st_size - MAX_PERF_MAP : 0;
-	return copy_range(out, read_tail, &tail, 0, st.st_size - tail.start);
-}
-
-static int open_perf_map(const struct nmt_process *process)
-{
-	bool live = process->state == NMT_STATE_LIVE;
-	struct owner owner = { live ? process->pid : 0, process->uid };
-	char *key = new_string("%s-%llx-%llx-%x.map", this_boot(), process->id, process->started_at,
-			       process->execs);
-	int fd = -1;
-
-	/* The /tmp of an ended process can be this one only if it shared this pid namespace. */
-	if (live || process->pid == process->inner_pid)
-		fd = fetch(&owner, fetch_perf_map, (void *)process);
-	if (fd >= 0)
-		cache_replace(key, fd);
+	if (n->nr_failures > MAX_FAILURES_LISTED)
+		text = new_string("the parser failed on further binaries too");
 	else
-		fd = cache_open(key);
-	free(key);
-	return fd;
+		text = new_string("the parser crashed or hung on %s, so %s", binary->path, loss);
+	profile_add_degraded(n->p, DEGRADED_PARSER_FAILED, text);
+	free(text);
+}
+
+static void name_binary_frames(struct namer *n, const struct use *uses, size_t count)
+{
+	struct capture *capture = n->capture;
+	const struct naming naming = { n->process->uid, capture->lines, capture->debuginfod };
+	struct tracked_binary *tracked =
+		binaries_get(&capture->binaries, capture->nmt, uses->binary);
+	uint64_t *offsets = NULL;
+	size_t nr_offsets = 0;
+
+	if (!tracked)
+		return;
+	uses->frame->object = profile_intern(n->p, tracked->binary.path);
+	uses->frame->build_id = profile_intern(n->p, binary_build_id(&tracked->binary));
+	for (size_t i = 0; i < count; i++)
+		if (is_first_use(uses, i))
+			*APPEND(offsets, nr_offsets) = uses[i].offset;
+	places_name(&tracked->places, &tracked->binary, &naming, offsets, nr_offsets);
+	free(offsets);
+	for (size_t i = 0; i < count; i++) {
+		const struct place *place = is_first_use(uses, i) ?
+						    places_find(&tracked->places, uses[i].offset) :
+						    NULL;
+
+		if (place)
+			set_source(n->p, uses[i].frame, &place->frames[place->nr_frames - 1]);
+	}
+	report_loss(n, &tracked->binary);
 }
 
 static void name_jit_frames(const struct namer *n, const struct use *uses, size_t count)
 {
-	int fd = open_perf_map(n->process);
-	struct lookups set;
+	int fd = perf_map_open(n->process);
+	struct lookups set = {};
 	size_t size;
 	char *text;
 
@@ -187,8 +135,11 @@ static void name_jit_frames(const struct namer *n, const struct use *uses, size_
 	close(fd);
 	if (text == MAP_FAILED)
 		return;
-	set = plan_lookups(uses, count, NULL);
-	find_in_perf_map(&set, text, size);
+	for (size_t i = 0; i < count; i++)
+		if (is_first_use(uses, i))
+			*APPEND(set.all, set.count) = (struct lookup){ .address = uses[i].offset,
+								       .context = uses[i].frame };
+	perf_map_search(&set, text, size);
 	for (size_t i = 0; i < set.count; i++) {
 		const struct lookup *found = &set.all[i];
 		char *name = found->symbol ? must(strndup(found->symbol, found->length)) : NULL;
@@ -201,7 +152,7 @@ static void name_jit_frames(const struct namer *n, const struct use *uses, size_
 	munmap(text, size);
 }
 
-/* The first use has the object's names, and the first of each place has the place's. */
+/* Copy the binary's names from the first use, and each place's from its first, to the others. */
 static void spread_names(const struct use *uses, size_t count)
 {
 	for (size_t i = 1; i < count; i++) {
@@ -210,7 +161,7 @@ static void spread_names(const struct use *uses, size_t count)
 
 		frame->object = last->object;
 		frame->build_id = last->build_id;
-		if (uses[i].offset == uses[i - 1].offset) {
+		if (!is_first_use(uses, i)) {
 			frame->function = last->function;
 			frame->file = last->file;
 			frame->line = last->line;
@@ -220,15 +171,15 @@ static void spread_names(const struct use *uses, size_t count)
 
 void name_frames(struct capture *capture, struct profile *p, const struct nmt_image *image)
 {
-	const struct namer namer = { capture, p, image->process };
+	struct namer namer = { capture, p, image->process, 0 };
 	size_t count = 0;
 	struct use *uses = list_uses(p, image, &count);
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && uses[end].object == uses[first].object)
+		while (end < count && uses[end].binary == uses[first].binary)
 			end++;
-		if (uses[first].object)
-			name_object_frames(&namer, &uses[first], end - first);
+		if (uses[first].binary)
+			name_binary_frames(&namer, &uses[first], end - first);
 		else
 			name_jit_frames(&namer, &uses[first], end - first);
 		spread_names(&uses[first], end - first);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "binary/allocator.h"
+#include "capture/binaries.h"
 #include "capture/probes.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -12,9 +13,9 @@
 /* A process that keeps mapping code must not keep the search going. */
 #define MAX_RANGES 4096
 
-/* What is known of an object once it has been searched. */
+/* What is known of a binary once it has been searched. */
 struct finding {
-	uint32_t object;
+	uint32_t binary;
 	bool allocates, own_new, needs_new;
 };
 
@@ -27,35 +28,45 @@ struct plan {
 	uint32_t flags;
 };
 
-static struct finding search_object(struct plan *plan, uint32_t id)
+static struct finding search_binary(struct plan *plan, uint32_t id)
 {
-	struct object *object = object_open(plan->nmt, id);
+	struct tracked_binary *tracked = tracked_binary_open(plan->nmt, id);
+	struct finding finding = { .binary = id };
 	struct allocator allocator;
-	struct finding finding = { .object = id };
+	struct binary *binary;
 
-	if (!object)
+	if (!tracked)
 		return finding;
-	allocator_find(&allocator, object);
+	binary = &tracked->binary;
+	allocator_find(&allocator, binary);
+	if (binary->lost[BINARY_SYMBOLS]) {
+		note("the parser crashed or hung on %s, so an allocator in it is not probed",
+		     binary->path);
+		plan->flags |= NMT_PROBES_INCOMPLETE;
+	}
 	for (size_t i = 0; i < allocator.count; i++)
 		*APPEND(plan->probes, plan->nr_probes) = allocator.probes[i];
-	if (allocator.count && allocator.incomplete)
+	if (allocator.count && allocator.flags & ALLOCATOR_INCOMPLETE)
 		plan->flags |= NMT_PROBES_INCOMPLETE;
 	finding.allocates = allocator.count;
-	finding.own_new = allocator.own_new;
-	/* A program that has the allocator linked in names no import. */
-	finding.needs_new = allocator.own_new ? !strstr(object->path, ".so") : allocator.needs_new;
-	object_close(object);
+	finding.own_new = allocator.flags & ALLOCATOR_OWN_NEW;
+	/* A program that has the allocator linked in calls its new without importing it. */
+	if (finding.own_new)
+		finding.needs_new = !strstr(binary->path, ".so");
+	else
+		finding.needs_new = allocator.flags & ALLOCATOR_NEEDS_NEW;
+	tracked_binary_close(tracked);
 	return finding;
 }
 
-static struct finding examine(struct plan *plan, uint32_t id)
+static struct finding examine_binary(struct plan *plan, uint32_t id)
 {
 	struct finding finding;
 
 	for (size_t i = 0; i < plan->nr_findings; i++)
-		if (plan->findings[i].object == id)
+		if (plan->findings[i].binary == id)
 			return plan->findings[i];
-	finding = search_object(plan, id);
+	finding = search_binary(plan, id);
 	*APPEND(plan->findings, plan->nr_findings) = finding;
 	return finding;
 }
@@ -78,7 +89,7 @@ static bool add_process(struct plan *plan, const struct nmt_process *process)
 		if (nmt_get_object(plan->nmt, &info))
 			break;
 		address = info.address;
-		one = examine(plan, info.object);
+		one = examine_binary(plan, info.object);
 		all.allocates |= one.allocates;
 		all.own_new |= one.own_new;
 		all.needs_new |= one.needs_new;
@@ -93,7 +104,7 @@ static bool add_process(struct plan *plan, const struct nmt_process *process)
 	return all.allocates;
 }
 
-static int consider(struct plan *plan, uint64_t id, uint64_t sample_interval)
+static int consider_process(struct plan *plan, uint64_t id, uint64_t sample_interval)
 {
 	struct nmt_process process = { .size = sizeof(process), .id = id };
 
@@ -149,7 +160,7 @@ int probe_processes(struct nmt *nmt, const uint64_t *ids, size_t count, uint64_t
 	int status = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (consider(&plan, ids[i], sample_interval))
+		if (consider_process(&plan, ids[i], sample_interval))
 			status = -1;
 	if (plan.nr_ids && set_probes(&plan, sample_interval))
 		status = -1;

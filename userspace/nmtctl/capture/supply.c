@@ -1,72 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <elfutils/libdwelf.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "binary/cache.h"
-#include "binary/object.h"
-#include "capture/supply.h"
 #include "binary/table.h"
+#include "capture/binaries.h"
+#include "capture/supply.h"
 #include "util/message.h"
 
 /* A process that maps new files without end must not keep a command from its report. */
-#define MAX_OBJECTS_AT_ONCE 16384
+#define MAX_BINARIES_AT_ONCE 16384
 
-static void set_build_id(struct nmt_table_load *load, Elf *elf)
+/* Give the module the binary's table. Returns 0 or a negative errno. */
+static int load_table(struct nmt *nmt, struct binary *binary)
 {
-	const void *id;
-	ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
-
-	if (size > 0 && size <= NMT_BUILD_ID_SIZE) {
-		memcpy(load->build_id, id, size);
-		load->build_id_size = size;
-	}
-}
-
-static void load_table(struct object *object)
-{
-	struct nmt_table_load load = { .size = sizeof(load), .object = object->info.object };
-	struct table table = {};
+	struct nmt_table_load load = { .size = sizeof(load), .object = binary->info.object };
+	const struct extract *extract;
+	struct table table;
 	int err;
 
-	if (!object_read(object)) {
+	if (!table_of_binary(binary, &table))
 		load.flags = NMT_TABLE_UNREADABLE;
-	} else if (object_elf(object)) {
-		table = table_compile(object_elf(object));
-		set_build_id(&load, object_elf(object));
+	extract = binary_extract(binary);
+	if (extract) {
+		load.build_id_size = extract->summary.build_id_size;
+		memcpy(load.build_id, extract->summary.build_id, load.build_id_size);
 	}
 	load.rows = (struct nmt_array){ (uintptr_t)table.rows, table.count, sizeof(*table.rows) };
-	err = nmt_load_table(object->nmt, &load);
-	if (err == -ENOSPC)
-		note("no room for the unwind table of %s, so its stacks may be cut; raise /sys/module/nmt/parameters/max_table_kb",
-		     object->path);
-	else if (err && err != -EEXIST && err != -ENOENT)
-		note("the module refused the unwind table of %s: %s", object->path, strerror(-err));
+	err = nmt_load_table(nmt, &load);
+	/* The compiler makes no rows that the module refuses, unless its child has gone wrong. */
+	if (table.count && (err == -EINVAL || err == -EOPNOTSUPP)) {
+		binary_lose(binary, BINARY_TABLE, CHILD_CRASHED);
+		load.rows.count = 0;
+		err = nmt_load_table(nmt, &load);
+	}
 	free(table.rows);
+	return err;
 }
 
-static void supply(struct nmt *nmt, uint32_t id)
+/* Load the binary's table if it has none, and save its symbols while its files are still there. */
+static void supply_binary(struct tracked_binary *tracked)
 {
-	struct object *object = object_open(nmt, id);
+	struct binary *binary = &tracked->binary;
+	int err;
 
-	if (object && !(object->info.flags & NMT_OBJECT_HAS_TABLE)) {
-		load_table(object);
-		/* Into the cache, while the process and its files are still there. */
-		object_debug_elf(object, object->info.uid, false);
-	}
-	object_close(object);
+	if (binary->info.flags & NMT_OBJECT_HAS_TABLE)
+		return;
+	err = load_table(tracked->nmt, binary);
+	if (err == -ENOSPC)
+		note("no room for the unwind table of %s, so its stacks may be cut; raise /sys/module/nmt/parameters/max_table_kb",
+		     binary->path);
+	else if (err && err != -EEXIST && err != -ENOENT)
+		note("the module refused the unwind table of %s: %s", binary->path, strerror(-err));
+	else if (binary->lost[BINARY_TABLE])
+		note("the parser crashed or hung on %s; going on without its unwind table",
+		     binary->path);
+	binary_debug_extract(binary, binary->info.uid, false);
 }
 
 static void supply_wanted(struct nmt *nmt, uint32_t flags, unsigned int timeout_ms)
 {
 	uint32_t last = 0;
 
-	for (int i = 0; i < MAX_OBJECTS_AT_ONCE; i++) {
+	for (int i = 0; i < MAX_BINARIES_AT_ONCE; i++) {
 		struct nmt_object_info info = {
 			.size = sizeof(info),
 			.flags = flags,
@@ -74,11 +75,15 @@ static void supply_wanted(struct nmt *nmt, uint32_t flags, unsigned int timeout_
 			.object = last,
 			.timeout_ms = last ? 0 : timeout_ms,
 		};
+		struct tracked_binary *tracked;
 
 		if (nmt_get_object(nmt, &info))
 			break;
 		last = info.object;
-		supply(nmt, last);
+		tracked = tracked_binary_open(nmt, last);
+		if (tracked)
+			supply_binary(tracked);
+		tracked_binary_close(tracked);
 	}
 	cache_trim();
 }
@@ -93,7 +98,8 @@ void serve_tables(struct nmt *nmt, unsigned int timeout_ms)
 	supply_wanted(nmt, NMT_OBJECT_SERVE, timeout_ms);
 }
 
-static void supply_mapped(struct nmt *nmt, const void *address)
+/* Supply the binary that nmtctl has mapped at @address. The caller closes it, unless it is NULL. */
+static struct tracked_binary *supply_mapped(struct nmt *nmt, const void *address)
 {
 	struct nmt_object_info info = {
 		.size = sizeof(info),
@@ -101,48 +107,48 @@ static void supply_mapped(struct nmt *nmt, const void *address)
 		.find = NMT_OBJECT_ADDRESS,
 		.address = (uintptr_t)address,
 	};
+	struct tracked_binary *tracked =
+		nmt_get_object(nmt, &info) ? NULL : tracked_binary_open(nmt, info.object);
 
-	if (!nmt_get_object(nmt, &info))
-		supply(nmt, info.object);
+	if (tracked)
+		supply_binary(tracked);
+	return tracked;
 }
 
-/* If @interpreter is not NULL, it has PATH_MAX zeros, and gets the path that the file asks for. */
-static void supply_file(struct nmt *nmt, const char *path, char *interpreter)
+/* The same for the file at @path, if that is an ELF file. */
+static struct tracked_binary *supply_file(struct nmt *nmt, const char *path)
 {
-	GElf_Phdr segment;
+	struct tracked_binary *tracked = NULL;
+	void *page = MAP_FAILED;
+	char magic[SELFMAG];
 	struct stat st;
-	void *page;
-	Elf *elf;
 	int fd;
 
 	if (stat(path, &st) || !S_ISREG(st.st_mode))
-		return;
+		return NULL;
 	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
-		return;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	page = elf_kind(elf) == ELF_K_ELF ? mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0) :
-					    MAP_FAILED;
+		return NULL;
+	if (read(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG))
+		page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (page != MAP_FAILED) {
-		supply_mapped(nmt, page);
+		tracked = supply_mapped(nmt, page);
 		munmap(page, 1);
 	}
-	if (interpreter && elf_segment_typed(elf, PT_INTERP, &segment) &&
-	    pread(fd, interpreter, PATH_MAX - 1, (off_t)segment.p_offset) < 0)
-		*interpreter = '\0';
-	elf_end(elf);
 	close(fd);
+	return tracked;
 }
 
 void supply_program(struct nmt *nmt, const char *path)
 {
-	char interpreter[PATH_MAX] = "";
+	struct tracked_binary *program = supply_file(nmt, path);
+	const struct extract *extract = program ? binary_extract(&program->binary) : NULL;
+	const char *interpreter = extract ? extract->summary.interpreter : "";
 
-	supply_file(nmt, path, interpreter);
 	/* The program chose this path. One outside the system's libraries can wait for the exec. */
 	if (!strncmp(interpreter, "/lib", 4) && !strstr(interpreter, ".."))
-		supply_file(nmt, interpreter, NULL);
+		tracked_binary_close(supply_file(nmt, interpreter));
+	tracked_binary_close(program);
 	/* Most programs use the same C library as this one. */
-	supply_mapped(nmt, munmap);
+	tracked_binary_close(supply_mapped(nmt, munmap));
 }

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "binary/binary.h"
+#include "binary/cache.h"
+#include "binary/debugfile.h"
+#include "binary/reader.h"
+#include "util/alloc.h"
+#include "util/boot.h"
+
+#define DELETED " (deleted)"
+
+/* Anyone can copy a build id, so the key is the file's identity and the user who ran it. */
+static char *file_key(const struct binary *binary)
+{
+	const struct nmt_object_info *info = &binary->info;
+
+	return new_string("%d-%u-%llx-%llx-%llx.%x-%08lx", EXTRACT_VERSION, info->uid, info->inode,
+			  info->file_size, info->mtime_sec, info->mtime_nsec,
+			  crc32_z(0, (const Bytef *)binary->path, strlen(binary->path)));
+}
+
+/* A key that is used only for as long as the module knows the binary by its present number. */
+static char *passing_key(const struct binary *binary, const char *suffix)
+{
+	return new_string("%s-%.8s-%x-%llx.%s", binary->key, this_boot(), binary->info.object,
+			  binary->info.process_id, suffix);
+}
+
+static char *loss_key(const struct binary *binary, enum binary_part part)
+{
+	static const char *const suffixes[NR_BINARY_PARTS] = {
+		[BINARY_TABLE] = "no-table",
+		[BINARY_SYMBOLS] = "no-symbols",
+		[BINARY_DEBUG] = "no-debug",
+	};
+
+	return passing_key(binary, suffixes[part]);
+}
+
+void binary_init(struct binary *binary, const struct nmt_object_info *info, const char *path,
+		 struct owner owner, struct source mapped)
+{
+	size_t length = strlen(path);
+
+	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
+		length -= strlen(DELETED);
+	*binary = (struct binary){
+		.info = *info,
+		.path = must(strndup(path, length)),
+		.owner = owner,
+		.mapped = mapped,
+	};
+	binary->info.path = (struct nmt_array){};
+	binary->key = file_key(binary);
+	for (enum binary_part part = 0; part < NR_BINARY_PARTS; part++) {
+		char *key = loss_key(binary, part);
+
+		binary->lost[part] = cache_is_marked(key);
+		free(key);
+	}
+}
+
+void binary_release(struct binary *binary)
+{
+	extract_close(&binary->debug.extract);
+	extract_close(&binary->file.extract);
+	free(binary->key);
+	free(binary->path);
+}
+
+/*
+ * Two kinds of loss are marked in the cache for later commands. The module never asks for a table
+ * twice, so their reports must tell of a lost one too. And they should not wait again for a parser
+ * that hung. A crash is cheap to repeat, and may have been the OOM killer's doing.
+ */
+void binary_lose(struct binary *binary, enum binary_part part, enum child_result why)
+{
+	binary->lost[part] = true;
+	if (part == BINARY_TABLE || why == CHILD_SILENT || why == CHILD_OVERTIME) {
+		char *key = loss_key(binary, part);
+
+		cache_mark(key);
+		free(key);
+	}
+}
+
+void binary_regain(struct binary *binary, enum binary_part part)
+{
+	char *key = loss_key(binary, part);
+
+	if (binary->lost[part])
+		cache_unmark(key);
+	binary->lost[part] = false;
+	free(key);
+}
+
+/* Whether a child that reads a file failed because of its contents, and not of its file system. */
+static bool parser_failed(enum child_result result)
+{
+	return result == CHILD_CRASHED || result == CHILD_OVERTIME;
+}
+
+struct mapped_file {
+	struct reader reader;
+	uint64_t size;
+};
+
+static bool extract_mapped(int out, const struct child_inputs *inputs __attribute__((unused)),
+			   const void *context)
+{
+	const struct mapped_file *file = context;
+
+	return extract_write(out, &(struct source){ reader_read, &file->reader }, file->size);
+}
+
+static enum child_result read_from_mapping(const struct binary *binary, int *out)
+{
+	struct mapped_file file = { .size = binary->info.file_size };
+	struct child_job job = { .parse = extract_mapped, .context = &file };
+	enum child_result result;
+
+	*out = -1;
+	if (!reader_start(&file.reader, &binary->mapped))
+		return CHILD_DECLINED;
+	job.inputs.files[job.inputs.count++].fd = file.reader.socket;
+	result = child_run(&job, out);
+	reader_stop(&file.reader);
+	return result;
+}
+
+/* Open the recorded path, if the file there has the recorded size and time. */
+static bool open_unchanged(struct child_inputs *inputs, const void *context)
+{
+	const struct binary *binary = context;
+	const struct nmt_object_info *info = &binary->info;
+	struct stat st;
+
+	if (!owner_become(&binary->owner))
+		return false;
+	for (enum root root = ROOT_OWNER; root <= ROOT_HOST && !inputs->count; root++) {
+		int fd = owner_open(root, binary->path, &st);
+
+		if (fd >= 0 && (uint64_t)st.st_size == info->file_size &&
+		    (uint64_t)st.st_mtim.tv_sec == info->mtime_sec &&
+		    st.st_mtim.tv_nsec == info->mtime_nsec)
+			inputs->files[inputs->count++] = (struct child_input){ fd, st.st_size };
+	}
+	return inputs->count;
+}
+
+static bool extract_input(int out, const struct child_inputs *inputs,
+			  const void *context __attribute__((unused)))
+{
+	const struct child_input *file = &inputs->files[0];
+
+	return extract_write(out, &(struct source){ read_descriptor, &file->fd }, file->size);
+}
+
+static enum child_result read_from_path(const struct binary *binary, int *out)
+{
+	const struct child_job job = {
+		.open = open_unchanged,
+		.parse = extract_input,
+		.context = binary,
+	};
+
+	return child_run(&job, out);
+}
+
+static bool lazy_open_cached(struct lazy_extract *lazy, const char *key)
+{
+	int fd = cache_open(key);
+
+	if (fd < 0)
+		return false;
+	lazy->found = extract_open(&lazy->extract, fd);
+	close(fd);
+	return lazy->found;
+}
+
+/* Take over the extract that a child wrote to @fd, and keep it in the cache if it is valid. */
+static enum child_result lazy_open_fresh(struct lazy_extract *lazy, const char *key, int fd)
+{
+	lazy->found = extract_open(&lazy->extract, fd);
+	if (lazy->found)
+		cache_add(key, fd);
+	close(fd);
+	return lazy->found ? CHILD_DONE : CHILD_CRASHED;
+}
+
+bool binary_read(struct binary *binary)
+{
+	struct lazy_extract *file = &binary->file;
+	enum child_result result;
+	int fd;
+
+	if (file->tried || binary->lost[BINARY_SYMBOLS])
+		return file->found;
+	file->tried = true;
+	result = read_from_mapping(binary, &fd);
+	if (result == CHILD_DECLINED || result == CHILD_SILENT) {
+		if (lazy_open_cached(file, binary->key))
+			return true;
+		result = read_from_path(binary, &fd);
+	}
+	if (result == CHILD_DONE)
+		result = lazy_open_fresh(file, binary->key, fd);
+	if (parser_failed(result))
+		binary_lose(binary, BINARY_SYMBOLS, result);
+	return file->found;
+}
+
+const struct extract *binary_extract(struct binary *binary)
+{
+	/* Whoever supplied the table has compared the cache's entry with the mapped file. */
+	if (!binary->file.tried && binary->info.flags & NMT_OBJECT_HAS_TABLE)
+		binary->file.tried = lazy_open_cached(&binary->file, binary->key);
+	binary_read(binary);
+	return binary->file.extract.map ? &binary->file.extract : NULL;
+}
+
+/* Look in the cache, and then in @source. Returns whether the debug file was found. */
+static bool find_debug_file(struct binary *binary, enum debug_source source)
+{
+	const struct debug_request request = {
+		.summary = &binary->file.extract.summary,
+		.path = binary->path,
+		.build_id = binary_build_id(binary),
+		.owner = binary->owner,
+	};
+	/* Another container can have this very binary, and its own idea of the debug file. */
+	char *key = source == DEBUG_OWNER ? passing_key(binary, "debug") :
+					    new_string("%s.debug", binary->key);
+
+	if (!binary->lost[BINARY_DEBUG] && !lazy_open_cached(&binary->debug, key)) {
+		int fd;
+		enum child_result result = debug_file_find(&request, source, &fd);
+
+		if (result == CHILD_DONE)
+			result = lazy_open_fresh(&binary->debug, key, fd);
+		if (parser_failed(result))
+			binary_lose(binary, BINARY_DEBUG, result);
+	}
+	free(key);
+	return binary->debug.found;
+}
+
+const struct extract *binary_debug_extract(struct binary *binary, uid_t uid, bool debuginfod)
+{
+	const uint32_t complete = SUMMARY_SYMTAB | SUMMARY_LINES;
+	const struct extract *own = binary_extract(binary);
+
+	if (!own || (own->summary.flags & complete) == complete)
+		return NULL;
+	if (!binary->debug.tried && !find_debug_file(binary, DEBUG_SYSTEM)) {
+		binary->debug_is_owners = find_debug_file(binary, DEBUG_OWNER);
+		if (!binary->debug_is_owners && debuginfod)
+			find_debug_file(binary, DEBUG_SERVER);
+	}
+	binary->debug.tried = true;
+	if (binary->debug_is_owners && binary->info.uid && binary->info.uid != uid)
+		return NULL;
+	return binary->debug.extract.map ? &binary->debug.extract : NULL;
+}
+
+const char *binary_build_id(struct binary *binary)
+{
+	const uint8_t *id = binary->info.build_id;
+	size_t size = binary->info.build_id_size;
+
+	if (!size && binary_extract(binary)) {
+		id = binary->file.extract.summary.build_id;
+		size = binary->file.extract.summary.build_id_size;
+	}
+	if (size < 2 || size > NMT_BUILD_ID_SIZE)
+		return NULL;
+	for (size_t i = 0; i < size; i++)
+		snprintf(binary->build_id + 2 * i, 3, "%02x", id[i]);
+	return binary->build_id;
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elfutils/libdwelf.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "binary/elf.h"
+#include "binary/extract.h"
+#include "util/alloc.h"
+
+#define MAX_FILE (64ULL << 30)
+#define MAX_EXTRACT (512ULL << 20)
+#define MAX_LINES (64ULL << 20)
+#define FIRST_BYTES 4096
+
+struct copier {
+	int out;
+	const struct source *source;
+	uint64_t size, budget;
+	bool failed;
+};
+
+/* Copy a range, unless it lies outside the file or exceeds the budget. */
+static void take_range(struct copier *c, uint64_t offset, uint64_t size)
+{
+	if (c->failed || offset > c->size || size > c->size - offset || size > c->budget)
+		return;
+	c->budget -= size;
+	c->failed = !copy_range(c->out, c->source, offset, size);
+}
+
+static bool section_is_used(Elf *elf, const GElf_Shdr *header)
+{
+	static const char *const names[] = {
+		".eh_frame", ".eh_frame_hdr", ".debug_frame", ".debug_line_str", ".gnu_debuglink",
+	};
+	const char *name = elf_section_name(elf, header);
+
+	switch (header->sh_type) {
+	case SHT_NOBITS:
+		return false;
+	case SHT_SYMTAB:
+	case SHT_DYNSYM:
+	case SHT_STRTAB:
+	case SHT_DYNAMIC:
+	case SHT_NOTE:
+	case SHT_GNU_versym:
+	case SHT_GNU_verdef:
+		return true;
+	default:
+		for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+			if (!strcmp(name, names[i]))
+				return true;
+		return !strcmp(name, ".debug_line") && header->sh_size <= MAX_LINES;
+	}
+}
+
+static void take_first_bytes(struct copier *c, Elf *elf)
+{
+	(void)elf;
+	take_range(c, 0, c->size < FIRST_BYTES ? c->size : FIRST_BYTES);
+}
+
+static void take_headers(struct copier *c, Elf *elf)
+{
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(elf, &header))
+		return;
+	take_range(c, header.e_phoff, (uint64_t)header.e_phnum * header.e_phentsize);
+	take_range(c, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize);
+}
+
+static void take_section_names(struct copier *c, Elf *elf)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (!elf_getshdrstrndx(elf, &names) && gelf_getshdr(elf_getscn(elf, names), &header))
+		take_range(c, header.sh_offset, header.sh_size);
+}
+
+/* Without section headers, .eh_frame is somewhere in the segment that holds its index. */
+static void take_segments(struct copier *c, Elf *elf)
+{
+	GElf_Phdr index, segment;
+	bool indexed = elf_segment_typed(elf, PT_GNU_EH_FRAME, &index);
+
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE ||
+		    (indexed && segment.p_type == PT_LOAD &&
+		     index.p_offset - segment.p_offset < segment.p_filesz))
+			take_range(c, segment.p_offset, segment.p_filesz);
+}
+
+static void take_contents(struct copier *c, Elf *elf)
+{
+	GElf_Shdr header;
+
+	if (!elf_nextscn(elf, NULL))
+		take_segments(c, elf);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && section_is_used(elf, &header))
+			take_range(c, header.sh_offset, header.sh_size);
+}
+
+static void summarize_links(struct elf_summary *summary, Elf *elf, const struct copier *c)
+{
+	const char *link = dwelf_elf_gnu_debuglink(elf, &summary->debug_link_crc);
+	GElf_Phdr segment;
+
+	if (link && strlen(link) < sizeof(summary->debug_link) && !strchr(link, '/'))
+		memcpy(summary->debug_link, link, strlen(link));
+	if (elf_segment_typed(elf, PT_INTERP, &segment) &&
+	    segment.p_filesz < sizeof(summary->interpreter) && segment.p_offset < c->size &&
+	    segment.p_filesz <= c->size - segment.p_offset)
+		c->source->read(c->source->context, summary->interpreter, segment.p_filesz,
+				segment.p_offset);
+}
+
+static void write_summary(struct copier *c, Elf *elf)
+{
+	struct elf_summary summary = {};
+
+	if (elf_kind(elf) == ELF_K_ELF) {
+		const void *id;
+		ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
+
+		summary.flags = SUMMARY_ELF |
+				(elf_section_typed(elf, SHT_SYMTAB) ? SUMMARY_SYMTAB : 0) |
+				(elf_section_named(elf, ".debug_line") ? SUMMARY_LINES : 0);
+		if (id_size > 0 && id_size <= NMT_BUILD_ID_SIZE) {
+			memcpy(summary.build_id, id, id_size);
+			summary.build_id_size = id_size;
+		}
+		summarize_links(&summary, elf, c);
+	}
+	c->failed = pwrite(c->out, &summary, sizeof(summary), (off_t)c->size) != sizeof(summary);
+}
+
+bool extract_write(int out, const struct source *source, uint64_t size)
+{
+	/* Each step parses what the ones before it have copied. */
+	static void (*const steps[])(struct copier *, Elf *) = {
+		take_first_bytes, take_headers, take_section_names, take_contents, write_summary,
+	};
+	struct copier c = { out, source, size, MAX_EXTRACT, false };
+
+	if (size > MAX_FILE || ftruncate(out, (off_t)size))
+		return false;
+	elf_version(EV_CURRENT);
+	for (size_t i = 0; i < ARRAY_SIZE(steps) && !c.failed; i++) {
+		Elf *elf = elf_begin(out, ELF_C_READ, NULL);
+
+		steps[i](&c, elf);
+		elf_end(elf);
+	}
+	return !c.failed;
+}
+
+static bool summary_is_valid(const struct elf_summary *summary)
+{
+	return summary->build_id_size <= NMT_BUILD_ID_SIZE &&
+	       !summary->debug_link[sizeof(summary->debug_link) - 1] &&
+	       !summary->interpreter[sizeof(summary->interpreter) - 1] &&
+	       !strchr(summary->debug_link, '/');
+}
+
+bool extract_open(struct extract *extract, int fd)
+{
+	struct elf_summary summary;
+	off_t size = lseek(fd, 0, SEEK_END) - (off_t)sizeof(summary);
+	void *map;
+
+	*extract = (struct extract){};
+	if (size < 0 || (uint64_t)size > MAX_FILE ||
+	    pread(fd, &summary, sizeof(summary), size) != sizeof(summary) ||
+	    !summary_is_valid(&summary))
+		return false;
+	if (!(summary.flags & SUMMARY_ELF))
+		return true;
+	/* Writable, since libelf updates the header of a section that it inflates. */
+	map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	if (map == MAP_FAILED)
+		return false;
+	*extract = (struct extract){ summary, map, size };
+	return true;
+}
+
+void extract_close(struct extract *extract)
+{
+	if (extract->map)
+		munmap(extract->map, extract->size);
+	*extract = (struct extract){};
+}
+
+Elf *extract_elf(const struct extract *extract)
+{
+	if (!extract || !extract->map)
+		return NULL;
+	elf_version(EV_CURRENT);
+	return elf_memory(extract->map, extract->size);
+}
