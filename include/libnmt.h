@@ -1,9 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/*
- * libnmt: the C interface to nmt.ko. Link with `pkg-config --libs libnmt`.
- *
- * Functions that return int give 0 or a negative errno, with the meanings in <linux/nmt.h>.
- */
 #ifndef LIBNMT_H
 #define LIBNMT_H
 
@@ -16,40 +11,189 @@
 extern "C" {
 #endif
 
-/*
- * Control: track processes and read their state. It needs CAP_SYS_ADMIN.
+/**
+ * DOC: libnmt
  *
- * Each request is the struct of its ioctl, zeroed, with .size set to its sizeof. That is what keeps
- * a program working as the structs grow. A handle is for one thread at a time.
+ * This is the C interface to nmt.ko. Link with `pkg-config --libs libnmt`.
+ *
+ * A function that returns int gives 0 or a negative errno. <linux/nmt.h> says what each errno means,
+ * and describes every request. A binary is a file that is mapped as code. The names of the module's
+ * interface call it an object.
+ */
+
+/**
+ * DOC: Control calls
+ *
+ * These track processes and read their state. They need CAP_SYS_ADMIN.
+ *
+ * Each request is the struct of its ioctl, zeroed, with .size set to its sizeof. That keeps a
+ * compiled program working as the structs grow.
+ */
+
+/**
+ * DOC: struct nmt
+ *
+ * This is an opaque handle on /dev/nmt, for one thread at a time. It holds at most one snapshot and
+ * one subscription to events. While a handle is open, the module cannot be unloaded.
  */
 struct nmt;
 
-/* -ENOENT: the module is not loaded. -EPROTO: it has another NMT_ABI_VERSION. */
+/**
+ * nmt_open() - open the module
+ * @nmt: receives the handle, or NULL after a failure
+ *
+ * Return: 0, -ENOENT if the module is not loaded, -EPROTO if it has another NMT_ABI_VERSION, or
+ * another negative errno.
+ */
 int nmt_open(struct nmt **nmt);
+
+/**
+ * nmt_close() - close a handle; tracking goes on
+ * @nmt: the handle, or NULL
+ */
 void nmt_close(struct nmt *nmt);
 
+/**
+ * nmt_get_stats() - read the module's version, memory and losses
+ * @nmt: the handle
+ * @stats: receives them
+ *
+ * Return: 0 or a negative errno.
+ */
 int nmt_get_stats(struct nmt *nmt, struct nmt_stats *stats);
+
+/**
+ * nmt_attach_process() - begin tracking a process, or change how it is tracked
+ * @nmt: the handle
+ * @request: names the process, and receives the id that the other calls take
+ *
+ * Return: 0, -ESRCH if there is no such process, -ENOSPC at a limit, or another negative errno.
+ */
 int nmt_attach_process(struct nmt *nmt, struct nmt_attach *request);
+
+/**
+ * nmt_detach_process() - stop tracking a process, or drop its last state
+ * @nmt: the handle
+ * @id: the process
+ *
+ * Return: 0, -ENOENT if the module does not know @id, or another negative errno.
+ */
 int nmt_detach_process(struct nmt *nmt, uint64_t id);
+
+/**
+ * nmt_get_process() - describe one live or ended process, with its totals
+ * @nmt: the handle
+ * @process: chooses the process by id, by pid or as the next in the list, and receives it
+ *
+ * Return: 0, -ENOENT if it is not tracked or the list has ended, or another negative errno.
+ */
 int nmt_get_process(struct nmt *nmt, struct nmt_process *process);
+
+/**
+ * nmt_get_events() - wait for a process's transitions, and copy them in order
+ * @nmt: the handle, which the first call for a process subscribes to it
+ * @request: names the process, the array to fill and the longest wait
+ *
+ * Return: 0, -EINTR if a signal ended the wait, or another negative errno.
+ */
 int nmt_get_events(struct nmt *nmt, struct nmt_events *request);
+
+/**
+ * nmt_get_object() - describe a binary
+ * @nmt: the handle
+ * @object: chooses the binary, as &enum nmt_object_find says, and receives its description
+ *
+ * Return: 0, -ENOENT if there is no such binary, or another negative errno.
+ */
 int nmt_get_object(struct nmt *nmt, struct nmt_object_info *object);
+
+/**
+ * nmt_read_object() - read from the very file that a binary was mapped from
+ * @nmt: the handle
+ * @request: names the binary, the offset and the array to fill
+ *
+ * The call blocks for as long as the file's file system does.
+ *
+ * Return: 0, -ESTALE if the module can no longer reach the file, or another negative errno.
+ */
 int nmt_read_object(struct nmt *nmt, struct nmt_object_read *request);
+
+/**
+ * nmt_load_table() - give a binary its unwind table
+ * @nmt: the handle
+ * @table: names the binary and its rows
+ *
+ * Return: 0, -EEXIST if it has a table, -ENOSPC if the table does not fit, or another negative errno.
+ */
 int nmt_load_table(struct nmt *nmt, struct nmt_table_load *table);
+
+/**
+ * nmt_set_probes() - record the malloc calls of running processes
+ * @nmt: the handle
+ * @probes: names the processes and their allocators' functions
+ *
+ * Return: 0, -EOPNOTSUPP if a probe was refused, or another negative errno.
+ */
 int nmt_set_probes(struct nmt *nmt, struct nmt_probes *probes);
+
+/**
+ * nmt_get_block() - find the innermost recorded block that holds an address
+ * @nmt: the handle
+ * @block: names the process and the address, and receives the block
+ *
+ * Return: 0, -ENOENT if there is no such block, or another negative errno.
+ */
 int nmt_get_block(struct nmt *nmt, struct nmt_block_info *block);
 
-/* Name a range of process @id; NULL or "" removes the name. -ENAMETOOLONG past NMT_TAG_SIZE. */
+/**
+ * nmt_tag_process() - name the mapped pages that a range touches, until they are unmapped
+ * @nmt: the handle
+ * @id: the process
+ * @start: the range's first address
+ * @length: its length
+ * @name: the name; NULL or "" removes it
+ *
+ * Return: 0, -ENAMETOOLONG unless @name is shorter than NMT_TAG_SIZE, or another negative errno.
+ */
 int nmt_tag_process(struct nmt *nmt, uint64_t id, uint64_t start, uint64_t length,
 		    const char *name);
 
-/* A snapshot in pieces: take it, then copy from the sections that matter. */
+/**
+ * nmt_take_snapshot() - take a snapshot, for nmt_read_section() to copy from
+ * @nmt: the handle, which keeps the snapshot in place of its last one
+ * @snapshot: names the process, and receives the snapshot's head
+ *
+ * Return: 0 or a negative errno.
+ */
 int nmt_take_snapshot(struct nmt *nmt, struct nmt_snapshot *snapshot);
-/* Exactly @count elements from @first on, @stride bytes apart; -ERANGE if there are fewer. */
+
+/**
+ * nmt_read_section() - copy elements of the handle's snapshot
+ * @nmt: the handle
+ * @section: the array to copy from
+ * @first: the index of the first element
+ * @elements: where they go
+ * @count: how many to copy
+ * @stride: the caller's size of one element
+ *
+ * Return: 0 if all were copied, -ERANGE if the section has fewer, or another negative errno.
+ */
 int nmt_read_section(struct nmt *nmt, enum nmt_section section, uint64_t first, void *elements,
 		     size_t count, size_t stride);
 
-/* A whole snapshot. The length of each array is in head->counts[]. It grows only at the end. */
+/**
+ * struct nmt_image - a whole snapshot, in the caller's memory
+ * @head: what nmt_take_snapshot() gives; its counts are the lengths of the arrays below
+ * @process: the process and its totals
+ * @regions: its regions, sorted and disjoint
+ * @sites: the sites that the regions and blocks name
+ * @frames: the frames of all the sites
+ * @threads: its threads
+ * @tags: its tags, of which the first stands for "no tag"
+ * @strings: the bytes that nmt_image_string() looks in
+ *
+ * libnmt allocates this struct, and adds members only at its end.
+ */
 struct nmt_image {
 	const struct nmt_snapshot *head;
 	const struct nmt_process *process;
@@ -61,12 +205,33 @@ struct nmt_image {
 	const char *strings;
 };
 
-/* For nmt_read_image(): @sizes has the caller's size of the head, then of each section's type. */
+/**
+ * nmt_read_image_sized() - the library's half of nmt_read_image(), which programs call instead
+ * @nmt: the handle
+ * @id: the process
+ * @sizes: the caller's size of the head, and then of each section's element
+ * @nr_sizes: how many sizes there are
+ * @image: receives the snapshot, or NULL after a failure
+ *
+ * Return: 0 or a negative errno.
+ */
 int nmt_read_image_sized(struct nmt *nmt, uint64_t id, const uint32_t *sizes, size_t nr_sizes,
 			 struct nmt_image **image);
+
+/**
+ * nmt_free_image() - free a snapshot, with all that it points to
+ * @image: the snapshot, or NULL
+ */
 void nmt_free_image(struct nmt_image *image);
 
-/* Take a snapshot of process @id and copy all of it. */
+/**
+ * nmt_read_image() - take a snapshot and copy all of it
+ * @nmt: the handle; the binaries that the frames name stay valid until its next snapshot
+ * @id: the process
+ * @image: receives the snapshot, for nmt_free_image(), or NULL after a failure
+ *
+ * Return: 0 or a negative errno.
+ */
 static inline int nmt_read_image(struct nmt *nmt, uint64_t id, struct nmt_image **image)
 {
 	static const uint32_t sizes[] = {
@@ -79,29 +244,67 @@ static inline int nmt_read_image(struct nmt *nmt, uint64_t id, struct nmt_image 
 	return nmt_read_image_sized(nmt, id, sizes, sizeof(sizes) / sizeof(sizes[0]), image);
 }
 
-/* The string at @offset, or NULL for none. */
+/**
+ * nmt_image_string() - look up one of a snapshot's strings
+ * @image: the snapshot
+ * @offset: a string field of it, such as &nmt_region_info.path
+ *
+ * Return: the string, which lasts as long as @image, or NULL if there is none.
+ */
 const char *nmt_image_string(const struct nmt_image *image, uint32_t offset);
 
-/*
- * Self: a program describes its own memory. It needs no privilege and no set-up, and may call from
- * any thread or signal handler. errno is left alone, and the results can be ignored.
+/**
+ * DOC: Self calls
+ *
+ * With these a program describes its own memory. They need no privilege and no set-up, and may be
+ * called from any thread or signal handler. They leave errno alone, and their results can be ignored.
  *
  * While the process is not tracked, a call returns -ENOENT at almost no cost and is forgotten. Calls
- * take effect within a tenth of a second of an attach. A name is NULL or "" for none, and gets
- * -ENAMETOOLONG unless it is shorter than NMT_TAG_SIZE.
+ * take effect within a tenth of a second of an attach.
  */
 
-/* Name the mapped pages that a range touches, until they are unmapped. */
+/**
+ * nmt_self_tag() - name the mapped pages that a range touches, until they are unmapped
+ * @start: the range's first address
+ * @length: its length
+ * @name: the name; NULL or "" removes it
+ *
+ * Return: 0, -ENAMETOOLONG unless @name is shorter than NMT_TAG_SIZE, or another negative errno.
+ */
 int nmt_self_tag(const void *start, size_t length, const char *name);
 
-/* Name what the calling thread maps and allocates from now on, arenas and own blocks included. */
+/**
+ * nmt_self_tag_thread() - name what the calling thread maps and allocates from now on
+ * @name: the name, which arenas and the program's own blocks get too; NULL or "" ends the naming
+ *
+ * Return: 0, -ENAMETOOLONG unless @name is shorter than NMT_TAG_SIZE, or another negative errno.
+ */
 int nmt_self_tag_thread(const char *name);
 
-/* A block of the program's own allocator: after handing it out, and before taking it back. */
+/**
+ * nmt_self_alloc() - record a block of the program's own allocator, after handing it out
+ * @block: where it starts; NULL does nothing
+ * @size: its length
+ *
+ * Return: 0 or a negative errno.
+ */
 int nmt_self_alloc(const void *block, size_t size);
+
+/**
+ * nmt_self_free() - end such a block, before its address can be handed out again
+ * @block: where it starts; NULL or an unknown address does nothing
+ *
+ * Return: 0 or a negative errno.
+ */
 int nmt_self_free(const void *block);
 
-/* Declare, resize or, with a size of 0, remove the arena that starts at @arena. */
+/**
+ * nmt_self_set_arena() - declare, resize or remove an arena
+ * @arena: where it starts
+ * @size: its length; 0 removes it
+ *
+ * Return: 0 or a negative errno.
+ */
 int nmt_self_set_arena(const void *arena, size_t size);
 
 #ifdef __cplusplus
