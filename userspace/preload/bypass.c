@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * tcmalloc and mimalloc have hundreds of entry points under names of their own, and calls of those
- * bypass the interposer. If the objects that the program starts with use one, the report says so.
+ * bypass the interposer. If the binaries that the program starts with use one, the report says so.
  */
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 /*
  * jemalloc's own interface, whose blocks programs mix freely with malloc's. They detect jemalloc by
  * these names, so the interposer must not export them. Where jemalloc is the allocator, it rebinds
- * the references of the objects that the program starts with.
+ * the references of the binaries that the program starts with.
  */
 #include <dlfcn.h>
 #include <errno.h>

@@ -34,16 +34,16 @@ extern struct form end_of_forms[] __asm__("__stop_forms");
 /* The next operators are the allocator's own. Others, such as libstdc++'s, just call malloc. */
 static bool bypasses_malloc;
 
-/* The form as the object @path would find it among its own dependencies, unless that is ours. */
+/* The form as the binary @path would find it among its own dependencies, unless that is ours. */
 static new_fn find_in(const char *path, const struct form *form)
 {
-	void *object = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+	void *binary = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
 	new_fn found;
 
-	if (!object)
+	if (!binary)
 		return NULL;
-	found = dlsym(object, form->name);
-	dlclose(object);
+	found = dlsym(binary, form->name);
+	dlclose(binary);
 	return same_object(found, &bypasses_malloc) ? NULL : found;
 }
 

@@ -34,7 +34,7 @@ static inline bool next_ready(void)
 	return next_is_known || next_find();
 }
 
-/* Whether two addresses lie in one loaded object. */
+/* Whether two addresses lie in one loaded binary. */
 bool same_object(const void *a, const void *b);
 
 /* new.c's part of the search. */

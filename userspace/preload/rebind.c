@@ -9,18 +9,18 @@
 #include "arch/arch.h"
 #include "rebind.h"
 
-struct object {
+struct binary {
 	uintptr_t base;
 	const Elf64_Dyn *dynamic;
 	uintptr_t sealed_start, sealed_end; /* the pages made read-only after relocation */
 };
 
-/* Where an object keeps the address of a function that it calls. */
+/* Where a binary keeps the address of a function that it calls. */
 struct slot {
-	const struct object *object;
+	const struct binary *binary;
 	uintptr_t address;
 	const char *name;
-	bool imported; /* the object does not define the function itself */
+	bool imported; /* the binary does not define the function itself */
 };
 
 struct walk {
@@ -44,25 +44,25 @@ static uintptr_t page_of(uintptr_t address)
 	return address & -(uintptr_t)getpagesize();
 }
 
-static uint64_t dynamic_value(const struct object *object, int64_t tag)
+static uint64_t dynamic_value(const struct binary *binary, int64_t tag)
 {
-	for (const Elf64_Dyn *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
+	for (const Elf64_Dyn *entry = binary->dynamic; entry->d_tag != DT_NULL; entry++)
 		if (entry->d_tag == tag)
 			return entry->d_un.d_val;
 	return 0;
 }
 
 /* The loader has relocated these entries, unless the section is read-only. */
-static const void *dynamic_table(const struct object *object, int64_t tag)
+static const void *dynamic_table(const struct binary *binary, int64_t tag)
 {
-	uintptr_t address = dynamic_value(object, tag);
+	uintptr_t address = dynamic_value(binary, tag);
 
-	return (const void *)(address < object->base ? object->base + address : address);
+	return (const void *)(address < binary->base ? binary->base + address : address);
 }
 
-static bool write_slot(const struct object *object, uintptr_t slot, void *function)
+static bool write_slot(const struct binary *binary, uintptr_t slot, void *function)
 {
-	bool sealed = slot >= object->sealed_start && slot < object->sealed_end;
+	bool sealed = slot >= binary->sealed_start && slot < binary->sealed_end;
 	void *page = (void *)page_of(slot);
 
 	if (sealed && mprotect(page, getpagesize(), PROT_READ | PROT_WRITE))
@@ -73,19 +73,19 @@ static bool write_slot(const struct object *object, uintptr_t slot, void *functi
 	return true;
 }
 
-static void walk_table(const struct walk *walk, const struct object *object, int64_t tag,
+static void walk_table(const struct walk *walk, const struct binary *binary, int64_t tag,
 		       int64_t size_tag)
 {
-	const Elf64_Rela *relocations = dynamic_table(object, tag);
-	const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
-	const char *names = dynamic_table(object, DT_STRTAB);
-	size_t count = dynamic_value(object, size_tag) / sizeof(*relocations);
+	const Elf64_Rela *relocations = dynamic_table(binary, tag);
+	const Elf64_Sym *symbols = dynamic_table(binary, DT_SYMTAB);
+	const char *names = dynamic_table(binary, DT_STRTAB);
+	size_t count = dynamic_value(binary, size_tag) / sizeof(*relocations);
 
 	for (const Elf64_Rela *r = relocations; r < relocations + count; r++) {
 		const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(r->r_info)];
 
 		if (arch_is_function_slot(ELF64_R_TYPE(r->r_info)))
-			walk->visit(&(struct slot){ object, object->base + r->r_offset,
+			walk->visit(&(struct slot){ binary, binary->base + r->r_offset,
 						    names + symbol->st_name,
 						    symbol->st_shndx == SHN_UNDEF },
 				    walk->context);
@@ -94,19 +94,19 @@ static void walk_table(const struct walk *walk, const struct object *object, int
 
 static int walk_object(struct dl_phdr_info *info, size_t size __attribute__((unused)), void *walk)
 {
-	struct object object = { .base = info->dlpi_addr };
+	struct binary binary = { .base = info->dlpi_addr };
 
 	for (const Elf64_Phdr *h = info->dlpi_phdr; h < info->dlpi_phdr + info->dlpi_phnum; h++) {
 		if (h->p_type == PT_DYNAMIC)
-			object.dynamic = (const void *)(object.base + h->p_vaddr);
+			binary.dynamic = (const void *)(binary.base + h->p_vaddr);
 		if (h->p_type == PT_GNU_RELRO) {
-			object.sealed_start = page_of(object.base + h->p_vaddr);
-			object.sealed_end = page_of(object.base + h->p_vaddr + h->p_memsz);
+			binary.sealed_start = page_of(binary.base + h->p_vaddr);
+			binary.sealed_end = page_of(binary.base + h->p_vaddr + h->p_memsz);
 		}
 	}
-	if (object.dynamic) {
-		walk_table(walk, &object, DT_RELA, DT_RELASZ);
-		walk_table(walk, &object, DT_JMPREL, DT_PLTRELSZ);
+	if (binary.dynamic) {
+		walk_table(walk, &binary, DT_RELA, DT_RELASZ);
+		walk_table(walk, &binary, DT_JMPREL, DT_PLTRELSZ);
 	}
 	return 0;
 }
@@ -117,7 +117,7 @@ static void rebind_slot(const struct slot *slot, void *context)
 
 	for (const struct binding *b = job->bindings; b < job->bindings + job->count; b++)
 		if (!strcmp(b->name, slot->name) &&
-		    !write_slot(slot->object, slot->address, b->function))
+		    !write_slot(slot->binary, slot->address, b->function))
 			job->failed = true;
 }
 

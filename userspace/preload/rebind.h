@@ -10,10 +10,10 @@ struct binding {
 	void *function;
 };
 
-/* Point the loaded objects' references to each name at its function. False if some stay as is. */
+/* Point the loaded binaries' references to each name at its function. False if some stay as is. */
 bool rebind(const struct binding *bindings, size_t count);
 
-/* Whether a loaded object refers to another's function whose name @matches. */
+/* Whether a loaded binary refers to another's function whose name @matches. */
 bool is_imported(bool (*matches)(const char *name));
 
 #endif
