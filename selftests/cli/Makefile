@@ -3,6 +3,7 @@
 TEST_PROGS := stacks.py hostile.py stuck.py parser.py field.py runtimes.py commands.py errors.py
 TEST_GEN_FILES := direct trap.so
 QUICK := stacks.py
+ONLY_ON_parser.py := 6.12
 
 include ../common.mk
 
