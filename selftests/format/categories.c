@@ -187,6 +187,65 @@ TEST_F(map, other_memory_that_a_thread_ran_on_is_no_stack)
 	EXPECT_CATEGORY("Anonymous", later);
 }
 
+/* One mapping of @size bytes, with a thread near the top of each @stride from slot @first to @end. */
+static size_t merged_stacks(uint64_t size, uint64_t stride, int first, int end)
+{
+	for (int slot = first; slot < end; slot++)
+		see_thread(100 + p->nr_sightings, next_start + (slot + 1) * stride - 5000, false, 0);
+	anon(size, RW, OLD);
+	next_start += GiB;
+	return p->nr_regions - 1;
+}
+
+TEST_F(map, stacks_whose_guards_do_not_split_the_mapping)
+{
+	const uint64_t usual = 8 * MiB + 4 * KiB, odd = 50 * MiB + 64 * KiB, large = 64 * MiB + 4 * KiB;
+	size_t full = merged_stacks(16 * usual, usual, 0, 16);
+	size_t mostly_ended = merged_stacks(5 * usual, usual, 1, 2);
+	size_t unusual = merged_stacks(3 * odd + 12 * KiB, odd, 0, 3);
+	size_t single = merged_stacks(large, large, 0, 1);
+	size_t pool = merged_stacks(512 * MiB, 64 * KiB, 0, 8);
+	size_t top_of_pool = merged_stacks(512 * MiB, MiB, 504, 512);
+
+	analyze_captured(p, NULL, 0);
+	EXPECT_CATEGORY("Thread Stack", full);
+	EXPECT_CATEGORY("Thread Stack", mostly_ended);
+	EXPECT_CATEGORY("Thread Stack", unusual);
+	EXPECT_CATEGORY("Thread Stack", single);
+	EXPECT_CATEGORY("Anonymous", pool);
+	EXPECT_CATEGORY("Anonymous", top_of_pool);
+	EXPECT_EQ(NO_ID, p->regions[full].stack_tid);
+	EXPECT_NE(NO_ID, p->regions[single].stack_tid);
+}
+
+/* Folds the region that was added last. */
+static void fold(size_t index, uint64_t count)
+{
+	struct region *folded = profile_add_folded(p);
+
+	*folded = p->regions[index];
+	folded->end -= folded->start;
+	folded->start = 0;
+	folded->count = count;
+	p->nr_regions--;
+}
+
+TEST_F(map, folded_regions_get_their_categories)
+{
+	size_t data = add(8 * MiB, RW, OLD, BACKING_FILE, "/lib/liba.so");
+
+	fold(add(MiB, RX, OLD, BACKING_FILE, "/lib/liba.so"), 1);
+	fold(add(2 * MiB, RW, OLD, BACKING_FILE, "/data/blob"), 20);
+	fold(anon(3 * MiB, RW, SITE(LIBC, "mmap", "malloc")), 30);
+	fold(anon(4 * MiB, RW, SITE(LIBC, "mmap", "pthread_create")), 40);
+	analyze_captured(p, NULL, 0);
+	EXPECT_CATEGORY("Image", data);
+	EXPECT_EQ(9 * MiB, profile_find_category(p, "Image")->usage.committed);
+	EXPECT_EQ(20, profile_find_category(p, "Mapped File")->usage.count);
+	EXPECT_EQ(3 * MiB, profile_find_category(p, "Heap")->usage.committed);
+	EXPECT_EQ(4 * MiB, profile_find_category(p, "Thread Stack")->usage.committed);
+}
+
 TEST_F(map, old_heaps_are_known_by_their_shape)
 {
 	size_t java, arena, unaligned;

@@ -130,4 +130,37 @@ def after_an_exit_resident_changes_are_unknown():
     same([data["sites"][0]["delta"][figure] for figure in ("committed", "resident")], [M, None])
 
 
+def reattached(**more):
+    """The same process after a new attach, which found all that it had and 4M more."""
+    after = Example(started_at="2026-01-01T08:20:00Z", taken_at="2026-01-01T08:30:00Z", **more)
+    after.add(regions=[region(6 * G, 4 * M, 4 * M, 1)]).drop("sites", 1, 2, 3)
+    after.set_regions(reserve_site=1, commit_site=1, before_attach=True)
+    return after.add([site(2, libc("mmap64"), app("late"))], [region(7 * G, 6 * M, M, 2)])
+
+
+@case
+def a_reload_or_a_new_attach_invents_no_growth():
+    for after in reattached(), reattached(id=9):
+        text, data = compare(after)
+        same([(row["bytes"], row["sites"]) for row in data["answer"]], [(6 * M, [2]), (4 * M, [1])])
+        same(codes(data)[0], "reattached")
+        lacks(text, "Shrank", "exec")
+
+
+@case
+def the_monotonic_clock_says_which_attach_it_is():
+    def is_one_attach(before, after):
+        return "reattached" not in codes(compare(Example(**after), Example(**before))[1])
+
+    assert is_one_attach({}, {"started_at": "2026-01-01T08:00:01Z"})
+    assert is_one_attach({"started_uptime_ms": 5}, {"started_uptime_ms": 5, "started_at": "2026-01-01T09:00:00Z"})
+    assert not is_one_attach({"started_uptime_ms": 5}, {"started_uptime_ms": 900})
+
+
+@case
+def a_snapshot_without_inlined_frames_still_matches():
+    for after in with_inlined(Example().grow_heap(M)), another_run(with_inlined(Example().grow_heap(M))):
+        same(changes(compare(after)[1]), [M, 0, 0, 0])
+
+
 main()

@@ -23,6 +23,15 @@ def site(number, *frames, **more):
     return {"id": number, "kind": "stack", "complete": True, "frames": [*frames, *start], **more}
 
 
+def with_inlined(example):
+    """open_blob() reaches mmap through two calls that were inlined into it."""
+    frames = example.sites[2]["frames"]
+    frames[1].update(file="/src/blob.c", line=30)
+    frames[1:1] = [{**frames[1], "kind": "inlined", "function": name, "file": "/src/blob.h", "line": line}
+                   for name, line in (("map_range", 10), ("map_file", 20))]
+    return example
+
+
 def region(start, size, resident, owner, **more):
     return {"start": hex(start), "end": hex(start + size), "prot": "rw-", "resident": resident,
             "swapped": 0, "reserve_site": owner, "commit_site": owner, "tid": 4242,

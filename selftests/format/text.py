@@ -195,4 +195,50 @@ def paths_that_the_kernel_made_up_are_put_into_words():
         same(as_json("report", "in", "--detail")["regions"][4]["path"], path)
 
 
+@case
+def inlined_frames_have_their_own_lines():
+    has(report(with_inlined(Example()), "--detail"), "← map_range ← map_file ←",
+        "map_range blob.h:10 (inlined) map_file blob.h:20 (inlined) open_blob blob.c:30 main")
+
+
+@case
+def top_all_shows_every_frame():
+    names = [f"level{n}" for n in range(30)]
+    example = Example().set("sites", 2, frames=[libc("mmap64"), *map(app, names)])
+    has(report(example, "--detail"), "level11 app (18 more with --top all)")
+    has(report(example, "--detail", "--top", "all"), " ".join(f"{name} app" for name in names))
+
+
+def split_example(first, second):
+    """A mapping from before the attach, in 201 pieces that are of two kinds by turns."""
+    whole = {"reservation_start": hex(8 * G), "reservation_end": hex(8 * G + 201 * 4 * K), "sequence": 0}
+    pieces = [region(8 * G + i * 4 * K, 4 * K, 0, 1, **{**whole, **(second if i % 2 else first)})
+              for i in range(201)]
+    example = Example().set("limits", max_map_count=210).set("total", mappings=208)
+    return example.add([site(5, libc("mmap64"), app("cut_up"))], pieces)
+
+
+@case
+def a_split_goes_to_whoever_made_it():
+    hole = {"prot": "---", "commit_site": None}
+    for example in (split_example({}, {**hole, "uncommit_site": 5, "sequence": 9}),
+                    split_example({}, {"prot": "r--", "uncommit_site": 5}),
+                    split_example(hole, {"commit_site": 5, "sequence": 9})):
+        # The kernel merges these into one mapping.
+        example.add(regions=[region(9 * G + i * 4 * K, 4 * K, 0, 4) for i in range(300)])
+        has(found(example, "mapping-limit"), "100 made or split by cut_up")
+
+
+@case
+def folded_regions_count_but_have_no_address():
+    folded = [{"size": 400 * M, "count": 102400, "prot": "rw-", "reserve_site": 5, "commit_site": 5}]
+    example = Example(folded_regions=folded).add([site(5, libc("mmap64"), app("drip"))])
+    has(report(example, "--detail"), "Anonymous 432M 432M", "400M - drip ← main",
+        "and 400M in 102,400 smaller regions")
+    Path("again").write_text(nmtctl("report", "in", "--detail", "--format", "json"))
+    data = as_json("report", "again", "--detail")
+    same([the_site(data, 5)[key] for key in ("count", "committed", "address")], [102400, 400 * M, None])
+    same((len(data["regions"]), data["folded_regions"][0]["size"]), (7, 400 * M))
+
+
 main()

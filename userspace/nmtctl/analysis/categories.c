@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "analysis/derive.h"
+#include "analysis/merged_stacks.h"
 #include "analysis/stack_rules.h"
 #include "arch/arch.h"
 #include "util/alloc.h"
@@ -16,7 +17,6 @@
 /* The kernel merges a bss with an anonymous neighbour, so a larger one may be mostly that. */
 #define MAX_IMPORTED_BSS (4 * MIB)
 #define MAX_GUARD MIB
-#define MAX_UNGUARDED_STACK (16 * MIB)
 #define GLIBC_ARENA (64 * MIB)
 /* Above this, the kernel chose the address. Go aligns its own arenas alike, far below. */
 #define MMAP_AREA (1ULL << (ARCH_USER_ADDRESS_BITS - 3))
@@ -42,11 +42,11 @@ static const struct rule_match *match_of(struct labeller *m, uint32_t id)
 }
 
 /* The reserver knows best what a range is for; the committer is all there is for an old one. */
-static const struct rule_match *stack_match(struct labeller *m, size_t i)
+static const struct rule_match *stack_match(struct labeller *m, const struct region *r)
 {
-	const struct rule_match *match = match_of(m, m->regions[i].reserve_site);
+	const struct rule_match *match = match_of(m, r->reserve_site);
 
-	return match->category ? match : match_of(m, m->regions[i].commit_site);
+	return match->category ? match : match_of(m, r->commit_site);
 }
 
 static void label_range(struct labeller *m, size_t first, size_t end, const char *category)
@@ -73,18 +73,20 @@ static bool has_no_stack(struct labeller *m, size_t i)
 
 static void label_tags(struct labeller *m)
 {
-	for (size_t i = 0; i < m->count; i++) {
-		struct region *r = &m->regions[i];
+	for (size_t i = 0; i < profile_nr_parts(m->p); i++) {
+		struct region *r = profile_part(m->p, i);
+		const struct site *site = profile_find_site(m->p, r->reserve_site);
 
 		r->category = r->tag ?: match_of(m, r->commit_site)->tag;
 		r->category = r->category ?: match_of(m, r->reserve_site)->tag;
+		if (site && site->kind == SITE_TRACKER)
+			r->category = CATEGORY_TRACKER;
 	}
 }
 
-static bool is_private_file(const struct labeller *m, size_t i)
+static bool is_private_file(const struct region *r)
 {
-	return m->regions[i].path && !m->regions[i].shared &&
-	       (m->regions[i].backing == BACKING_FILE || m->regions[i].backing == BACKING_SHMEM);
+	return r->path && !r->shared && (r->backing == BACKING_FILE || r->backing == BACKING_SHMEM);
 }
 
 /* @i follows the segments of an image. The loader's own small allocations count with it. */
@@ -93,7 +95,7 @@ static bool is_bss(struct labeller *m, size_t i)
 	if (!touches_previous(m, i) || !is_anon(m, i) || !(m->regions[i].prot & REGION_WRITE))
 		return false;
 	if (!has_no_stack(m, i))
-		return same_name(stack_match(m, i)->category, CATEGORY_IMAGE);
+		return same_name(stack_match(m, &m->regions[i])->category, CATEGORY_IMAGE);
 	return (m->last_site && m->last_site->kind == SITE_EXEC) ||
 	       region_size(&m->regions[i]) <= MAX_IMPORTED_BSS ||
 	       m->regions[i - 1].path == m->p->process.exe;
@@ -106,7 +108,7 @@ static void label_images(struct labeller *m)
 		bool code = false;
 
 		for (end = first;
-		     end < m->count && m->regions[end].path == path && is_private_file(m, end);
+		     end < m->count && m->regions[end].path == path && is_private_file(&m->regions[end]);
 		     end++)
 			code |= m->regions[end].prot & REGION_EXEC;
 		if (code) {
@@ -117,6 +119,26 @@ static void label_images(struct labeller *m)
 		}
 		end += end == first;
 	}
+}
+
+/* Folding parts the segments of an image, so there any private mapping of a file with code counts. */
+static void label_folded_images(struct labeller *m)
+{
+	struct strmap has_code = {};
+
+	for (size_t i = 0; i < profile_nr_parts(m->p); i++) {
+		const struct region *r = profile_part(m->p, i);
+
+		if (is_private_file(r) && r->prot & REGION_EXEC)
+			strmap_get(&has_code, r->path);
+	}
+	for (size_t i = 0; i < profile_nr_parts(m->p); i++) {
+		struct region *r = profile_part(m->p, i);
+
+		if (!r->category && is_private_file(r) && strmap_find(&has_code, r->path))
+			r->category = CATEGORY_IMAGE;
+	}
+	strmap_clear(&has_code);
 }
 
 static bool continues_stack(const struct labeller *m, size_t i)
@@ -136,7 +158,7 @@ static bool is_guard(const struct labeller *m, size_t i)
 /* A program can run a thread on any memory, such as a part of its heap, which stays what it is. */
 static bool find_stack(struct labeller *m, size_t i, size_t *first, size_t *end)
 {
-	const char *category = stack_match(m, i)->category;
+	const char *category = stack_match(m, &m->regions[i])->category;
 	bool certain = m->regions[i].backing == BACKING_STACK ||
 		       same_name(category, CATEGORY_STACK);
 
@@ -152,7 +174,8 @@ static bool find_stack(struct labeller *m, size_t i, size_t *first, size_t *end)
 		--*first;
 		return true;
 	}
-	return certain || region_size(&m->regions[i]) <= MAX_UNGUARDED_STACK;
+	return certain || region_size(&m->regions[i]) <= MAX_UNGUARDED_STACK ||
+	       same_name(m->regions[i].category, CATEGORY_STACK);
 }
 
 static void label_stack(struct labeller *m, const struct stack_sighting *thread)
@@ -160,7 +183,7 @@ static void label_stack(struct labeller *m, const struct stack_sighting *thread)
 	const struct region *top = profile_find_region(m->p, thread->address - 1);
 	size_t first, end;
 
-	if (!top || top->stack_tid != NO_ID)
+	if (!top || top->stack_tid != NO_ID || top->has_many_stacks)
 		return;
 	if (!top->before_attach && top->reservation > thread->sequence &&
 	    top->backing != BACKING_STACK)
@@ -184,13 +207,41 @@ static int compare_claims(const void *a, const void *b)
 	return COMPARE(y->sequence, x->sequence) ?: COMPARE(y->tid, x->tid);
 }
 
+static int compare_addresses(const void *a, const void *b)
+{
+	const struct stack_sighting *x = a, *y = b;
+
+	return COMPARE(x->address, y->address);
+}
+
+/* The kernel's map is all that an attach finds, and there one mapping can hold many stacks. */
+static void label_merged_stacks(struct labeller *m)
+{
+	const struct stack_sighting *end = m->p->sightings + m->p->nr_sightings, *next;
+
+	for (const struct stack_sighting *first = m->p->sightings; first < end; first = next) {
+		const struct region *r = profile_find_region(m->p, first->address - 1);
+		size_t i = r ? r - m->regions : 0, live = !first->ended;
+
+		for (next = first + 1; r && next < end && next->address <= r->end; next++)
+			live += !next->ended;
+		if (!r || !r->before_attach || !is_anon(m, i) || !holds_only_stacks(r, first, next - first))
+			continue;
+		label_range(m, i && is_guard(m, i - 1) ? i - 1 : i, i + 1, CATEGORY_STACK);
+		m->regions[i].has_many_stacks = live > 1;
+	}
+}
+
 /* Stacks get reused. A live thread has the first claim to one, and then the latest thread has. */
 static void label_stacks(struct labeller *m)
 {
 	struct profile *p = m->p;
 
-	if (p->nr_sightings)
-		qsort(p->sightings, p->nr_sightings, sizeof(*p->sightings), compare_claims);
+	if (!p->nr_sightings)
+		return;
+	qsort(p->sightings, p->nr_sightings, sizeof(*p->sightings), compare_addresses);
+	label_merged_stacks(m);
+	qsort(p->sightings, p->nr_sightings, sizeof(*p->sightings), compare_claims);
 	for (size_t i = 0; i < p->nr_sightings; i++)
 		label_stack(m, &p->sightings[i]);
 }
@@ -206,12 +257,12 @@ static bool names_shared_memory(const char *path)
 	return !path;
 }
 
-static const char *category_by_origin(struct labeller *m, size_t i)
+static const char *category_by_origin(struct labeller *m, const struct region *r)
 {
-	const struct rule_match *match = stack_match(m, i);
-	bool code = m->regions[i].prot & REGION_EXEC;
+	const struct rule_match *match = stack_match(m, r);
+	bool code = r->prot & REGION_EXEC;
 
-	switch (m->regions[i].backing) {
+	switch (r->backing) {
 	case BACKING_BRK:
 		return CATEGORY_HEAP;
 	case BACKING_STACK:
@@ -221,7 +272,7 @@ static const char *category_by_origin(struct labeller *m, size_t i)
 	case BACKING_SHMEM:
 		if (match->files)
 			return match->category;
-		if (!names_shared_memory(m->regions[i].path))
+		if (!names_shared_memory(r->path))
 			return CATEGORY_FILE;
 		return code ? CATEGORY_JIT : CATEGORY_SHARED;
 	case BACKING_HUGETLB:
@@ -301,9 +352,14 @@ void categorize_profile(struct profile *p, const struct tag_rule *tags, size_t n
 		p->sites[i].tag = p->sites[i].tag ?: m.matches[i].tag;
 	label_tags(&m);
 	label_images(&m);
+	if (p->nr_folded)
+		label_folded_images(&m);
 	label_stacks(&m);
-	for (size_t i = 0; i < m.count; i++)
-		m.regions[i].category = m.regions[i].category ?: category_by_origin(&m, i);
+	for (size_t i = 0; i < profile_nr_parts(p); i++) {
+		struct region *r = profile_part(p, i);
+
+		r->category = r->category ?: category_by_origin(&m, r);
+	}
 	if (m.has_glibc)
 		label_glibc_arenas(&m);
 	if (m.has_hotspot)

@@ -50,7 +50,7 @@ static struct delta subtract(const struct diff *d, const struct usage *before,
 
 	for_each_figure(f, FIGURE_ADDS_UP) {
 		/* If block tracking began in between, every block that it knows of is new. */
-		bool began = figure_has(f, FIGURE_OF_BLOCKS) && d->same_space && d->before->total.of[f] == UNKNOWN;
+		bool began = figure_has(f, FIGURE_OF_BLOCKS) && d->relation == RELATION_SAME && d->before->total.of[f] == UNKNOWN;
 
 		delta.of[f] = change_between((began ? &nothing : before)->of[f], after->of[f]);
 	}
@@ -84,7 +84,7 @@ static size_t group_number(const struct diff *d, struct group_pairs *pairs,
 	size_t known = pairs->uses.count;
 	struct strmap_entry *uses;
 
-	if (d->same_space && group->tid != NO_ID)
+	if (diff_has_one_space(d) && group->tid != NO_ID)
 		return idmap_index(&pairs->keys, ID_KEY(group->tid));
 	uses = strmap_get(&pairs->uses, group->name ?: "");
 	uses->value = pairs->uses.count > known ? 0 : uses->value + 1;
@@ -145,7 +145,7 @@ static struct site_change *add_site(struct diff *d, const struct site *old, cons
 	struct site_change *change = APPEND(d->sites, d->nr_sites);
 	const struct usage was = old ? old->usage : absent_from(d->before);
 
-	*change = (struct site_change){ .site = *now, .delta = subtract(d, &was, &now->usage) };
+	*change = (struct site_change){ .site = *now, .before = old, .delta = subtract(d, &was, &now->usage) };
 	change->ended_stacks = change_between(old ? old->ended_stacks : 0, now->ended_stacks);
 	change->figure = leading_figure(&change->delta, by);
 	return change;
@@ -168,7 +168,7 @@ static void add_vanished(struct diff *d, const struct site *old, enum figure by,
 
 static void diff_sites(struct diff *d, enum figure by)
 {
-	const struct site **matches = match_sites(d->before, d->after, d->same_space);
+	const struct site **matches = match_sites(d->before, d->after, d->relation == RELATION_SAME);
 	bool *matched = new_array(d->before->nr_sites, sizeof(*matched));
 	uint32_t spare_id = 0;
 
@@ -182,6 +182,18 @@ static void diff_sites(struct diff *d, enum figure by)
 			add_vanished(d, &d->before->sites[i], by, &spare_id);
 	free(matched);
 	free(matches);
+}
+
+/*
+ * A new attach forgets every stack, and puts all that it finds into one site. That site has grown
+ * only by what it holds beyond the whole of the earlier profile, and no site has vanished.
+ */
+static void diff_reattached_sites(struct diff *d, enum figure by)
+{
+	struct site everything = { .usage = d->before->total, .ended_stacks = known_or_zero(d->before->extras.ended_stacks) };
+
+	for (const struct site *site = d->after->sites; site < d->after->sites + d->after->nr_sites; site++)
+		add_site(d, site->kind == SITE_BEFORE_ATTACH ? &everything : NULL, site, by)->before = NULL;
 }
 
 static int compare_sites(const void *a, const void *b, void *context)
@@ -220,6 +232,11 @@ static uint64_t take_region(struct side *side, uint64_t end)
 	return r->end > end ? r->end : end;
 }
 
+static bool is_same_mapping(const struct diff *d, const struct region *old, const struct region *now)
+{
+	return d->relation == RELATION_REATTACHED ? now->before_attach : old->reserve_site == now->reserve_site;
+}
+
 static int compare_inner(const void *a, const void *b)
 {
 	const struct inner_growth *x = a, *y = b;
@@ -244,7 +261,7 @@ static void find_inner_growth(struct diff *d)
 		while (next_start(&old) < end || next_start(&now) < end)
 			end = take_region(next_start(&old) < end ? &old : &now, end);
 		if (!old.first || !now.first || old.first->resident == UNKNOWN ||
-		    old.first->reserve_site != now.first->reserve_site)
+		    !is_same_mapping(d, old.first, now.first))
 			continue;
 		resident = change_between(old.resident, now.resident);
 		if (resident > 0 && resident > change_between(old.committed, now.committed))
@@ -255,10 +272,43 @@ static void find_inner_growth(struct diff *d)
 		qsort(d->inner, d->nr_inner, sizeof(*d->inner), compare_inner);
 }
 
-static bool is_same_space(const struct process *a, const struct process *b)
+/*
+ * Ids start again when the module is loaded, so only the time of the attach tells two apart. Version
+ * 1.0.0 saved it only in seconds, which can round differently in each snapshot.
+ */
+static bool is_same_attach(const struct process *a, const struct process *b)
 {
-	return a->id == b->id && a->pid == b->pid && a->exec_count == b->exec_count &&
-	       same_name(a->boot_id, b->boot_id);
+	if (a->id != b->id)
+		return false;
+	if (a->started_uptime_ms != UNKNOWN && b->started_uptime_ms != UNKNOWN)
+		return a->started_uptime_ms == b->started_uptime_ms;
+	return llabs(change_or_zero(change_between(a->started_at, b->started_at))) <= 1;
+}
+
+/* Whether the later attach found the program's code where the earlier profile has it. */
+static bool was_found_again(const struct profile *before, const struct profile *after)
+{
+	for (const struct region *r = after->regions; r < after->regions + after->nr_regions; r++) {
+		if (r->path && same_name(r->path, after->process.exe)) {
+			const struct region *old = profile_find_region(before, r->start);
+
+			return r->before_attach && old && same_name(old->path, r->path);
+		}
+	}
+	return false;
+}
+
+static enum relation relation_of(const struct profile *before, const struct profile *after)
+{
+	const struct process *a = &before->process, *b = &after->process;
+
+	if (a->pid != b->pid || !same_name(a->boot_id, b->boot_id))
+		return RELATION_NONE;
+	if (is_same_attach(a, b))
+		return a->exec_count == b->exec_count ? RELATION_SAME : RELATION_EXECED;
+	if (a->started_at <= b->started_at && was_found_again(before, after))
+		return RELATION_REATTACHED;
+	return RELATION_NONE;
 }
 
 struct diff *diff_new(const struct profile *before, const struct profile *after, enum figure by, enum sort_key sort)
@@ -267,15 +317,17 @@ struct diff *diff_new(const struct profile *before, const struct profile *after,
 
 	d->before = before;
 	d->after = after;
-	d->same_space = is_same_space(&before->process, &after->process);
+	d->relation = relation_of(before, after);
 	d->total = subtract(d, &before->total, &after->total);
 	d->categories = diff_groups(d, false, by, &d->nr_categories);
 	d->threads = diff_groups(d, true, by, &d->nr_threads);
-	if (before->has_detail && after->has_detail)
+	if (d->relation == RELATION_REATTACHED)
+		diff_reattached_sites(d, by);
+	else if (before->has_detail && after->has_detail)
 		diff_sites(d, by);
 	if (d->nr_sites)
 		qsort_r(d->sites, d->nr_sites, sizeof(*d->sites), compare_sites, &sort);
-	if (d->same_space)
+	if (diff_has_one_space(d))
 		find_inner_growth(d);
 	return d;
 }

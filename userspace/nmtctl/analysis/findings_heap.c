@@ -82,7 +82,7 @@ static bool find_growing_slack(const struct finder *f)
 	int64_t live = d->total.of[FIG_MALLOC];
 	struct finding *finding;
 
-	if (grown <= 0 || !d->same_space || d->before->process.malloc_mode == MALLOC_OFF ||
+	if (grown <= 0 || d->relation != RELATION_SAME || d->before->process.malloc_mode == MALLOC_OFF ||
 	    live == UNKNOWN_CHANGE || !has_every_new_block(d->after) ||
 	    !is_mostly_free(grown, MAX(live, 0), MAX(d->total.of[FIG_MALLOC_BLOCKS], 0)))
 		return false;
@@ -100,7 +100,7 @@ static bool find_growth_inside(const struct finder *f)
 {
 	const struct row *top = f->report->answer.all;
 
-	if (!f->d || !f->d->same_space || !f->report->answer.count || top->figure != FIG_RESIDENT)
+	if (!f->d || !diff_has_one_space(f->d) || !f->report->answer.count || top->figure != FIG_RESIDENT)
 		return false;
 	finding_add(
 		f, FINDING_GREW_INSIDE,

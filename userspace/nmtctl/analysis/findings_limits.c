@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Findings on what can make a mapping fail, or the kernel kill. */
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/findings.h"
@@ -15,32 +16,77 @@ static bool is_near(uint64_t used, uint64_t limit)
 	return used != UNKNOWN && limit != UNKNOWN && limit && used >= limit - limit / 5;
 }
 
-typedef uint64_t weigh_fn(const struct site *site);
-
-static uint64_t ended_stacks_of(const struct site *site)
+static uint64_t *new_weights(const struct profile *p)
 {
-	return site->ended_stacks;
+	return new_array(p->nr_sites, sizeof(uint64_t));
 }
 
-static uint64_t regions_of(const struct site *site)
+static uint64_t *weigh_ended_stacks(const struct profile *p)
 {
-	return site->usage.count;
+	uint64_t *weights = new_weights(p);
+
+	for (size_t i = 0; i < p->nr_sites; i++)
+		weights[i] = p->sites[i].ended_stacks;
+	return weights;
 }
 
-static uint64_t untouched_of(const struct site *site)
+static uint64_t *weigh_untouched(const struct profile *p)
 {
-	return excess(site->usage.committed, site->usage.resident);
+	uint64_t *weights = new_weights(p);
+
+	for (size_t i = 0; i < p->nr_sites; i++) {
+		const struct usage *usage = &p->sites[i].usage;
+
+		if (usage->resident != UNKNOWN)
+			weights[i] = excess(usage->committed, usage->resident + known_or_zero(usage->swapped));
+	}
+	return weights;
 }
 
-/* Names the stack that weighs most. @figure says whether a weight is a count or bytes. */
-static void blame_heaviest(const struct finder *f, struct finding *finding, weigh_fn *weigh,
+/* Whether the kernel counts @r as one mapping with the region before it. */
+static bool merges_with_previous(const struct region *r)
+{
+	return r[-1].end == r->start && r[-1].prot == r->prot && !r[-1].path && !r->path;
+}
+
+/* Whether @r is only what was left of a mapping when a later call changed the part before it. */
+static bool is_left_by_a_split(const struct region *r)
+{
+	if (!same_reservation(r - 1, r) || r->uncommit_site != NO_ID)
+		return false;
+	return r[-1].uncommit_site != NO_ID ? r->sequence <= r[-1].sequence : r->sequence < r[-1].sequence;
+}
+
+/* Each call that made or split a mapping counts once, for the site that made the call. */
+static uint64_t *weigh_mappings(const struct profile *p)
+{
+	uint64_t *weights = new_weights(p);
+
+	for (size_t i = 0; i < profile_nr_parts(p); i++) {
+		const struct region *r = profile_part(p, i);
+		const struct site *site = profile_find_site(p, r->uncommit_site) ?: profile_find_site(p, region_owner(r));
+
+		if (i && i < p->nr_regions && (merges_with_previous(r) || is_left_by_a_split(r)))
+			continue;
+		if (site)
+			weights[site - p->sites] += r->count;
+	}
+	return weights;
+}
+
+/*
+ * Names the stack that weighs most, and frees @weights, which has one for each site. @figure says
+ * whether a weight is a count or bytes.
+ */
+static void blame_heaviest(const struct finder *f, struct finding *finding, uint64_t *weights,
 			   enum figure figure, const char *verb)
 {
 	struct shares shares = {};
 	uint64_t amount;
 
-	for (const struct site *site = f->p->sites; site < f->p->sites + f->p->nr_sites; site++)
-		shares_add(&shares, (struct share){ .site = site, .figure = figure, .amount = weigh(site), .bare = true });
+	for (size_t i = 0; i < f->p->nr_sites; i++)
+		shares_add(&shares, (struct share){ .site = &f->p->sites[i], .figure = figure, .amount = weights[i], .bare = true });
+	free(weights);
 	finding->culprits = rows_from_shares(&shares);
 	if (!finding->culprits.count)
 		return;
@@ -63,7 +109,7 @@ static void find_ended_stacks(const struct finder *f)
 		beyond_cache ? "A thread keeps its stack until it is joined or detached." :
 			       "glibc keeps up to 40M for reuse.");
 	if (beyond_cache)
-		blame_heaviest(f, finding, ended_stacks_of, FIG_COUNT, "created by");
+		blame_heaviest(f, finding, weigh_ended_stacks(f->p), FIG_COUNT, "created by");
 }
 
 static void find_many_mappings(const struct finder *f)
@@ -76,7 +122,7 @@ static void find_many_mappings(const struct finder *f)
 	finding = finding_add(f, FINDING_MAPPING_LIMIT,
 		"%s mappings, and vm.max_map_count allows %s. At that limit mmap and mprotect fail with ENOMEM, however much memory is free.",
 		count_text(p->extras.mappings).s, count_text(p->limits.max_map_count).s);
-	blame_heaviest(f, finding, regions_of, FIG_COUNT, "made or split by");
+	blame_heaviest(f, finding, weigh_mappings(p), FIG_COUNT, "made or split by");
 }
 
 static void find_untouched(const struct finder *f)
@@ -103,7 +149,7 @@ static void find_untouched(const struct finder *f)
 			       l->overcommit_mode == OVERCOMMIT_NEVER ?
 				       "enforced, so fork and mmap fail there" :
 				       "enforced only if vm.overcommit_memory is 2");
-	blame_heaviest(f, finding, untouched_of, FIG_COMMITTED, "left untouched by");
+	blame_heaviest(f, finding, weigh_untouched(p), FIG_COMMITTED, "left untouched by");
 }
 
 void find_limit_trouble(const struct finder *f)

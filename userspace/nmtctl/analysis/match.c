@@ -3,6 +3,9 @@
  * Finding a site again in another profile. Within one address space its id says so. Across runs
  * ids and addresses differ, but a frame's build id (or object) and offset do not. JIT frames have
  * neither and go by name, so several sites can look alike: those pair up in order of size.
+ *
+ * Inlined frames are left out. They depend on the debug information at hand, and version 1.0.0
+ * saved none.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,6 +27,8 @@ static char *site_key(const struct site *site)
 	for (size_t i = 0; i < site->nr_frames; i++) {
 		const struct frame *f = &site->frames[i];
 
+		if (f->kind == FRAME_INLINED)
+			continue;
 		if (f->build_id || f->object)
 			fprintf(out, "\n%s+%" PRIx64, f->build_id ?: f->object, f->offset);
 		else
@@ -32,14 +37,22 @@ static char *site_key(const struct site *site)
 	return must(fclose(out) ? NULL : key);
 }
 
+static size_t skip_inlined(const struct site *site, size_t at)
+{
+	while (at < site->nr_frames && site->frames[at].kind == FRAME_INLINED)
+		at++;
+	return at;
+}
+
 static bool same_frames(const struct site *a, const struct site *b)
 {
-	if (a->kind != b->kind || a->nr_frames != b->nr_frames)
-		return false;
-	for (size_t i = 0; i < a->nr_frames; i++)
-		if (a->frames[i].offset != b->frames[i].offset)
-			return false;
-	return true;
+	size_t i = skip_inlined(a, 0), j = skip_inlined(b, 0);
+
+	while (i < a->nr_frames && j < b->nr_frames && a->frames[i].offset == b->frames[j].offset) {
+		i = skip_inlined(a, i + 1);
+		j = skip_inlined(b, j + 1);
+	}
+	return a->kind == b->kind && i == a->nr_frames && j == b->nr_frames;
 }
 
 /* Chain the free sites that share a key, the largest first; @heads holds each chain's start. */

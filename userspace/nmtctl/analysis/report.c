@@ -36,6 +36,8 @@ static void report_add_findings(struct report *report, const struct request *req
 {
 	const struct finder finder = { report, report->profile, report->diff, request->scale };
 
+	if (report->diff && report->diff->relation == RELATION_REATTACHED)
+		finding_add(&finder, FINDING_REATTACHED, "Tracking began again after the earlier snapshot, as it does when the module is reloaded. What grew before the new attach has no stack.");
 	find_heap_trouble(&finder);
 	find_limit_trouble(&finder);
 }

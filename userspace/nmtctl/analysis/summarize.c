@@ -98,7 +98,7 @@ static struct usage *thread_sum(struct tally *t, const struct region *r)
 
 static void add_contents(struct usage *sum, const struct region *r)
 {
-	sum->count++;
+	sum->count += r->count;
 	sum->committed += r->prot ? region_size(r) : 0;
 	sum->resident += r->resident;
 	sum->swapped += r->swapped;
@@ -129,8 +129,8 @@ static void visit_sites(struct tally *t, visit_fn *visit)
 {
 	struct site *found[2] = {};
 
-	for (size_t i = 0; i < t->p->nr_regions; i++) {
-		const struct region *r = &t->p->regions[i];
+	for (size_t i = 0; i < profile_nr_parts(t->p); i++) {
+		const struct region *r = profile_part(t->p, i);
 		const uint32_t ids[2] = { r->reserve_site, region_owner(r) };
 
 		for (int j = 0; j <= (ids[0] != ids[1]); j++) {
@@ -155,7 +155,7 @@ static void charge_site(struct site *site, struct site_tally *tally, const struc
 		tally->sum.reserved += region_size(r);
 	if (site->id == region_owner(r))
 		add_contents(&tally->sum, r);
-	if (r->start < site->address)
+	if (!region_is_folded(r) && r->start < site->address)
 		site->address = r->start;
 	tally->bytes += region_size(r);
 	cast_vote(&tally->category, r->category, region_size(r));
@@ -168,7 +168,7 @@ static void count_votes(struct site *site, struct site_tally *tally, const struc
 		tally->category.bytes += region_size(r);
 	if (r->path && same_name(tally->path.candidate, r->path)) {
 		tally->path.bytes += region_size(r);
-		site->path_count++;
+		site->path_count += r->count;
 	}
 }
 
@@ -178,8 +178,8 @@ static void count_regions(struct tally *t)
 
 	p->extras.ended_stacks = 0;
 	p->extras.ended_stack_bytes = 0;
-	for (size_t i = 0; i < p->nr_regions; i++) {
-		const struct region *r = &p->regions[i];
+	for (size_t i = 0; i < profile_nr_parts(p); i++) {
+		const struct region *r = profile_part(p, i);
 
 		add_region(&t->total, r);
 		add_region(category_sum(t, r->category), r);

@@ -50,6 +50,7 @@ static void add_process(struct profile *p, const struct nmt_process *raw)
 	process->state = state_of(raw);
 	process->level = raw->level == NMT_LEVEL_SUMMARY ? LEVEL_SUMMARY : LEVEL_DETAIL;
 	process->started_at = wall_time(raw->started_at);
+	process->started_uptime_ms = raw->started_at / NS_PER_MS;
 	process->taken_at = wall_time(monotonic_now());
 	process->follow = raw->flags & NMT_ATTACH_FOLLOW;
 	process->sequence = raw->sequence;
@@ -201,6 +202,17 @@ static enum backing backing_of(const struct nmt_region_info *raw)
 	return raw->kind < ARRAY_SIZE(backings) ? backings[raw->kind] : BACKING_ANON;
 }
 
+/* What a region has, whether or not it is folded. */
+static void describe_region(struct region *r, const struct nmt_region_info *raw)
+{
+	r->backing = backing_of(raw);
+	r->prot = raw->prot & NMT_PROT_ACCESS;
+	r->shared = raw->prot & NMT_PROT_SHARED;
+	r->reserve_site = raw->reserve_site;
+	r->commit_site = r->prot && raw->commit_site ? raw->commit_site : NO_ID;
+	r->uncommit_site = raw->uncommit_site ?: NO_ID;
+}
+
 static void add_region(struct profile *p, const struct nmt_image *snapshot,
 		       const struct nmt_region_info *raw)
 {
@@ -208,17 +220,13 @@ static void add_region(struct profile *p, const struct nmt_image *snapshot,
 								    snapshot->process->ended_at;
 	struct region *r = profile_add_region(p);
 
+	describe_region(r, raw);
 	r->start = raw->start;
 	r->end = raw->end;
-	r->backing = backing_of(raw);
 	r->reservation = raw->reservation;
 	r->sequence = raw->sequence;
 	r->age_ms = now > raw->time ? (now - raw->time) / NS_PER_MS : 0;
 	r->tid = raw->tid ? (uint32_t)raw->tid : NO_ID;
-	r->reserve_site = raw->reserve_site;
-	r->prot = raw->prot & NMT_PROT_ACCESS;
-	r->commit_site = r->prot && raw->commit_site ? raw->commit_site : NO_ID;
-	r->shared = raw->prot & NMT_PROT_SHARED;
 	r->before_attach = raw->reservation & NMT_RESERVATION_IMPORTED;
 	if (raw->path && raw->kind != NMT_KIND_KERNEL && raw->kind != NMT_KIND_ANON)
 		r->file_offset = raw->offset;
@@ -228,11 +236,24 @@ static void add_region(struct profile *p, const struct nmt_image *snapshot,
 	}
 }
 
+static void add_folded(struct profile *p, const struct nmt_image *snapshot, const struct nmt_region_info *raw)
+{
+	struct region *r = profile_add_folded(p);
+
+	describe_region(r, raw);
+	r->end = raw->end - raw->start;
+	r->count = raw->folded;
+	r->path = profile_intern(p, nmt_image_string(snapshot, raw->path));
+	r->tag = tag_name(p, snapshot, raw->tag);
+}
+
 static void add_regions(struct profile *p, const struct nmt_image *snapshot)
 {
 	const struct nmt_region_info *raw = snapshot->regions;
 	size_t count = snapshot->head->counts[NMT_SECTION_REGIONS];
 
+	while (count && raw[count - 1].start >= NMT_FOLDED_START)
+		add_folded(p, snapshot, &raw[--count]);
 	for (size_t first = 0, end; first < count; first = end) {
 		end = first + 1;
 		while (end < count && raw[end].reservation == raw[first].reservation &&
@@ -266,6 +287,7 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 	add_malloc(p, snapshot);
 	add_threads(p, snapshot);
 	add_regions(p, snapshot);
+	claim_own_pages(p);
 	nmt_free_image(snapshot);
 	*profile = p;
 	return 0;

@@ -52,6 +52,9 @@ void add_sites(struct capture *capture, struct profile *p, const struct nmt_imag
 /* Name every frame of @p, whose sites are those of @image in the same order. */
 void name_frames(struct capture *capture, struct profile *p, const struct nmt_image *image);
 
+/* Gives the pages that nmt has put into the process to a site of their own. */
+void claim_own_pages(struct profile *p);
+
 void add_limits(struct profile *p, const struct nmt_image *image);
 void add_health(struct profile *p, const struct nmt_process *process);
 

@@ -24,6 +24,7 @@ static const struct {
 	{ NMT_DEGRADED_MALLOC_PARTIAL, DEGRADED_OLDER_BLOCKS },
 	{ NMT_DEGRADED_MALLOC_CLOSED, DEGRADED_MALLOC_CLOSED },
 	{ NMT_DEGRADED_CHILDREN, DEGRADED_CHILDREN },
+	{ NMT_DEGRADED_FOLDED, DEGRADED_FOLDED },
 };
 
 void add_health(struct profile *p, const struct nmt_process *process)

@@ -122,6 +122,8 @@ int present_layout(FILE *out, const struct profile *p, unsigned int views,
 
 	if (need_detail(p))
 		return -1;
+	if (p->nr_folded)
+		note("this last state has only its largest regions, so the smaller ones look like holes");
 	layout = layout_new(p);
 	format_layout(out, layout, views, style);
 	layout_free(layout);

@@ -119,9 +119,10 @@ static void put_frames(const struct hotspot *r, const struct site *site, int ind
 {
 	size_t first = max < site->nr_frames ? site->first_telling : 0;
 
-	for (size_t i = first; i < site->nr_frames && i - first < max; i++) {
+	for (size_t i = first; i < site->nr_frames && max; i++) {
 		char *name = frame_name(&site->frames[i]);
 
+		max -= site->frames[i].kind != FRAME_INLINED;
 		fprintf(r->out, "%*s[0x%016" PRIx64 "] %s\n", indent, "",
 			known_or_zero(site->frames[i].offset), SAFE(name));
 		free(name);

@@ -193,6 +193,10 @@ static void emit_regions(struct emitter *e, const struct report *report)
 	for (size_t i = 0; i < report->profile->nr_regions; i++)
 		emit_record(e, NULL, region_fields, report->regions[i]);
 	emit_array_end(e);
+	emit_array(e, "folded_regions");
+	for (size_t i = 0; i < report->profile->nr_folded; i++)
+		emit_record(e, NULL, folded_fields, &report->profile->folded[i]);
+	emit_array_end(e);
 }
 
 static void emit_sites(struct emitter *e, const struct report *report, const struct style *style)

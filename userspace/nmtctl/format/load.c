@@ -18,7 +18,7 @@
 #include "util/units.h"
 
 #define MAX_RECORDS 10000000
-#define MAX_FRAMES 1024
+#define MAX_FRAMES 1024 /* besides the inlined ones, which only the size of a record limits */
 #define MAX_ADDRESS (1ULL << 62)
 
 #define SAVE_HINT "save one with `nmtctl snapshot --pid PID --detail --format json -o FILE`"
@@ -175,6 +175,15 @@ static void read_region(struct loader *l, struct json_object *object)
 		reject(l, "%s has more resident bytes than it is long", l->where);
 }
 
+static void read_folded(struct loader *l, struct json_object *object)
+{
+	struct region *r = profile_add_folded(l->p);
+
+	read_fields(l, object, folded_fields, r);
+	if (!r->end || r->end > MAX_ADDRESS)
+		reject(l, "%s is not the size of any mapping", l->where);
+}
+
 static const char *string_or_null(struct json_object *value)
 {
 	return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
@@ -198,10 +207,11 @@ static void read_site(struct loader *l, struct json_object *object)
 	read_part(l, object, site_fields, site, &site->usage);
 	site->cut_code = load_cut_code(string_or_null(json_object_object_get(object, "cut_code")),
 				       site->cut);
-	if (count > MAX_FRAMES)
-		reject(l, "%s has more than the limit of %d frames", l->where, MAX_FRAMES);
-	for (size_t i = 0; i < count && !*l->problem; i++)
+	for (size_t i = 0, calls = 0; i < count && !*l->problem; i++) {
 		read_frame(l, json_object_array_get_idx(frames, i), site_add_frame(site));
+		if (site->frames[i].kind != FRAME_INLINED && ++calls > MAX_FRAMES)
+			reject(l, "%s has more than the limit of %d frames", l->where, MAX_FRAMES);
+	}
 	l->nr_records += count / 4; /* a frame takes a quarter of the memory of a region */
 }
 
@@ -245,9 +255,9 @@ static void read_list(struct loader *l, const char *key, read_fn *read)
 static read_fn *list_reader(const char *key)
 {
 	static const char *const keys[] = { "regions", "sites",	   "categories",
-					    "threads", "children", NULL };
+					    "threads", "children", "folded_regions", NULL };
 	static read_fn *const readers[] = { read_region, read_site, read_category, read_thread,
-					    read_child };
+					    read_child, read_folded };
 	int index = parse_choice(key, keys);
 
 	return index < 0 ? NULL : readers[index];

@@ -34,6 +34,7 @@ static void json_owner(FILE *out, const struct address_owner *a)
 	emit_object_end(&e);
 	emit_site_by_id(&e, "reserve_site", a->profile, a->region->reserve_site);
 	emit_site_by_id(&e, "commit_site", a->profile, a->region->commit_site);
+	emit_site_by_id(&e, "uncommit_site", a->profile, a->region->uncommit_site);
 	if (a->block) {
 		emit_object(&e, "block");
 		emit_string(&e, "kind", a->block->kind);

@@ -20,7 +20,7 @@
 struct builder {
 	Pprof__Profile message;
 	struct strmap strings;
-	struct idmap mappings, locations, functions;
+	struct idmap mappings, locations, functions, chains;
 	enum figure figures[NR_FIGURES];
 	void **owned;
 	size_t nr_owned;
@@ -94,11 +94,22 @@ static uint64_t function_id(struct builder *b, const struct frame *frame)
 	return id;
 }
 
-static uint64_t location_id(struct builder *b, const struct frame *frame)
+/* A number for the functions and lines of @count frames. */
+static uint64_t chain_id(struct builder *b, const struct frame *frames, size_t count)
 {
-	uint64_t mapping = frame->object ? mapping_id(b, frame) : 0;
-	uint64_t function = function_id(b, frame);
-	uint64_t id = id_of(&b->locations, mapping, frame->offset, function);
+	uint64_t id = 0;
+
+	for (size_t i = 0; i < count; i++)
+		id = id_of(&b->chains, id, function_id(b, &frames[i]), frames[i].line);
+	return id;
+}
+
+/* One location holds a frame and, before it, the calls that were inlined into it. */
+static uint64_t location_id(struct builder *b, const struct frame *frames, size_t count)
+{
+	const struct frame *outer = &frames[count - 1];
+	uint64_t mapping = outer->object ? mapping_id(b, outer) : 0;
+	uint64_t id = id_of(&b->locations, mapping, outer->offset, chain_id(b, frames, count));
 	Pprof__Location *location;
 
 	if (id <= b->message.n_locations)
@@ -106,10 +117,14 @@ static uint64_t location_id(struct builder *b, const struct frame *frame)
 	location = new_message(b, &pprof__location__descriptor);
 	location->id = id;
 	location->mapping_id = mapping;
-	location->address = mapping * OBJECT_SPAN + known_or_zero(frame->offset);
-	location->line = new_message(b, &pprof__line__descriptor);
-	location->line->function_id = function;
-	location->line->number = (int64_t)known_or_zero(frame->line);
+	location->address = mapping * OBJECT_SPAN + known_or_zero(outer->offset);
+	location->n_lines = count;
+	location->lines = own(b, count, sizeof(Pprof__Line *));
+	for (size_t i = 0; i < count; i++) {
+		location->lines[i] = new_message(b, &pprof__line__descriptor);
+		location->lines[i]->function_id = function_id(b, &frames[i]);
+		location->lines[i]->number = (int64_t)known_or_zero(frames[i].line);
+	}
 	*APPEND(b->message.locations, b->message.n_locations) = location;
 	return id;
 }
@@ -117,13 +132,17 @@ static uint64_t location_id(struct builder *b, const struct frame *frame)
 static void add_stack(struct builder *b, Pprof__Sample *sample, const struct site *site)
 {
 	sample->location_ids = own(b, site->nr_frames + 1, sizeof(uint64_t));
-	for (size_t i = 0; i < site->nr_frames; i++)
-		sample->location_ids[sample->n_location_ids++] = location_id(b, &site->frames[i]);
+	for (size_t first = 0, end; first < site->nr_frames; first = end) {
+		end = first + 1;
+		while (end < site->nr_frames && site->frames[end - 1].kind == FRAME_INLINED)
+			end++;
+		sample->location_ids[sample->n_location_ids++] = location_id(b, &site->frames[first], end - first);
+	}
 	if (!site->nr_frames || site_is_cut(site)) {
 		char *name = new_string("[%s]", site->nr_frames ? "cut" : site_origin(site));
 
 		sample->location_ids[sample->n_location_ids++] =
-			location_id(b, &(struct frame){ .function = name });
+			location_id(b, &(struct frame){ .function = name }, 1);
 		free(name);
 	}
 }
@@ -237,6 +256,7 @@ static void free_builder(struct builder *b)
 	idmap_clear(&b->mappings);
 	idmap_clear(&b->locations);
 	idmap_clear(&b->functions);
+	idmap_clear(&b->chains);
 }
 
 int pprof_write(FILE *out, const struct report *report, const struct style *style)

@@ -17,6 +17,7 @@ const struct field process_fields[] = {
 	{ MEMBER(process, state), .type = FIELD_CHOICE, .choices = state_names },
 	{ MEMBER(process, level), .type = FIELD_CHOICE, .choices = level_names },
 	{ MEMBER(process, started_at), .type = FIELD_TIME },
+	{ MEMBER(process, started_uptime_ms), .type = FIELD_NUMBER },
 	{ MEMBER(process, taken_at), .type = FIELD_TIME },
 	{ MEMBER(process, ended_at), .type = FIELD_TIME },
 	{ MEMBER(process, sequence), .type = FIELD_NUMBER },
@@ -119,9 +120,24 @@ const struct field region_fields[] = {
 	{ MEMBER(region, age_ms), .type = FIELD_NUMBER },
 	{ MEMBER(region, reserve_site), .type = FIELD_ID },
 	{ MEMBER(region, commit_site), .type = FIELD_ID },
+	{ MEMBER(region, uncommit_site), .type = FIELD_ID },
 	{ MEMBER(region, reservation_start), .type = FIELD_ADDRESS },
 	{ MEMBER(region, reservation_end), .type = FIELD_ADDRESS },
 	{ MEMBER(region, before_attach), .type = FIELD_BOOL },
+	{},
+};
+
+const struct field folded_fields[] = {
+	{ .key = "size", .offset = offsetof(struct region, end), .type = FIELD_NUMBER, .required = true },
+	{ MEMBER(region, count), .type = FIELD_NUMBER },
+	{ MEMBER(region, prot), .type = FIELD_PROT, .required = true },
+	{ MEMBER(region, shared), .type = FIELD_BOOL },
+	{ MEMBER(region, category), .type = FIELD_STRING },
+	{ MEMBER(region, path), .type = FIELD_STRING },
+	{ MEMBER(region, tag), .type = FIELD_STRING },
+	{ MEMBER(region, reserve_site), .type = FIELD_ID },
+	{ MEMBER(region, commit_site), .type = FIELD_ID },
+	{ MEMBER(region, uncommit_site), .type = FIELD_ID },
 	{},
 };
 

@@ -77,6 +77,19 @@ static void put_sorted(const struct term *t, const struct report *report)
 	term_more(t, shown, p->nr_regions, "region");
 }
 
+static void put_folded(const struct term *t, const struct profile *p)
+{
+	uint64_t count = 0, bytes = 0;
+
+	for (size_t i = 0; i < p->nr_folded; i++) {
+		count += p->folded[i].count;
+		bytes += region_size(&p->folded[i]);
+	}
+	if (count)
+		fprintf(t->out, "  and %s in %s smaller region%s, whose addresses were not kept\n",
+			bytes_text(t, bytes).s, count_text(count).s, plural(count));
+}
+
 void text_map(const struct term *t, const struct report *report)
 {
 	term_heading(t, "%-27s %-4s %*s %*s %5s  %s", "ADDRESS", "PROT", size_width(t), "SIZE",
@@ -85,4 +98,5 @@ void text_map(const struct term *t, const struct report *report)
 		put_by_address(t, report->profile);
 	else
 		put_sorted(t, report);
+	put_folded(t, report->profile);
 }

@@ -50,17 +50,17 @@ static void put_period(const struct term *t, const struct process *now, const st
 	if (!d) {
 		fprintf(t->out, "   tracked %s",
 			duration_text(seconds_between(now->started_at, until)).s);
-	} else if (d->same_space && then->taken_at > now->taken_at) {
+	} else if (d->relation == RELATION_SAME && then->taken_at > now->taken_at) {
 		fputs("   against a later snapshot", t->out);
-	} else if (d->same_space) {
+	} else if (diff_has_one_space(d)) {
 		fprintf(t->out, "   change over %s",
 			duration_text(seconds_between(then->taken_at, until)).s);
-		if (events != UNKNOWN && then->sequence <= events)
+		if (d->relation == RELATION_SAME && events != UNKNOWN && then->sequence <= events)
 			events -= then->sequence;
 	} else {
 		fputs("   compared with ", t->out);
 		put_process(t, then);
-		fputs(then->id == now->id && then->pid == now->pid ? " before its exec" : "",
+		fputs(d->relation == RELATION_EXECED ? " before its exec" : "",
 		      t->out);
 	}
 	fprintf(t->out, "   %s event%s", count_text(events).s, plural(events));

@@ -81,7 +81,7 @@ static void put_frame(FILE *out, const struct frame *frame, int indent, bool bri
 		fprintf(out, "  %s", SAFE(basename(frame->object)));
 	if (frame->file && frame->line != UNKNOWN)
 		fprintf(out, ":%" PRIu64, frame->line);
-	fputc('\n', out);
+	fputs(frame->kind == FRAME_INLINED ? "  (inlined)\n" : "\n", out);
 	free(name);
 }
 
@@ -122,18 +122,30 @@ static void put_figures(const struct term *t, const struct site *site, const str
 	term_paragraph(t, "  ", "%s", *text ? text : "holds nothing now");
 }
 
+/* Where a stack ends that shows @count frames from @first on, besides the inlined ones. */
+static size_t end_of_frames(const struct site *site, size_t first, size_t count)
+{
+	size_t end = first;
+
+	for (; end < site->nr_frames && count; end++)
+		count -= site->frames[end].kind != FRAME_INLINED;
+	return end;
+}
+
 void text_site_detail(const struct term *t, const struct site *site, const struct delta *delta)
 {
-	size_t first = site->first_telling, end = MIN(site->nr_frames, first + DETAIL_FRAMES);
+	bool whole = t->style->top == SIZE_MAX;
+	size_t first = whole || !site->first_telling ? 0 : site->first_telling - 1;
+	size_t end = end_of_frames(site, site->first_telling, whole ? SIZE_MAX : DETAIL_FRAMES);
 	char *lead = site_contents(site);
 
 	term_heading(t, "Site %u%s%s%s%s", site->id, site->category ? "   " : "",
 		     site->category ?: "", lead ? "   " : "", lead ?: "");
 	put_figures(t, site, delta);
-	for (size_t i = first ? first - 1 : 0; i < end; i++)
+	for (size_t i = first; i < end; i++)
 		put_frame(t->out, &site->frames[i], 4, true);
 	if (end < site->nr_frames)
-		fprintf(t->out, "    (%zu more in --format json)\n", site->nr_frames - end);
+		fprintf(t->out, "    (%zu more with --top all)\n", site->nr_frames - end);
 	put_stack_notes(t->out, site, 4);
 	free(lead);
 }

@@ -23,6 +23,7 @@ struct group_change {
 
 struct site_change {
 	struct site site; /* as it is now; if it has vanished, as it was but holding zeros */
+	const struct site *before; /* its counterpart in the earlier profile, or NULL */
 	bool vanished;
 	struct delta delta;
 	int64_t ended_stacks;
@@ -36,9 +37,17 @@ struct inner_growth {
 	int64_t resident;
 };
 
+/* What two profiles have to do with each other. */
+enum relation {
+	RELATION_NONE, /* two processes, which may run the same program */
+	RELATION_EXECED, /* one process, which has called exec in between */
+	RELATION_REATTACHED, /* one address space, whose tracking ended and began again in between */
+	RELATION_SAME, /* one address space, tracked all the while */
+};
+
 struct diff {
 	const struct profile *before, *after;
-	bool same_space; /* one process and no exec in between, so addresses can be compared */
+	enum relation relation;
 	struct delta total;
 	/*
 	 * Each has the largest growth first, unless another order was asked for the sites. There are
@@ -57,6 +66,12 @@ struct group_change group_at(const struct profile *p, bool threads, size_t index
 int64_t change_between(uint64_t before, uint64_t after);
 
 bool delta_is_zero(const struct delta *delta);
+
+/* Whether addresses and thread ids mean the same in both profiles. */
+static inline bool diff_has_one_space(const struct diff *d)
+{
+	return d->relation == RELATION_SAME || d->relation == RELATION_REATTACHED;
+}
 
 static inline int64_t change_or_zero(int64_t change)
 {

@@ -101,6 +101,8 @@ const char *site_origin(const struct site *site)
 		return "before the attach";
 	case SITE_EXEC:
 		return "mapped by exec";
+	case SITE_TRACKER:
+		return "nmt's own pages";
 	default:
 		return "no stack recorded";
 	}
@@ -125,7 +127,7 @@ const char *made_up_path_name(const char *path)
 
 char *site_contents(const struct site *site)
 {
-	if (site->kind == SITE_BEFORE_ATTACH || site->kind == SITE_EXEC)
+	if (site->kind != SITE_STACK && site->kind != SITE_NO_STACK)
 		return NULL;
 	if (site->ended_stacks)
 		return new_string("%s stack%s of ended threads", count_text(site->ended_stacks).s,

@@ -10,7 +10,7 @@ const char *const state_names[] = { "live", "exited", "oom-killed", NULL };
 const char *const level_names[] = { "detail", "summary", NULL };
 const char *const malloc_mode_names[] = { "off", "sampled", "exact", NULL };
 const char *const malloc_source_names[] = { "none", "preload", "attach", NULL };
-const char *const site_kind_names[] = { "stack", "before-attach", "no-stack", "exec", NULL };
+const char *const site_kind_names[] = { "stack", "before-attach", "no-stack", "exec", "tracker", NULL };
 const char *const frame_kind_names[] = { "native", "inlined", "go", "python", "java", "jit", NULL };
 
 /* For structs of nothing but uint64_t. */
@@ -33,6 +33,7 @@ struct profile *profile_new(void)
 		.exit_code = UNKNOWN,
 		.exit_signal = UNKNOWN,
 		.started_at = UNKNOWN,
+		.started_uptime_ms = UNKNOWN,
 		.taken_at = UNKNOWN,
 		.ended_at = UNKNOWN,
 		.sequence = UNKNOWN,
@@ -54,6 +55,7 @@ void profile_free(struct profile *p)
 		free(p->sites[i].frames);
 	free(p->sites);
 	free(p->regions);
+	free(p->folded);
 	free(p->children);
 	free(p->threads);
 	free(p->sightings);
@@ -68,10 +70,8 @@ const char *profile_intern(struct profile *p, const char *s)
 	return s ? strmap_get(&p->strings, s)->key : NULL;
 }
 
-struct region *profile_add_region(struct profile *p)
+static struct region *region_init(struct region *r)
 {
-	struct region *r = APPEND(p->regions, p->nr_regions);
-
 	*r = (struct region){
 		.reservation_start = UNKNOWN,
 		.reservation_end = UNKNOWN,
@@ -84,8 +84,20 @@ struct region *profile_add_region(struct profile *p)
 		.stack_tid = NO_ID,
 		.reserve_site = NO_ID,
 		.commit_site = NO_ID,
+		.uncommit_site = NO_ID,
+		.count = 1,
 	};
 	return r;
+}
+
+struct region *profile_add_region(struct profile *p)
+{
+	return region_init(APPEND(p->regions, p->nr_regions));
+}
+
+struct region *profile_add_folded(struct profile *p)
+{
+	return region_init(APPEND(p->folded, p->nr_folded));
 }
 
 struct site *profile_add_site(struct profile *p, uint32_t id)
@@ -168,6 +180,12 @@ static int compare_sites(const void *a, const void *b)
 	return COMPARE(x->id, y->id);
 }
 
+void profile_sort_sites(struct profile *p)
+{
+	if (p->nr_sites)
+		qsort(p->sites, p->nr_sites, sizeof(*p->sites), compare_sites);
+}
+
 void profile_sort(struct profile *p)
 {
 	bool sorted = true;
@@ -187,8 +205,9 @@ void profile_sort(struct profile *p)
 	}
 	if (!sorted)
 		qsort(p->regions, p->nr_regions, sizeof(*p->regions), compare_regions);
-	if (p->nr_sites)
-		qsort(p->sites, p->nr_sites, sizeof(*p->sites), compare_sites);
+	for (size_t i = 0; i < p->nr_folded; i++)
+		p->folded[i].category = p->folded[i].category ?: CATEGORY_ANON;
+	profile_sort_sites(p);
 }
 
 static int match_site(const void *key, const void *element)
@@ -200,11 +219,14 @@ static int match_site(const void *key, const void *element)
 
 struct site *profile_find_site(const struct profile *p, uint32_t id)
 {
+	size_t guess;
+
 	if (!p->nr_sites || id == NO_ID)
 		return NULL;
-	/* Ids mostly run from 1 without a gap. */
-	if (id - 1 < p->nr_sites && p->sites[id - 1].id == id)
-		return &p->sites[id - 1];
+	/* Ids mostly run without a gap. */
+	guess = id - p->sites[0].id;
+	if (guess < p->nr_sites && p->sites[guess].id == id)
+		return &p->sites[guess];
 	return bsearch(&id, p->sites, p->nr_sites, sizeof(*p->sites), match_site);
 }
 
@@ -234,5 +256,5 @@ const struct category *profile_find_category(const struct profile *p, const char
 bool region_is_immovable(const struct region *r)
 {
 	return !strcmp(r->category, CATEGORY_IMAGE) || !strcmp(r->category, CATEGORY_STACK) ||
-	       !strcmp(r->category, CATEGORY_KERNEL);
+	       !strcmp(r->category, CATEGORY_KERNEL) || !strcmp(r->category, CATEGORY_TRACKER);
 }

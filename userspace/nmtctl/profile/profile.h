@@ -34,6 +34,7 @@
 #define CATEGORY_HUGE "Huge Pages"
 #define CATEGORY_DEVICE "Device"
 #define CATEGORY_KERNEL "Kernel"
+#define CATEGORY_TRACKER "Tracker"
 #define CATEGORY_ANON "Anonymous"
 
 enum process_state {
@@ -66,6 +67,7 @@ struct process {
 	bool follow; /* its children are tracked too; not saved */
 	uint64_t started_at; /* when tracking began; times are seconds since the epoch */
 	uint64_t taken_at, ended_at;
+	uint64_t started_uptime_ms; /* started_at by the monotonic clock, which nobody can set */
 	uint64_t sequence;
 	enum malloc_mode malloc_mode;
 	enum malloc_source malloc_source;
@@ -158,10 +160,13 @@ struct region {
 	uint32_t tid; /* the thread that last reserved, committed or uncommitted it */
 	uint32_t stack_tid; /* the thread whose stack this is, guard pages included */
 	uint32_t reserve_site, commit_site; /* site ids; commit_site is NO_ID unless committed */
+	uint32_t uncommit_site; /* the site that took its access away, if that is known */
+	uint64_t count; /* how many regions it stands for, which is 1 unless it is folded */
 	enum backing backing; /* not saved */
 	uint8_t prot; /* committed means not 0 */
 	bool shared;
 	bool stack_ended; /* stack_tid has ended */
+	bool has_many_stacks; /* so that it has no stack_tid; not saved */
 	bool before_attach;
 };
 
@@ -191,6 +196,7 @@ enum site_kind {
 	SITE_BEFORE_ATTACH,
 	SITE_NO_STACK, /* the summary level, or a limit was reached */
 	SITE_EXEC, /* mapped by the kernel while it loaded the program */
+	SITE_TRACKER, /* nmt's own pages in the process */
 };
 
 struct site {
@@ -238,7 +244,12 @@ struct profile {
 	bool has_detail; /* false only for a file that was saved without --detail */
 	struct region *regions; /* sorted and disjoint */
 	struct site *sites; /* sorted by id */
-	size_t nr_regions, nr_sites;
+	/*
+	 * What is left of the smaller regions of a last state that was too large to keep. Each entry
+	 * sums up many, and has a size but no address: it starts at 0.
+	 */
+	struct region *folded;
+	size_t nr_regions, nr_sites, nr_folded;
 	uint64_t omitted_sites; /* 0 but for a file that was saved with --top */
 
 	struct strmap strings;
@@ -252,6 +263,7 @@ const char *profile_intern(struct profile *p, const char *s);
 
 /* Each appends an unknown record. The pointer lasts until the next one of its kind is added. */
 struct region *profile_add_region(struct profile *p);
+struct region *profile_add_folded(struct profile *p);
 struct site *profile_add_site(struct profile *p, uint32_t id);
 struct frame *site_add_frame(struct site *site);
 struct child *profile_add_child(struct profile *p);
@@ -266,18 +278,36 @@ bool profile_is_degraded(const struct profile *p);
 
 /* Sorts the regions and sites, and gives regions their default category and reservation. */
 void profile_sort(struct profile *p);
+void profile_sort_sites(struct profile *p);
 
 /* These need sorted regions and sites, and return NULL where there is none. */
 struct site *profile_find_site(const struct profile *p, uint32_t id);
 const struct region *profile_find_region(const struct profile *p, uint64_t address);
 const struct category *profile_find_category(const struct profile *p, const char *name);
 
-/* Images, stacks and the kernel's pages: the program cannot unmap them. */
+/* Images, stacks, and the kernel's and nmt's pages: the program cannot unmap them. */
 bool region_is_immovable(const struct region *r);
+
+/* The parts of a profile are its regions and then its folded ones. They add up to the total. */
+static inline size_t profile_nr_parts(const struct profile *p)
+{
+	return p->nr_regions + p->nr_folded;
+}
+
+static inline struct region *profile_part(const struct profile *p, size_t index)
+{
+	return index < p->nr_regions ? &p->regions[index] : &p->folded[index - p->nr_regions];
+}
 
 static inline uint64_t region_size(const struct region *r)
 {
 	return r->end - r->start;
+}
+
+/* This needs a sorted profile, in which every other region has its reservation. */
+static inline bool region_is_folded(const struct region *r)
+{
+	return r->reservation_start == UNKNOWN;
 }
 
 /* The site that answers for the region's contents: its committer, or else its reserver. */

@@ -36,6 +36,8 @@ const struct reason degraded_reasons[NR_DEGRADED_CODES] = {
 		"committed is only that of the known regions, since the kernel's map could not be counted" },
 	[DEGRADED_PARSER_FAILED] = { "parser-failed",
 		"a binary could not be parsed, so its frames have no names" },
+	[DEGRADED_FOLDED] = { "folded",
+		"this last state was too large to keep whole, so it has only its totals, categories, and largest sites and regions" RAISE "max_kept_kb" },
 };
 
 const struct reason cut_reasons[NR_CUT_CODES] = {

@@ -10,6 +10,7 @@
 const char *const sort_names[] = { "default", "size", "address", "site", "category", NULL };
 
 const struct finding_kind finding_kinds[NR_FINDING_CODES] = {
+	[FINDING_REATTACHED] = { "reattached", PLACE_AFTER_TOTALS, false },
 	[FINDING_HEAP_USE] = { "heap-use", PLACE_AFTER_TOTALS, false },
 	[FINDING_FRAGMENTATION] = { "fragmentation", PLACE_AFTER_TOTALS, false },
 	[FINDING_MALLOC_SAMPLED] = { "malloc-sampled", PLACE_AFTER_TOTALS, true },

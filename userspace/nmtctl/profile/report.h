@@ -53,6 +53,7 @@ struct site_list {
 };
 
 enum finding_code {
+	FINDING_REATTACHED,
 	FINDING_HEAP_USE,
 	FINDING_FRAGMENTATION,
 	FINDING_MALLOC_SAMPLED,
