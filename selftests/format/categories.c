@@ -191,7 +191,8 @@ TEST_F(map, other_memory_that_a_thread_ran_on_is_no_stack)
 static size_t merged_stacks(uint64_t size, uint64_t stride, int first, int end)
 {
 	for (int slot = first; slot < end; slot++)
-		see_thread(100 + p->nr_sightings, next_start + (slot + 1) * stride - 5000, false, 0);
+		see_thread(100 + p->nr_sightings, next_start + (slot + 1) * stride - 5000, false,
+			   0);
 	anon(size, RW, OLD);
 	next_start += GiB;
 	return p->nr_regions - 1;
@@ -199,7 +200,8 @@ static size_t merged_stacks(uint64_t size, uint64_t stride, int first, int end)
 
 TEST_F(map, stacks_whose_guards_do_not_split_the_mapping)
 {
-	const uint64_t usual = 8 * MiB + 4 * KiB, odd = 50 * MiB + 64 * KiB, large = 64 * MiB + 4 * KiB;
+	const uint64_t usual = 8 * MiB + 4 * KiB, odd = 50 * MiB + 64 * KiB,
+		       large = 64 * MiB + 4 * KiB;
 	size_t full = merged_stacks(16 * usual, usual, 0, 16);
 	size_t mostly_ended = merged_stacks(5 * usual, usual, 1, 2);
 	size_t unusual = merged_stacks(3 * odd + 12 * KiB, odd, 0, 3);

@@ -30,7 +30,7 @@ def growth_is_ranked():
     after = Example().grow_heap(20 * M).add(regions=[region(5 * G, M, 0, 3)])
     text, data = compare(after.set("total", page_tables=100 * K + M))
     has(text, "Heap 64M 32M +20M 30M +20M", "Page tables 1.1M +1M",
-        "Grew most +20M committed inflate ← main +1M committed 3 mappings of /data/blob")
+        "Grew most +20M committed Heap, only extended by inflate ← main +1M committed 3 mappings of /data/blob")
     same([(s["id"], s["delta"]["committed"]) for s in data["sites"][:2]], [(2, 20 * M), (3, M)])
     same([(row["bytes"], row["evidence"], row["sites"]) for row in data["answer"]],
          [(20 * M, "committed", [2]), (M, "committed", [3])])
@@ -45,7 +45,7 @@ def sites_that_read_the_same_share_a_row():
     for n in 5, 6, 7:
         after.add([site(n, libc("mmap64"), app("leak", offset=hex(n)))], [region(n * G, 2 * M, M, n)])
     text, data = compare(after)
-    has(text, "Grew most +6M committed leak (3 sites) ← main +5M committed inflate")
+    has(text, "Grew most +6M committed leak (3 sites) ← main +5M committed Heap, only extended by inflate")
     same((data["answer"][0]["sites"], data["answer"][0]["text"]), ([5, 6, 7], "leak (3 sites) ← main"))
     has(nmtctl("report", "after"), "6M 3M leak (3 sites) ← main")
 
@@ -66,15 +66,19 @@ def growth_inside_memory_from_before_the_attach():
                           region(2 * G + 16 * M, 16 * M, 8 * M, 1, before_attach=True)]
     text, data = compare(after)
     has(text, "Grew most +20M resident (before the attach) +20M in 32M at 80000000, Anonymous",
-        "nmtctl attach --pid 4242 --malloc")
+        "so no new call explains it")
+    same(codes(data)[0], "grew-inside")
     same([(r["start"], r["end"], r["delta"]["resident"]) for r in data["grown_regions"]],
          [("0x80000000", "0x82000000", 20 * M)])
 
 
 @case
 def growth_inside_a_known_site():
-    text, _ = compare(Example().set("regions", 2, resident=12 * M))
-    has(text, "+2M resident inflate ← main +2M in 12M at c0000000")
+    before = Example().add([site(5, libc("mmap64"), app("make_arena"))], [region(8 * G, G, 0, 5)])
+    after = Example().add([site(5, libc("mmap64"), app("make_arena"))], [region(8 * G, G, 2 * M, 5)])
+    text, data = compare(after, before)
+    has(text, "+2M resident make_arena ← main +2M in 1G at 200000000", "other code may be filling it")
+    same(codes(data), ["grew-inside"])
 
 
 @case

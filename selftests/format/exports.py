@@ -43,6 +43,19 @@ def pprof_of_malloc_and_of_a_diff():
 
 
 @case
+def inlined_frames_in_every_export():
+    example = with_inlined(Example())
+    report(example, "--format", "pprof", "-o", "out.gz")
+    has(top("-lines"), "map_range /src/blob.h:10 (inline)", "map_file /src/blob.h:20 (inline)",
+        "open_blob /src/blob.c:30")
+    has(report(example, "--format", "folded"), "main;open_blob;map_file;map_range;mmap64 3145728")
+    has(re.sub(r"\[0x\w+\]", "", report(example, "--format", "hotspot", "--detail")),
+        "mmap64 map_range map_file open_blob main")
+    same([f["kind"] for f in the_site(as_json("report", "in", "--detail"), 3)["frames"][:4]],
+         ["native", "inlined", "inlined", "native"])
+
+
+@case
 def folded():
     example = Example().set("sites", 1, complete=False)
     del example.sites[1]["frames"][5:]

@@ -33,7 +33,7 @@ def watch_in_a_pipe():
     files = [interval(n).save(str(n)) for n in range(3)]
     text = render("watch", "text", *files)
     same(text.count("\n"), 3)
-    has(text, "08:10:20Z committed 69M (+20M) resident 38M (+20M) top +20M inflate")
+    has(text, "08:10:20Z committed 69M (+20M) resident 38M (+20M) top +20M Heap, only extended by inflate")
     records = list(map(json.loads, render("watch", "json", *files).splitlines()))
     same(len(records), 3)
     same((records[-1]["total"]["delta"]["committed"], records[-1]["sites"][0]["id"]), (20 * M, 2))
@@ -51,7 +51,7 @@ def watch_fits_the_screen():
     fits(screen)
     same(screen.count("\n"), 23)
     has_line(screen, r"resident +38M +\+1M/s +▁+█")
-    has(screen, "Grew most +20M committed inflate")
+    has(screen, "Grew most +20M committed Heap, only extended by inflate")
 
 
 @case

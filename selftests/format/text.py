@@ -17,7 +17,7 @@ def a_quiet_process():
     text = found(Example())
     fits(text)
     has(text, "app 4242 tracked 10m 18,234 events, none lost", "Heap 64M 12M 10M", "Total 101M 49M 18M",
-        "34M 5M (before the attach) 12M 10M inflate ← main 3M",
+        "34M 5M (before the attach) 12M 10M Heap, only extended by inflate ← main 3M",
         "3 mappings of /data/blob ← open_blob ← main", "Page tables 100K",
         "Limits: mappings 10 of 65,530 commit 25% of 4G")
     lacks(text, "* ")
@@ -26,7 +26,8 @@ def a_quiet_process():
 @case
 def options():
     has(report(Example(), "--scale", "KB", "--group", "thread", "--by", "reserved", "--top", 1),
-        "4250 reader (ended) 3072KB 3072KB 3072KB", "LARGEST SITES 65536KB 0KB reserve_arena ← main Page")
+        "4250 reader (ended) 3072KB 3072KB 3072KB",
+        "LARGEST SITES 65536KB 0KB Heap, only extended by reserve_arena ← main Page")
     has(nmtctl("report", "in", env={"LC_ALL": "C"}), "inflate <- main")
 
 
@@ -64,7 +65,7 @@ def short_stacks():
     has(report(Example().set("sites", 1, frames=list(map(app, linked)))), "12M 10M parse ← main")
     stripped = [libc("mprotect"), frame(None, "stripped", 10), frame(None, "stripped", 20),
                 libc("__libc_start_main")]
-    has(report(Example().set("sites", 1, frames=stripped)), "12M 10M stripped+0xa 3M")
+    has(report(Example().set("sites", 1, frames=stripped)), "12M 10M Heap, only extended by stripped+0xa 3M")
 
 
 @case

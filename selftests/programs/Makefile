@@ -5,7 +5,7 @@ TEST_GEN_FILES := leaks leaks-static leaks-32 plugin.so plugin-other.so plugin-s
 include ../common.mk
 
 CFLAGS += -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
-LEAKS := leaks.c cases.c leaks.h
+LEAKS := leaks.c cases.c culprits.c leaks.h
 
 $(OUTPUT)/leaks-static: FLAVOUR := -static -DNO_DLOPEN
 $(OUTPUT)/leaks-32: FLAVOUR := -m32 -idirafter /usr/include/x86_64-linux-gnu

@@ -266,6 +266,13 @@ static const struct {
 	COMMAND(allocate),
 	COMMAND(allocate_in_thread),
 	COMMAND(scatter),
+	COMMAND(grab_by_recursion),
+	COMMAND(serve_pages),
+	COMMAND(map_extent),
+	COMMAND(decommit),
+	COMMAND(start_unsplit_stacks),
+	COMMAND(use_many_stacks),
+	COMMAND(drip),
 };
 
 static void obey(char *argument)

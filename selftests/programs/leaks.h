@@ -36,4 +36,13 @@ STEP allocate(const char *argument);
 STEP allocate_in_thread(const char *argument);
 STEP scatter(const char *argument);
 
+/* culprits.c */
+STEP grab_by_recursion(const char *argument);
+STEP serve_pages(const char *argument);
+STEP map_extent(const char *argument);
+STEP decommit(const char *argument);
+STEP start_unsplit_stacks(const char *argument);
+STEP use_many_stacks(const char *argument);
+STEP drip(const char *argument);
+
 #endif

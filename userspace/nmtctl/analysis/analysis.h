@@ -21,6 +21,7 @@ void analyze_loaded(struct profile *p);
 struct request {
 	enum figure by; /* ranks sites */
 	enum sort_key sort;
+	bool every_row; /* also those that are too small to matter */
 	uint64_t scale; /* bytes to a unit in the findings' sentences; 0 chooses one for each */
 };
 

@@ -107,8 +107,8 @@ static void label_images(struct labeller *m)
 		const char *path = m->regions[first].path;
 		bool code = false;
 
-		for (end = first;
-		     end < m->count && m->regions[end].path == path && is_private_file(&m->regions[end]);
+		for (end = first; end < m->count && m->regions[end].path == path &&
+				  is_private_file(&m->regions[end]);
 		     end++)
 			code |= m->regions[end].prot & REGION_EXEC;
 		if (code) {
@@ -225,7 +225,8 @@ static void label_merged_stacks(struct labeller *m)
 
 		for (next = first + 1; r && next < end && next->address <= r->end; next++)
 			live += !next->ended;
-		if (!r || !r->before_attach || !is_anon(m, i) || !holds_only_stacks(r, first, next - first))
+		if (!r || !r->before_attach || !is_anon(m, i) ||
+		    !holds_only_stacks(r, first, next - first))
 			continue;
 		label_range(m, i && is_guard(m, i - 1) ? i - 1 : i, i + 1, CATEGORY_STACK);
 		m->regions[i].has_many_stacks = live > 1;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/derive.h"
+#include "analysis/heaps.h"
 
 void analyze_captured(struct profile *p, const struct tag_rule *tags, size_t nr_tags)
 {
@@ -9,6 +10,7 @@ void analyze_captured(struct profile *p, const struct tag_rule *tags, size_t nr_
 	if (p->total.resident != UNKNOWN && p->total.peak_resident < p->total.resident)
 		p->total.peak_resident = p->total.resident;
 	mark_telling_frames(p);
+	mark_heap_sites(p);
 }
 
 void analyze_loaded(struct profile *p)
@@ -16,4 +18,5 @@ void analyze_loaded(struct profile *p)
 	if (!p->nr_categories && p->has_detail)
 		summarize_profile(p);
 	mark_telling_frames(p);
+	mark_heap_sites(p);
 }

@@ -11,23 +11,27 @@
 
 static const struct usage nothing;
 
-/* The figure that ranks @delta: the one that grew most or, if none did, shrank most. */
-static enum figure leading_figure(const struct delta *delta, enum figure by)
+/*
+ * The change in the figure @by. Without one, it is that of the figure that grew most or, if none did,
+ * shrank most. A page that moves to or from swap is no change.
+ */
+static int64_t growth_of(const struct delta *delta, enum figure by)
 {
-	static const enum figure rivals[] = { FIG_COMMITTED, FIG_RESIDENT, FIG_MALLOC, FIG_ARENA };
-	enum figure most = FIG_COMMITTED, least = FIG_COMMITTED;
+	const int64_t rivals[] = {
+		change_or_zero(delta->of[FIG_COMMITTED]),
+		change_sum(delta->of[FIG_RESIDENT], delta->of[FIG_SWAPPED]),
+		change_or_zero(delta->of[FIG_MALLOC]),
+		change_or_zero(delta->of[FIG_ARENA]),
+	};
+	int64_t most = 0, least = 0;
 
 	if (by)
-		return by;
+		return change_or_zero(delta->of[by]);
 	for (size_t i = 0; i < ARRAY_SIZE(rivals); i++) {
-		int64_t change = change_or_zero(delta->of[rivals[i]]);
-
-		if (change > change_or_zero(delta->of[most]))
-			most = rivals[i];
-		if (change < change_or_zero(delta->of[least]))
-			least = rivals[i];
+		most = MAX(most, rivals[i]);
+		least = MIN(least, rivals[i]);
 	}
-	return delta->of[most] > 0 ? most : least;
+	return most ?: least;
 }
 
 /* Which figures of a profile are split: a part that is missing holds 0 of those. */
@@ -43,14 +47,20 @@ static struct usage absent_from(const struct profile *p)
 	return usage;
 }
 
+/* If block tracking began in between, every block that it knows of is new. */
+static bool has_only_new_blocks(const struct diff *d, enum figure figure)
+{
+	return d->relation == RELATION_REATTACHED ||
+	       (d->relation == RELATION_SAME && d->before->total.of[figure] == UNKNOWN);
+}
+
 static struct delta subtract(const struct diff *d, const struct usage *before,
 			     const struct usage *after)
 {
 	struct delta delta = {};
 
 	for_each_figure(f, FIGURE_ADDS_UP) {
-		/* If block tracking began in between, every block that it knows of is new. */
-		bool began = figure_has(f, FIGURE_OF_BLOCKS) && d->relation == RELATION_SAME && d->before->total.of[f] == UNKNOWN;
+		bool began = figure_has(f, FIGURE_OF_BLOCKS) && has_only_new_blocks(d, f);
 
 		delta.of[f] = change_between((began ? &nothing : before)->of[f], after->of[f]);
 	}
@@ -88,15 +98,15 @@ static size_t group_number(const struct diff *d, struct group_pairs *pairs,
 		return idmap_index(&pairs->keys, ID_KEY(group->tid));
 	uses = strmap_get(&pairs->uses, group->name ?: "");
 	uses->value = pairs->uses.count > known ? 0 : uses->value + 1;
-	return idmap_index(&pairs->keys, ID_KEY(NO_ID, strmap_get(&pairs->names, uses->key)->value, uses->value));
+	return idmap_index(&pairs->keys,
+			   ID_KEY(NO_ID, strmap_get(&pairs->names, uses->key)->value, uses->value));
 }
 
 static int compare_groups(const void *a, const void *b, void *context)
 {
 	const struct group_change *x = a, *y = b;
 	enum figure by = *(const enum figure *)context;
-	int result = COMPARE(change_or_zero(y->delta.of[leading_figure(&y->delta, by)]),
-			     change_or_zero(x->delta.of[leading_figure(&x->delta, by)]));
+	int result = COMPARE(growth_of(&y->delta, by), growth_of(&x->delta, by));
 
 	if (!result)
 		result = COMPARE(y->usage.committed, x->usage.committed);
@@ -121,7 +131,8 @@ static struct group_change *diff_groups(const struct diff *d, bool threads, enum
 	strmap_clear(&pairs.uses);
 	for (size_t i = 0; i < nr_old; i++) {
 		size_t number = group_number(d, &pairs, &old[i]);
-		struct group_change *change = number < nr_paired ? now + positions[number] : APPEND(now, *count);
+		struct group_change *change = number < nr_paired ? now + positions[number] :
+								   APPEND(now, *count);
 
 		if (number >= nr_paired)
 			*change = (struct group_change){ .name = old[i].name,
@@ -145,9 +156,11 @@ static struct site_change *add_site(struct diff *d, const struct site *old, cons
 	struct site_change *change = APPEND(d->sites, d->nr_sites);
 	const struct usage was = old ? old->usage : absent_from(d->before);
 
-	*change = (struct site_change){ .site = *now, .before = old, .delta = subtract(d, &was, &now->usage) };
+	*change = (struct site_change){ .site = *now,
+					.before = old,
+					.delta = subtract(d, &was, &now->usage) };
 	change->ended_stacks = change_between(old ? old->ended_stacks : 0, now->ended_stacks);
-	change->figure = leading_figure(&change->delta, by);
+	change->growth = growth_of(&change->delta, by);
 	return change;
 }
 
@@ -168,7 +181,8 @@ static void add_vanished(struct diff *d, const struct site *old, enum figure by,
 
 static void diff_sites(struct diff *d, enum figure by)
 {
-	const struct site **matches = match_sites(d->before, d->after, d->relation == RELATION_SAME);
+	const struct site **matches =
+		match_sites(d->before, d->after, d->relation == RELATION_SAME);
 	bool *matched = new_array(d->before->nr_sites, sizeof(*matched));
 	uint32_t spare_id = 0;
 
@@ -190,10 +204,15 @@ static void diff_sites(struct diff *d, enum figure by)
  */
 static void diff_reattached_sites(struct diff *d, enum figure by)
 {
-	struct site everything = { .usage = d->before->total, .ended_stacks = known_or_zero(d->before->extras.ended_stacks) };
+	struct site everything = { .usage = d->before->total,
+				   .ended_stacks = known_or_zero(d->before->extras.ended_stacks) };
 
-	for (const struct site *site = d->after->sites; site < d->after->sites + d->after->nr_sites; site++)
-		add_site(d, site->kind == SITE_BEFORE_ATTACH ? &everything : NULL, site, by)->before = NULL;
+	for (size_t i = 0; i < d->after->nr_sites; i++) {
+		const struct site *site = &d->after->sites[i];
+
+		add_site(d, site->kind == SITE_BEFORE_ATTACH ? &everything : NULL, site, by)
+			->before = NULL;
+	}
 }
 
 static int compare_sites(const void *a, const void *b, void *context)
@@ -202,7 +221,7 @@ static int compare_sites(const void *a, const void *b, void *context)
 	int result = compare_site_keys(&x->site, &y->site, *(const enum sort_key *)context);
 
 	if (!result)
-		result = COMPARE(site_growth(y), site_growth(x));
+		result = COMPARE(y->growth, x->growth);
 	if (!result)
 		result = COMPARE(y->delta.of[FIG_RESERVED], x->delta.of[FIG_RESERVED]);
 	return result ?: COMPARE(x->site.id, y->site.id);
@@ -213,7 +232,7 @@ struct side {
 	const struct profile *p;
 	size_t next;
 	const struct region *first;
-	uint64_t committed, resident;
+	uint64_t committed, resident, swapped;
 };
 
 static uint64_t next_start(const struct side *side)
@@ -229,19 +248,23 @@ static uint64_t take_region(struct side *side, uint64_t end)
 		side->first = r;
 	side->committed += r->prot ? region_size(r) : 0;
 	side->resident += known_or_zero(r->resident);
+	side->swapped += known_or_zero(r->swapped);
 	return r->end > end ? r->end : end;
 }
 
-static bool is_same_mapping(const struct diff *d, const struct region *old, const struct region *now)
+static bool is_same_mapping(const struct diff *d, const struct region *old,
+			    const struct region *now)
 {
-	return d->relation == RELATION_REATTACHED ? now->before_attach : old->reserve_site == now->reserve_site;
+	return d->relation == RELATION_REATTACHED ? now->before_attach :
+						    old->reserve_site == now->reserve_site;
 }
 
 static int compare_inner(const void *a, const void *b)
 {
 	const struct inner_growth *x = a, *y = b;
 
-	return COMPARE(y->resident, x->resident) ?: COMPARE(x->start, y->start);
+	return COMPARE(change_sum(y->resident, y->swapped), change_sum(x->resident, x->swapped)) ?:
+		       COMPARE(x->start, y->start);
 }
 
 /*
@@ -254,7 +277,7 @@ static void find_inner_growth(struct diff *d)
 
 	while (next_start(&old) != UINT64_MAX && next_start(&now) != UINT64_MAX) {
 		uint64_t start = MIN(next_start(&old), next_start(&now)), end = start + 1;
-		int64_t resident;
+		int64_t resident, swapped;
 
 		old = (struct side){ .p = old.p, .next = old.next };
 		now = (struct side){ .p = now.p, .next = now.next };
@@ -264,9 +287,11 @@ static void find_inner_growth(struct diff *d)
 		    !is_same_mapping(d, old.first, now.first))
 			continue;
 		resident = change_between(old.resident, now.resident);
-		if (resident > 0 && resident > change_between(old.committed, now.committed))
+		swapped = change_between(old.swapped, now.swapped);
+		if (change_sum(resident, swapped) >
+		    MAX(change_between(old.committed, now.committed), 0))
 			*APPEND(d->inner, d->nr_inner) =
-				(struct inner_growth){ start, end, now.first, resident };
+				(struct inner_growth){ start, end, now.first, resident, swapped };
 	}
 	if (d->nr_inner)
 		qsort(d->inner, d->nr_inner, sizeof(*d->inner), compare_inner);
@@ -288,7 +313,9 @@ static bool is_same_attach(const struct process *a, const struct process *b)
 /* Whether the later attach found the program's code where the earlier profile has it. */
 static bool was_found_again(const struct profile *before, const struct profile *after)
 {
-	for (const struct region *r = after->regions; r < after->regions + after->nr_regions; r++) {
+	for (size_t i = 0; i < after->nr_regions; i++) {
+		const struct region *r = &after->regions[i];
+
 		if (r->path && same_name(r->path, after->process.exe)) {
 			const struct region *old = profile_find_region(before, r->start);
 
@@ -311,7 +338,8 @@ static enum relation relation_of(const struct profile *before, const struct prof
 	return RELATION_NONE;
 }
 
-struct diff *diff_new(const struct profile *before, const struct profile *after, enum figure by, enum sort_key sort)
+struct diff *diff_new(const struct profile *before, const struct profile *after, enum figure by,
+		      enum sort_key sort)
 {
 	struct diff *d = new_array(1, sizeof(*d));
 

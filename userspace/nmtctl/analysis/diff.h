@@ -5,7 +5,7 @@
 
 #include "profile/report.h"
 
-/* Growth is that of the figure @by; for FIG_NONE, the most of committed, resident and malloc. */
+/* Growth is that of the figure @by; for FIG_NONE, the most of committed, used and malloc bytes. */
 struct diff *diff_new(const struct profile *before, const struct profile *after, enum figure by,
 		      enum sort_key sort);
 void diff_free(struct diff *d);

@@ -7,6 +7,7 @@
 #include "util/units.h"
 
 #define MiB (1ULL << 20)
+#define NOTABLE_HEAP (16 * MiB)
 
 /* What a finding is judged from, and the report that it goes into, which has its answer. */
 struct finder {
@@ -20,8 +21,14 @@ struct finder {
 struct finding *finding_add(const struct finder *f, enum finding_code code, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* findings_heap.c: how the heap is used, and how to learn who holds it. */
+/* findings_elsewhere.c: growth that the answer of a diff cannot show. */
+void find_growth_elsewhere(const struct finder *f);
+
+/* findings_heap.c: how the heap is used. */
 void find_heap_trouble(const struct finder *f);
+
+/* findings_next_step.c: what would settle an answer whose evidence misleads. */
+void find_next_step(const struct finder *f);
 
 /* findings_limits.c: what can make a mapping fail, or the kernel kill. */
 void find_limit_trouble(const struct finder *f);

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Findings on how the heap is used, and on how to learn who holds it. */
+/* Findings on how the heap is used. */
 #include <sys/param.h>
 
 #include "analysis/findings.h"
+#include "analysis/heaps.h"
 #include "util/alloc.h"
-
-#define NOTABLE_HEAP (16 * MiB)
-#define BLOCK_OVERHEAD 32
 
 static uint64_t heap_resident(const struct profile *p)
 {
@@ -82,8 +80,9 @@ static bool find_growing_slack(const struct finder *f)
 	int64_t live = d->total.of[FIG_MALLOC];
 	struct finding *finding;
 
-	if (grown <= 0 || d->relation != RELATION_SAME || d->before->process.malloc_mode == MALLOC_OFF ||
-	    live == UNKNOWN_CHANGE || !has_every_new_block(d->after) ||
+	if (grown <= 0 || d->relation != RELATION_SAME ||
+	    d->before->process.malloc_mode == MALLOC_OFF || live == UNKNOWN_CHANGE ||
+	    !has_every_new_block(d->after) ||
 	    !is_mostly_free(grown, MAX(live, 0), MAX(d->total.of[FIG_MALLOC_BLOCKS], 0)))
 		return false;
 	finding = finding_add(
@@ -95,43 +94,12 @@ static bool find_growing_slack(const struct finder *f)
 	return true;
 }
 
-/* The largest growth has no stack, or only that of the call that mapped it long ago. */
-static bool find_growth_inside(const struct finder *f)
-{
-	const struct row *top = f->report->answer.all;
-
-	if (!f->d || !diff_has_one_space(f->d) || !f->report->answer.count || top->figure != FIG_RESIDENT)
-		return false;
-	finding_add(
-		f, FINDING_GREW_INSIDE,
-		"The growth is inside memory that was mapped before the %s, so no new call explains it. To see who fills it, use `nmtctl attach --pid %s --malloc`, or start the program with `nmtctl run --malloc`.",
-		top->sites[0]->kind == SITE_BEFORE_ATTACH ? "attach" : "baseline",
-		size_text(f->p->process.pid, 1).s);
-	return true;
-}
-
-static void suggest_malloc(const struct finder *f)
-{
-	uint64_t heap = known_or_zero(heap_resident(f->p));
-
-	if (f->d)
-		heap = excess(heap, known_or_zero(heap_resident(f->d->before)));
-	if (heap < NOTABLE_HEAP || (!f->d && heap < f->p->total.resident / 2))
-		return;
-	finding_add(
-		f, FINDING_TRACK_MALLOC,
-		"Heap sites are the calls that made the allocator grow. To see who holds the blocks, and tell a leak from fragmentation, add --malloc to attach or run.");
-}
-
 void find_heap_trouble(const struct finder *f)
 {
 	const struct profile *p = f->p;
 
-	if (p->process.malloc_mode == MALLOC_OFF) {
-		if (!find_growth_inside(f))
-			suggest_malloc(f);
+	if (p->process.malloc_mode == MALLOC_OFF)
 		return;
-	}
 	if (p->total.malloc != UNKNOWN && (!f->d || !find_growing_slack(f)))
 		find_heap_slack(f);
 	if (p->process.malloc_mode == MALLOC_SAMPLED)

@@ -38,7 +38,8 @@ static uint64_t *weigh_untouched(const struct profile *p)
 		const struct usage *usage = &p->sites[i].usage;
 
 		if (usage->resident != UNKNOWN)
-			weights[i] = excess(usage->committed, usage->resident + known_or_zero(usage->swapped));
+			weights[i] = excess(usage->committed,
+					    usage->resident + known_or_zero(usage->swapped));
 	}
 	return weights;
 }
@@ -54,7 +55,8 @@ static bool is_left_by_a_split(const struct region *r)
 {
 	if (!same_reservation(r - 1, r) || r->uncommit_site != NO_ID)
 		return false;
-	return r[-1].uncommit_site != NO_ID ? r->sequence <= r[-1].sequence : r->sequence < r[-1].sequence;
+	return r[-1].uncommit_site != NO_ID ? r->sequence <= r[-1].sequence :
+					      r->sequence < r[-1].sequence;
 }
 
 /* Each call that made or split a mapping counts once, for the site that made the call. */
@@ -64,7 +66,8 @@ static uint64_t *weigh_mappings(const struct profile *p)
 
 	for (size_t i = 0; i < profile_nr_parts(p); i++) {
 		const struct region *r = profile_part(p, i);
-		const struct site *site = profile_find_site(p, r->uncommit_site) ?: profile_find_site(p, region_owner(r));
+		const struct site *site = profile_find_site(p, r->uncommit_site) ?:
+						  profile_find_site(p, region_owner(r));
 
 		if (i && i < p->nr_regions && (merges_with_previous(r) || is_left_by_a_split(r)))
 			continue;
@@ -85,13 +88,19 @@ static void blame_heaviest(const struct finder *f, struct finding *finding, uint
 	uint64_t amount;
 
 	for (size_t i = 0; i < f->p->nr_sites; i++)
-		shares_add(&shares, (struct share){ .site = &f->p->sites[i], .figure = figure, .amount = weights[i], .bare = true });
+		shares_add(&shares, (struct share){ .site = &f->p->sites[i],
+						    .figure = figure,
+						    .amount = change_between(0, weights[i]),
+						    .bare = true });
 	free(weights);
 	finding->culprits = rows_from_shares(&shares);
 	if (!finding->culprits.count)
 		return;
 	amount = finding->culprits.all->amount;
-	finding->blame = new_string("%s %s", figure_has(figure, FIGURE_IS_COUNT) ? count_text(amount).s : finder_bytes(f, amount).s, verb);
+	finding->blame = new_string("%s %s",
+				    figure_has(figure, FIGURE_IS_COUNT) ? count_text(amount).s :
+									  finder_bytes(f, amount).s,
+				    verb);
 }
 
 static void find_ended_stacks(const struct finder *f)
@@ -103,11 +112,13 @@ static void find_ended_stacks(const struct finder *f)
 
 	if (!count || (f->d && f->d->before->extras.ended_stacks == count))
 		return;
-	finding = finding_add(f, FINDING_ENDED_STACKS, "%s stack%s of ended threads still hold%s %s. %s",
-		count_text(count).s, plural(count), count == 1 ? "s" : "",
-		finder_bytes(f, extras->ended_stack_bytes).s,
-		beyond_cache ? "A thread keeps its stack until it is joined or detached." :
-			       "glibc keeps up to 40M for reuse.");
+	finding = finding_add(f, FINDING_ENDED_STACKS,
+			      "%s stack%s of ended threads still hold%s %s. %s",
+			      count_text(count).s, plural(count), count == 1 ? "s" : "",
+			      finder_bytes(f, extras->ended_stack_bytes).s,
+			      beyond_cache ?
+				      "A thread keeps its stack until it is joined or detached." :
+				      "glibc keeps up to 40M for reuse.");
 	if (beyond_cache)
 		blame_heaviest(f, finding, weigh_ended_stacks(f->p), FIG_COUNT, "created by");
 }
@@ -119,7 +130,8 @@ static void find_many_mappings(const struct finder *f)
 
 	if (!is_near(p->extras.mappings, p->limits.max_map_count))
 		return;
-	finding = finding_add(f, FINDING_MAPPING_LIMIT,
+	finding = finding_add(
+		f, FINDING_MAPPING_LIMIT,
 		"%s mappings, and vm.max_map_count allows %s. At that limit mmap and mprotect fail with ENOMEM, however much memory is free.",
 		count_text(p->extras.mappings).s, count_text(p->limits.max_map_count).s);
 	blame_heaviest(f, finding, weigh_mappings(p), FIG_COUNT, "made or split by");
@@ -135,20 +147,23 @@ static void find_untouched(const struct finder *f)
 		excess(p->total.committed, backed + known_or_zero(p->extras.ended_stack_bytes));
 	struct finding *finding;
 
-	if (f->d && f->d->total.of[FIG_COMMITTED] / 4 <= MAX(f->d->total.of[FIG_RESIDENT], (int64_t)MiB))
+	if (f->d &&
+	    f->d->total.of[FIG_COMMITTED] / 4 <= MAX(f->d->total.of[FIG_RESIDENT], (int64_t)MiB))
 		return;
 	if (p->total.resident == UNKNOWN || untouched / 4 < backed ||
 	    untouched < MIN(NOTABLE_UNTOUCHED, l->commit_limit / 4))
 		return;
-	finding = finding_add(f, FINDING_UNTOUCHED,
+	finding = finding_add(
+		f, FINDING_UNTOUCHED,
 		"Committed is far above resident: %s against %s. Untouched private memory still counts towards the commit limit, and again in a fork.",
 		finder_bytes(f, p->total.committed).s, finder_bytes(f, p->total.resident).s);
 	if (l->committed_as != UNKNOWN && l->commit_limit != UNKNOWN)
 		finding->sequel = new_string("The machine has committed %s; its limit of %s is %s.",
-			       finder_bytes(f, l->committed_as).s, finder_bytes(f, l->commit_limit).s,
-			       l->overcommit_mode == OVERCOMMIT_NEVER ?
-				       "enforced, so fork and mmap fail there" :
-				       "enforced only if vm.overcommit_memory is 2");
+					     finder_bytes(f, l->committed_as).s,
+					     finder_bytes(f, l->commit_limit).s,
+					     l->overcommit_mode == OVERCOMMIT_NEVER ?
+						     "enforced, so fork and mmap fail there" :
+						     "enforced only if vm.overcommit_memory is 2");
 	blame_heaviest(f, finding, weigh_untouched(p), FIG_COMMITTED, "left untouched by");
 }
 
@@ -161,10 +176,13 @@ void find_limit_trouble(const struct finder *f)
 	find_many_mappings(f);
 	find_untouched(f);
 	if (is_near(p->total.reserved, l->address_space))
-		finding_add(f, FINDING_ADDRESS_SPACE_LIMIT, "RLIMIT_AS is at %s of %s. At the limit mmap fails.",
-			    finder_bytes(f, p->total.reserved).s, finder_bytes(f, l->address_space).s);
+		finding_add(f, FINDING_ADDRESS_SPACE_LIMIT,
+			    "RLIMIT_AS is at %s of %s. At the limit mmap fails.",
+			    finder_bytes(f, p->total.reserved).s,
+			    finder_bytes(f, l->address_space).s);
 	if (p->process.state == STATE_LIVE && is_near(l->cgroup_current, l->cgroup_max))
-		finding_add(f, FINDING_CGROUP_LIMIT,
-			    "The cgroup is at %s of %s. At the limit the kernel reclaims its cache, and then kills.",
-			    finder_bytes(f, l->cgroup_current).s, finder_bytes(f, l->cgroup_max).s);
+		finding_add(
+			f, FINDING_CGROUP_LIMIT,
+			"The cgroup is at %s of %s. At the limit the kernel reclaims its cache, and then kills.",
+			finder_bytes(f, l->cgroup_current).s, finder_bytes(f, l->cgroup_max).s);
 }

@@ -28,7 +28,8 @@ static bool is_row_of(const struct region *r, const struct stack_sighting *insid
  * A stack is mostly a power of two and one guard page. This also finds the row when most of its
  * threads have ended. A size divides another by chance unless it is large or many threads confirm it.
  */
-static bool has_usual_stacks(const struct region *r, const struct stack_sighting *inside, size_t count)
+static bool has_usual_stacks(const struct region *r, const struct stack_sighting *inside,
+			     size_t count)
 {
 	for (uint64_t size = MIN_STACK; size < region_size(r); size *= 2)
 		if ((size >= MAX_DEPTH || count * size >= region_size(r) / 4) &&
@@ -38,7 +39,8 @@ static bool has_usual_stacks(const struct region *r, const struct stack_sighting
 }
 
 /* Whether threads run from the top of @r to its bottom, with room for one stack below the last. */
-static bool is_spanned_by_threads(const struct region *r, const struct stack_sighting *inside, size_t count)
+static bool is_spanned_by_threads(const struct region *r, const struct stack_sighting *inside,
+				  size_t count)
 {
 	uint64_t widest = MAX_UNGUARDED_STACK;
 

@@ -88,8 +88,10 @@ const struct region **rank_regions(const struct profile *p, enum figure by, enum
 
 static int compare_children(const void *a, const void *b)
 {
-	const struct child *x = *(const struct child *const *)a, *y = *(const struct child *const *)b;
-	int result = COMPARE(known_or_zero(y->usage.peak_committed), known_or_zero(x->usage.peak_committed));
+	const struct child *x = *(const struct child *const *)a,
+			   *y = *(const struct child *const *)b;
+	int result = COMPARE(known_or_zero(y->usage.peak_committed),
+			     known_or_zero(x->usage.peak_committed));
 
 	return result ?: COMPARE(x->id, y->id);
 }

@@ -23,11 +23,14 @@ static void report_add_list(struct report *report, enum figure figure)
 	enum figure second = shown_beside[figure];
 	struct shares shares = {};
 
-	for (const struct site *site = p->sites; site < p->sites + p->nr_sites; site++)
-		shares_add(&shares, (struct share){ .site = site,
-						    .figure = figure,
-						    .amount = site->usage.of[figure],
-						    .second = site->usage.of[second] });
+	for (size_t i = 0; i < p->nr_sites; i++) {
+		const struct site *site = &p->sites[i];
+		struct share share =
+			site_share(site, figure, change_between(0, site->usage.of[figure]));
+
+		share.second = site->usage.of[second];
+		shares_add(&shares, share);
+	}
 	*APPEND(report->lists, report->nr_lists) =
 		(struct site_list){ figure, second, rows_from_shares(&shares) };
 }
@@ -36,9 +39,10 @@ static void report_add_findings(struct report *report, const struct request *req
 {
 	const struct finder finder = { report, report->profile, report->diff, request->scale };
 
-	if (report->diff && report->diff->relation == RELATION_REATTACHED)
-		finding_add(&finder, FINDING_REATTACHED, "Tracking began again after the earlier snapshot, as it does when the module is reloaded. What grew before the new attach has no stack.");
+	if (report->diff)
+		find_growth_elsewhere(&finder);
 	find_heap_trouble(&finder);
+	find_next_step(&finder);
 	find_limit_trouble(&finder);
 }
 
@@ -58,9 +62,10 @@ struct report *report_new(const struct profile *before, const struct profile *p,
 	if (before) {
 		report->diff = diff_new(before, p, request->by, request->sort);
 	} else {
-		report_add_list(report, report->figure);
+		/* Blocks are the better evidence, and so come first. */
 		if (!request->by)
 			report_add_list(report, FIG_MALLOC);
+		report_add_list(report, report->figure);
 	}
 	answer_build(report, request);
 	report_add_findings(report, request);

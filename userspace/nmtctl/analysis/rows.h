@@ -5,12 +5,13 @@
 
 #include "profile/report.h"
 
-/* What one site adds to a list. */
+/* What one site adds to a list. A negative amount offsets the sites that read like it. */
 struct share {
 	const struct site *site;
 	enum figure figure;
-	uint64_t amount, second;
-	bool grew_inside;
+	int64_t amount, swapped;
+	uint64_t second;
+	enum heap heap; /* the one that the site extended by this amount */
 	bool bare; /* its row is to show the stack alone, with no lead */
 };
 
@@ -22,8 +23,17 @@ struct shares {
 /* A share of nothing is left out. */
 void shares_add(struct shares *shares, struct share share);
 
-/* Groups the shares whose stacks read alike, ranks the groups, and frees @shares. */
+/* The share of a site that has @amount of @figure. */
+struct share site_share(const struct site *site, enum figure figure, int64_t amount);
+
+/* Groups the shares, ranks the groups that add up to more than 0, and frees @shares. */
 struct rows rows_from_shares(struct shares *shares);
+
+/* Puts the largest first, and makes sure that a writer shows what tells the first few apart. */
+void rows_rank(struct rows *rows);
+
+/* Frees the rows after the first @count. */
+void rows_cut(struct rows *rows, size_t count);
 void rows_free(struct rows *rows);
 
 #endif

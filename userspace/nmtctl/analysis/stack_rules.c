@@ -9,10 +9,8 @@
 #include "util/allocator_names.h"
 
 #define JAVA_CODE "Java Code Cache"
-#define JAVA_METASPACE "Java Metaspace"
 #define JAVA_ARCHIVE "Java Class Archive"
 #define JAVA_GC "Java GC"
-#define V8_HEAP "JavaScript Heap"
 #define V8_CODE "JavaScript Code"
 #define V8_BUFFERS "JavaScript Buffers"
 #define WASM_CODE "WebAssembly Code"
@@ -42,9 +40,9 @@ static const struct rule rules[] = {
 	{ CATEGORY_JAVA_HEAP, "ZVirtualMemoryManager::*", .files = true },
 	{ CATEGORY_JAVA_HEAP, "ZPhysicalMemory*", .files = true },
 	{ JAVA_ARCHIVE, "FileMapInfo::map_*", .files = true },
-	{ JAVA_METASPACE, .function = "MetaspaceShared::*" },
-	{ JAVA_METASPACE, .function = "Metaspace::*" },
-	{ JAVA_METASPACE, .function = "metaspace::*" },
+	{ CATEGORY_JAVA_METASPACE, .function = "MetaspaceShared::*" },
+	{ CATEGORY_JAVA_METASPACE, .function = "Metaspace::*" },
+	{ CATEGORY_JAVA_METASPACE, .function = "metaspace::*" },
 	{ JAVA_CODE, .function = "CodeCache::*" },
 	{ JAVA_CODE, .function = "CodeHeap::*" },
 	{ JAVA_CODE, .function = "codeCache_init" },
@@ -61,10 +59,10 @@ static const struct rule rules[] = {
 	{ WASM_CODE, .function = "v8::internal::wasm::WasmCode[AM]*" },
 	{ V8_BUFFERS, .function = "v8::internal::BackingStore::*" },
 	{ V8_CODE, .function = "v8::internal::CodeRange::*" },
-	{ V8_HEAP, .function = "v8::internal::MemoryAllocator::*" },
-	{ V8_HEAP, .function = "v8::internal::IsolateAllocator::*" },
-	{ V8_HEAP, .function = "v8::internal::IsolateGroup::*" },
-	{ V8_HEAP, .function = "cppgc::internal::*" },
+	{ CATEGORY_V8_HEAP, .function = "v8::internal::MemoryAllocator::*" },
+	{ CATEGORY_V8_HEAP, .function = "v8::internal::IsolateAllocator::*" },
+	{ CATEGORY_V8_HEAP, .function = "v8::internal::IsolateGroup::*" },
+	{ CATEGORY_V8_HEAP, .function = "cppgc::internal::*" },
 };
 
 /* What each function name matches is worked out once. */
@@ -102,7 +100,8 @@ static struct rule_match match_function(const struct matcher *matcher, const cha
 	return match;
 }
 
-static struct rule_match match_frame(struct matcher *matcher, const struct frame *frame, bool undecided)
+static struct rule_match match_frame(struct matcher *matcher, const struct frame *frame,
+				     bool undecided)
 {
 	struct rule_match match = {};
 
@@ -152,7 +151,8 @@ static struct rule_match match_site(struct matcher *matcher, const struct site *
 	return match;
 }
 
-struct rule_match *match_stack_rules(const struct profile *p, const struct tag_rule *tags, size_t nr_tags)
+struct rule_match *match_stack_rules(const struct profile *p, const struct tag_rule *tags,
+				     size_t nr_tags)
 {
 	struct rule_match *matches = new_array(p->nr_sites, sizeof(*matches));
 	struct matcher matcher = { .tags = tags, .nr_tags = nr_tags };

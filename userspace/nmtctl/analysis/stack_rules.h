@@ -6,6 +6,8 @@
 #include "analysis/analysis.h"
 
 #define CATEGORY_JAVA_HEAP "Java Heap"
+#define CATEGORY_JAVA_METASPACE "Java Metaspace"
+#define CATEGORY_V8_HEAP "JavaScript Heap"
 
 struct rule_match {
 	const char *tag; /* by one of the user's rules */
@@ -14,6 +16,7 @@ struct rule_match {
 };
 
 /* One for each site of @p, in order. The caller frees the array. */
-struct rule_match *match_stack_rules(const struct profile *p, const struct tag_rule *tags, size_t nr_tags);
+struct rule_match *match_stack_rules(const struct profile *p, const struct tag_rule *tags,
+				     size_t nr_tags);
 
 #endif

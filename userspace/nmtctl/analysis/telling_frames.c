@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Choosing the frames that tell a reader who is responsible. The others are plumbing: the way in
- * which the allocator or the C library gets memory, and the way in which a thread starts.
+ * which the allocator or the C library gets memory, the containers of the language's standard
+ * library, and the way in which a thread starts.
  */
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -20,32 +21,44 @@ static const char *const plumbing_objects[] = { "ld-linux*", "ld-2.*", "libnmt*"
 
 /* Runtimes' thin covers for the entry points, and the frames that start every thread. */
 static const char *const plumbing_functions[] = {
-	"os::*_memory*",
-	"os::malloc",
-	"os::realloc",
-	"AllocateHeap",
-	"ReservedSpace::*",
-	"v8::base::OS::*",
-	"__gnu_cxx::new_allocator*",
-	"std::__new_allocator*",
-	"__rust_*alloc*",
-	"__rdl_*alloc*",
-	"_start",
-	"__libc_start_*",
-	"start_thread",
-	"clone",
-	"clone3",
-	"__clone*",
+	"os::*_memory*",   "os::malloc",     "os::realloc",   "AllocateHeap", "ReservedSpace::*",
+	"v8::base::OS::*", "__rust_*alloc*", "__rdl_*alloc*", "_start",	      "__libc_start_*",
+	"start_thread",	   "clone",	     "clone3",	      "__clone*",
+};
+
+/*
+ * The standard libraries of C++ and Rust are mostly compiled into the program, so only names tell.
+ * A C++ program may well have a namespace called core or alloc, so Rust's modules are spelt out.
+ */
+static const char *const standard_objects[] = { "libstdc++.so*", "libc++.so*" };
+static const char *const standard_functions[] = {
+	"?(<)@(std|__gnu_cxx|hashbrown)::*",
+	"?(<)alloc::@(alloc|borrow|boxed|collections|fmt|raw_vec|rc|slice|str|string|sync|vec)::*",
+	"?(<)core::@(array|clone|convert|fmt|future|iter|mem|ops|option|panic|ptr|result|slice|str)::*",
+	"<* as alloc::*",
+	"__gthread_*",
+};
+
+static const char *const system_objects[] = { "/lib*", "/usr/lib*", "/usr/local/lib*" };
+
+/* These say how memory was got, but not who wanted it: runtimes, and covers such as xmalloc. */
+static const char *const library_functions[] = {
+	"@(java|javax|jdk|sun|runtime).*",  "Interpreter",    "StubRoutines*", "Builtin[s:]*",
+	"*@([mMc]alloc|[rR]ealloc|strdup)", "[a-z]alloc?(0)",
 };
 
 struct frame_traits {
 	bool is_entry_point; /* the program calls it to map or allocate */
 	bool is_plumbing;
-	bool is_libc_service; /* a call that is worth naming: pthread_create, dlopen, strdup */
+	bool is_standard; /* it is in the standard library of C++ or Rust */
+	bool in_libc;
+	enum frame_origin origin;
+	const struct site *shown_in; /* the last site whose short stack has this function */
 };
 
 /* The traits of each pair of function and object are worked out once. */
 struct marker {
+	const char *exe;
 	struct idmap seen;
 	struct frame_traits *known;
 	size_t nr_known;
@@ -54,54 +67,96 @@ struct marker {
 static bool matches_any(const char *name, const char *const *globs, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!fnmatch(globs[i], name, 0))
+		if (!fnmatch(globs[i], name, FNM_EXTMATCH))
 			return true;
 	return false;
 }
 
 #define MATCHES(name, globs) matches_any(name, globs, ARRAY_SIZE(globs))
 
-static struct frame_traits work_out_traits(const struct frame *frame)
+/* A file that is replaced gets " (deleted)" after its path, perhaps in only one of the two. */
+static bool is_same_file(const char *a, const char *b)
+{
+	while (*a && *a == *b) {
+		a++;
+		b++;
+	}
+	return (!*a || !*b) && (*a == *b || !strcmp(*a ? a : b, " (deleted)"));
+}
+
+static enum frame_origin origin_of(const struct marker *m, const struct frame *frame,
+				   const char *name)
+{
+	if (MATCHES(name, library_functions))
+		return ORIGIN_LIBRARY;
+	if (!frame->object)
+		return frame->function ? ORIGIN_PROGRAM : ORIGIN_LIBRARY;
+	if (m->exe && is_same_file(frame->object, m->exe))
+		return ORIGIN_PROGRAM;
+	return MATCHES(frame->object, system_objects) ? ORIGIN_LIBRARY : ORIGIN_BUNDLED;
+}
+
+static struct frame_traits work_out_traits(const struct marker *m, const struct frame *frame)
 {
 	const char *object = frame->object ? basename(frame->object) : "";
 	char *name = frame_brief(frame);
 	const struct allocator_function *function = allocator_function(name);
-	bool in_libc = MATCHES(object, libc_objects);
 	struct frame_traits traits = {
 		.is_entry_point = function && function->role != ROLE_RELEASES,
-		.is_plumbing = in_libc || MATCHES(object, plumbing_objects) ||
-			       allocator_is_library(object) || MATCHES(name, plumbing_functions),
-		.is_libc_service = in_libc && frame->function,
+		.is_standard = MATCHES(object, standard_objects) ||
+			       MATCHES(name, standard_functions),
+		.in_libc = MATCHES(object, libc_objects),
+		.origin = origin_of(m, frame, name),
 	};
 
+	traits.is_plumbing = traits.in_libc || traits.is_standard ||
+			     MATCHES(object, plumbing_objects) || allocator_is_library(object) ||
+			     MATCHES(name, plumbing_functions);
+	if (traits.is_plumbing)
+		traits.origin = ORIGIN_LIBRARY;
 	free(name);
 	return traits;
 }
 
 /* Equal names are one string in a profile, so their addresses can be the key. */
-static struct frame_traits traits_of(struct marker *m, const struct frame *frame)
+static struct frame_traits *traits_of(struct marker *m, const struct frame *frame)
 {
-	size_t index = idmap_index(&m->seen, ID_KEY((uintptr_t)frame->function, (uintptr_t)frame->object));
+	size_t index =
+		idmap_index(&m->seen, ID_KEY((uintptr_t)frame->function, (uintptr_t)frame->object));
 
 	if (index == m->nr_known)
-		*APPEND(m->known, m->nr_known) = work_out_traits(frame);
-	return m->known[index];
+		*APPEND(m->known, m->nr_known) = work_out_traits(m, frame);
+	return &m->known[index];
+}
+
+/* The frame after the outermost entry point, or 0. */
+static size_t find_entry_caller(struct marker *m, const struct site *site)
+{
+	size_t caller = 0;
+
+	for (size_t i = 0, depth = 0; i < site->nr_frames && depth < ALLOCATOR_DEPTH; i++) {
+		if (traits_of(m, &site->frames[i])->is_entry_point)
+			caller = i + 1;
+		depth += site->frames[i].kind != FRAME_INLINED;
+	}
+	return caller;
 }
 
 static size_t find_first_telling(struct marker *m, const struct site *site)
 {
-	size_t inner = 0, first;
+	size_t inner = find_entry_caller(m, site), first = inner, service;
 
-	for (size_t i = 0; i < site->nr_frames && i < ALLOCATOR_DEPTH; i++)
-		if (traits_of(m, &site->frames[i]).is_entry_point)
-			inner = i + 1;
-	first = inner;
-	while (first < site->nr_frames && traits_of(m, &site->frames[first]).is_plumbing)
+	while (first < site->nr_frames && traits_of(m, &site->frames[first])->is_plumbing)
 		first++;
 	if (first == site->nr_frames)
 		return inner < first || !inner ? inner : inner - 1;
-	if (first > inner && traits_of(m, &site->frames[first - 1]).is_libc_service)
-		return first - 1;
+	/* The call into the C library is worth naming: pthread_create, dlopen, strdup. */
+	service = first;
+	while (service > inner && traits_of(m, &site->frames[service - 1])->is_standard)
+		service--;
+	if (service > inner && site->frames[service - 1].function &&
+	    traits_of(m, &site->frames[service - 1])->in_libc)
+		return service - 1;
 	return first;
 }
 
@@ -128,23 +183,26 @@ static size_t find_next_telling(const struct site *site, size_t at, size_t end, 
 static void mark_site(struct marker *m, struct site *site)
 {
 	size_t at = find_first_telling(m, site), end = site->nr_frames;
-	const struct frame *last = NULL;
+	bool is_first = true;
 
 	site->first_telling = at;
-	while (site->complete && end > at + 1 && traits_of(m, &site->frames[end - 1]).is_plumbing)
+	while (site->complete && end > at + 1 && traits_of(m, &site->frames[end - 1])->is_plumbing)
 		end--;
-	while (at < end) {
+	for (; at < end; is_first = false) {
 		struct frame *frame = &site->frames[find_next_telling(site, at, end, &at)];
+		struct frame_traits *traits = traits_of(m, frame);
 
-		/* A function that calls itself is shown once. */
-		frame->telling = !last || !frame->function || !same_name(frame->function, last->function);
-		last = frame;
+		/* A function that calls itself, also by way of others, is shown once. */
+		frame->telling = is_first || (!traits->is_standard && traits->shown_in != site);
+		frame->origin = traits->origin;
+		if (frame->function)
+			traits->shown_in = site;
 	}
 }
 
 void mark_telling_frames(struct profile *p)
 {
-	struct marker marker = {};
+	struct marker marker = { .exe = p->process.exe };
 
 	for (size_t i = 0; i < p->nr_sites; i++)
 		mark_site(&marker, &p->sites[i]);

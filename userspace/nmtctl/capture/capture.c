@@ -236,7 +236,8 @@ static void add_region(struct profile *p, const struct nmt_image *snapshot,
 	}
 }
 
-static void add_folded(struct profile *p, const struct nmt_image *snapshot, const struct nmt_region_info *raw)
+static void add_folded(struct profile *p, const struct nmt_image *snapshot,
+		       const struct nmt_region_info *raw)
 {
 	struct region *r = profile_add_folded(p);
 

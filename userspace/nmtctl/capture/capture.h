@@ -33,6 +33,9 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 /* A profile of what the module knows without a snapshot: the process, its totals and its health. */
 struct profile *capture_totals(const struct nmt_process *process);
 
+/* Adds the live processes below the profile's, unless there are MAX_DESCENDANTS or more. */
+void capture_descendants(struct profile *p);
+
 enum process_state state_of(const struct nmt_process *process);
 
 /* A time of the module's, in seconds since the epoch. */

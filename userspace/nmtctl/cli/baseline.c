@@ -81,6 +81,7 @@ static int run_baseline(const struct options *options)
 	if (!status) {
 		char *path = baseline_path(&process);
 
+		capture_descendants(p);
 		status = save_profile(path, p);
 		if (status)
 			note("a baseline goes only there; you can instead " SAVE_ELSEWHERE);

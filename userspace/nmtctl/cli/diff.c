@@ -9,6 +9,8 @@ static struct profile *profile_with_baseline(const struct options *options, stru
 	struct profile *p = profile_target(&capture, options, *before != NULL, &process);
 
 	capture_close(&capture);
+	if (p)
+		capture_descendants(p);
 	if (p && !*before)
 		*before = load_baseline(&process);
 	return p;
@@ -44,7 +46,8 @@ const struct command cmd_diff = {
 		 "BEFORE.json AFTER.json [OPTION...]",
 	.help = "Compare a process with its baseline or a saved snapshot, or compare two saved\n"
 		"snapshots. They may be of different runs of one program. Unless --by is given,\n"
-		"sites are ranked by their largest growth in committed, resident or malloc bytes.\n"
+		"each grown byte is listed once: under the stack that holds its malloc block if\n"
+		"that is known, and otherwise under the stack that mapped it.\n"
 		"\n"
 		"  nmtctl baseline --pid 4242; sleep 600; nmtctl diff --pid 4242\n"
 		"  nmtctl diff monday.json friday.json --detail\n",

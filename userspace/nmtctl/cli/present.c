@@ -21,6 +21,7 @@ static struct report *make_report(const struct profile *before, const struct pro
 {
 	const struct request request = { .by = style->by,
 					 .sort = style->sort,
+					 .every_row = style->top == SIZE_MAX,
 					 .scale = style->scale };
 
 	return report_new(before, p, &request);

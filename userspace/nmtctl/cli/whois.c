@@ -11,7 +11,10 @@ static int write_owner(const struct options *options, const struct address_owner
 	struct output output;
 
 	if (!owner->region && owner->profile->nr_folded)
-		return fail("0x%" PRIx64 " is in none of the regions that this last state has kept; `nmtctl snapshot --detail` shows them", owner->address);
+		return fail(
+			"0x%" PRIx64
+			" is in none of the regions that this last state has kept; `nmtctl snapshot --detail` shows them",
+			owner->address);
 	if (!owner->region)
 		return fail(
 			"0x%" PRIx64

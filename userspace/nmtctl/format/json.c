@@ -149,23 +149,37 @@ static void begin_report(struct emitter *e, const struct profile *p, const struc
 	emit_health(e, &p->health);
 }
 
+static void emit_row(struct emitter *e, const struct row *row)
+{
+	char *text = row_text(row);
+
+	emit_number(e, "bytes", row->amount);
+	emit_array(e, "sites");
+	for (size_t i = 0; i < MIN(row->nr_sites, MAX_ROW_SITES); i++)
+		emit_id(e, NULL, row->sites[i]->id);
+	emit_array_end(e);
+	emit_string(e, "text", text);
+	free(text);
+}
+
 static void emit_answer(struct emitter *e, const struct rows *answer, size_t limit)
 {
 	emit_array(e, "answer");
 	for (const struct row *row = answer->all; limit; row++, limit--) {
-		char *text = row_text(row);
-
 		emit_object(e, NULL);
-		emit_number(e, "bytes", row->amount);
+		emit_row(e, row);
 		emit_string(e, "evidence", row_evidence(row));
 		emit_string(e, "figure", figures[row->figure].name);
-		emit_array(e, "sites");
-		for (size_t i = 0; i < MIN(row->nr_sites, MAX_ROW_SITES); i++)
-			emit_id(e, NULL, row->sites[i]->id);
+		emit_number(e, "swapped", row->swapped);
+		emit_string(e, "heap", heap_names[row->heap]);
+		emit_array(e, "parts");
+		for (size_t i = 0; i < row->parts.count; i++) {
+			emit_object(e, NULL);
+			emit_row(e, &row->parts.all[i]);
+			emit_object_end(e);
+		}
 		emit_array_end(e);
-		emit_string(e, "text", text);
 		emit_object_end(e);
-		free(text);
 	}
 	emit_array_end(e);
 }
@@ -214,6 +228,14 @@ static void emit_sites(struct emitter *e, const struct report *report, const str
 	emit_array_end(e);
 }
 
+static void emit_descendants(struct emitter *e, const struct profile *p)
+{
+	emit_array(e, "descendants");
+	for (size_t i = 0; i < p->nr_descendants; i++)
+		emit_record(e, NULL, descendant_fields, &p->descendants[i]);
+	emit_array_end(e);
+}
+
 static void json_profile(FILE *out, const struct report *report, const struct style *style)
 {
 	const struct profile *p = report->profile;
@@ -233,6 +255,8 @@ static void json_profile(FILE *out, const struct report *report, const struct st
 	for (size_t i = 0; i < p->nr_children; i++)
 		emit_part(&e, child_fields, &p->children[i], &p->children[i].usage, NULL);
 	emit_array_end(&e);
+	if (p->has_descendants)
+		emit_descendants(&e, p);
 	if (style->detail) {
 		emit_sites(&e, report, style);
 		emit_regions(&e, report);
@@ -298,6 +322,7 @@ static void emit_inner_growth(struct emitter *e, const struct diff *d, size_t li
 		emit_bool(e, "before_attach", g->region->before_attach);
 		emit_object(e, "delta");
 		emit_signed(e, "resident", g->resident);
+		emit_signed(e, "swapped", g->swapped);
 		emit_object_end(e);
 		emit_object_end(e);
 	}

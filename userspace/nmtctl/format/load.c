@@ -236,6 +236,16 @@ static void read_child(struct loader *l, struct json_object *object)
 	read_part(l, object, child_fields, child, &child->usage);
 }
 
+static void read_descendant(struct loader *l, struct json_object *object)
+{
+	struct descendant *descendant = APPEND(l->p->descendants, l->p->nr_descendants);
+
+	*descendant = (struct descendant){};
+	if (l->p->nr_descendants > MAX_DESCENDANTS)
+		reject(l, "it has more than the limit of %d descendants", MAX_DESCENDANTS);
+	read_fields(l, object, descendant_fields, descendant);
+}
+
 typedef void read_fn(struct loader *l, struct json_object *object);
 
 static void read_list(struct loader *l, const char *key, read_fn *read)
@@ -254,10 +264,10 @@ static void read_list(struct loader *l, const char *key, read_fn *read)
 
 static read_fn *list_reader(const char *key)
 {
-	static const char *const keys[] = { "regions", "sites",	   "categories",
-					    "threads", "children", "folded_regions", NULL };
-	static read_fn *const readers[] = { read_region, read_site, read_category, read_thread,
-					    read_child, read_folded };
+	static const char *const keys[] = { "regions",	"sites",	  "categories",	 "threads",
+					    "children", "folded_regions", "descendants", NULL };
+	static read_fn *const readers[] = { read_region, read_site,   read_category,  read_thread,
+					    read_child,	 read_folded, read_descendant };
 	int index = parse_choice(key, keys);
 
 	return index < 0 ? NULL : readers[index];
@@ -283,6 +293,7 @@ static void read_member(struct loader *l, const char *key)
 		l->has_regions |= read == read_region;
 		l->has_sites |= read == read_site;
 		l->has_categories |= read == read_category;
+		l->p->has_descendants |= read == read_descendant;
 		l->has_holes |= !strcmp(key, "holes");
 		read_list(l, key, read);
 	} else if (scan_value(l->scanner, &value)) {

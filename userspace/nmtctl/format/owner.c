@@ -117,6 +117,7 @@ static void put_region(FILE *out, const struct address_owner *a, uint64_t scale)
 		put_site(out, a->profile, "Reserved", r->reserve_site);
 		put_site(out, a->profile, "Committed", r->commit_site);
 	}
+	put_site(out, a->profile, "Uncommitted", r->uncommit_site);
 }
 
 void format_owner(FILE *out, const struct address_owner *owner, const struct style *style)

@@ -136,7 +136,8 @@ static void add_stack(struct builder *b, Pprof__Sample *sample, const struct sit
 		end = first + 1;
 		while (end < site->nr_frames && site->frames[end - 1].kind == FRAME_INLINED)
 			end++;
-		sample->location_ids[sample->n_location_ids++] = location_id(b, &site->frames[first], end - first);
+		sample->location_ids[sample->n_location_ids++] =
+			location_id(b, &site->frames[first], end - first);
 	}
 	if (!site->nr_frames || site_is_cut(site)) {
 		char *name = new_string("[%s]", site->nr_frames ? "cut" : site_origin(site));
@@ -145,15 +146,6 @@ static void add_stack(struct builder *b, Pprof__Sample *sample, const struct sit
 			location_id(b, &(struct frame){ .function = name }, 1);
 		free(name);
 	}
-}
-
-static struct delta from_nothing(const struct usage *usage)
-{
-	struct delta values = {};
-
-	for_each_figure(f, FIGURE_ADDS_UP)
-		values.of[f] = change_between(0, usage->of[f]);
-	return values;
 }
 
 static void add_sample(struct builder *b, const struct site *site, struct delta values)
@@ -273,7 +265,7 @@ int pprof_write(FILE *out, const struct report *report, const struct style *styl
 	for (size_t i = 0; d && i < style_rows(style, d->nr_sites, SIZE_MAX); i++)
 		add_sample(&b, &d->sites[i].site, d->sites[i].delta);
 	for (size_t i = 0; !d && i < style_rows(style, p->nr_sites, SIZE_MAX); i++)
-		add_sample(&b, report->sites[i], from_nothing(&report->sites[i]->usage));
+		add_sample(&b, report->sites[i], delta_from_nothing(&report->sites[i]->usage));
 	status = write_gzip(out, &b);
 	free_builder(&b);
 	return status;

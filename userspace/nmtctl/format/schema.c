@@ -100,6 +100,14 @@ const struct field child_fields[] = {
 	{},
 };
 
+const struct field descendant_fields[] = {
+	{ MEMBER(descendant, pid), .type = FIELD_NUMBER, .required = true },
+	{ MEMBER(descendant, comm), .type = FIELD_STRING },
+	{ MEMBER(descendant, anonymous), .type = FIELD_NUMBER, .required = true },
+	{ MEMBER(descendant, shares_program), .type = FIELD_BOOL },
+	{},
+};
+
 const struct field region_fields[] = {
 	{ MEMBER(region, start), .type = FIELD_ADDRESS, .required = true },
 	{ MEMBER(region, end), .type = FIELD_ADDRESS, .required = true },
@@ -128,7 +136,10 @@ const struct field region_fields[] = {
 };
 
 const struct field folded_fields[] = {
-	{ .key = "size", .offset = offsetof(struct region, end), .type = FIELD_NUMBER, .required = true },
+	{ .key = "size",
+	  .offset = offsetof(struct region, end),
+	  .type = FIELD_NUMBER,
+	  .required = true },
 	{ MEMBER(region, count), .type = FIELD_NUMBER },
 	{ MEMBER(region, prot), .type = FIELD_PROT, .required = true },
 	{ MEMBER(region, shared), .type = FIELD_BOOL },

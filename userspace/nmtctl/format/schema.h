@@ -31,7 +31,8 @@ struct field {
 
 extern const struct field process_fields[], exit_fields[], usage_fields[], extras_fields[];
 extern const struct field limits_fields[], health_fields[], category_fields[], thread_fields[];
-extern const struct field child_fields[], region_fields[], folded_fields[], site_fields[], frame_fields[];
+extern const struct field child_fields[], region_fields[], folded_fields[], descendant_fields[],
+	site_fields[], frame_fields[];
 
 extern const char *const prot_names[]; /* "---", "r--" ... by the bits of region.prot */
 

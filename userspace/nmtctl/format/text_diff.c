@@ -11,29 +11,35 @@
 #define TOP_GROWN 5
 #define TOP_SHRUNK 3
 #define TOP_INNER 3
+#define TOP_PARTS 2
 #define DETAIL_SITES 20
 #define FIGURE_WIDTH 9
 
-/* Where a site's older memory became resident. */
-static void put_inner_growth(const struct term *t, const struct diff *d, const struct site *site,
+static void put_inner_growth(const struct term *t, const struct diff *d, const struct row *row,
 			     int column)
 {
-	size_t left = style_rows(t->style, d->nr_inner, TOP_INNER);
+	for (size_t i = 0; i < style_rows(t->style, row->nr_inner, TOP_INNER); i++) {
+		const struct inner_growth *g = row->inner[i];
+		char *label = region_label(d->after, g->region);
+		int used = fprintf(
+			t->out, "%*s%*s in %s at %" PRIx64 ", ", column, "", size_width(t) + 1,
+			change_text(change_sum(g->resident, g->swapped), t->style->scale).s,
+			bytes_text(t, g->end - g->start).s, g->start);
 
-	for (const struct inner_growth *g = d->inner; left && g < d->inner + d->nr_inner; g++) {
-		char *label;
-		int used;
-
-		if (region_owner(g->region) != site->id)
-			continue;
-		label = region_label(d->after, g->region);
-		used = fprintf(t->out, "%*s%*s in %s at %" PRIx64 ", ", column, "",
-			       size_width(t) + 1, change_text(g->resident, t->style->scale).s,
-			       bytes_text(t, g->end - g->start).s, g->start);
 		term_fit(t, label, MAX((int)t->style->columns - used, 16));
 		fputc('\n', t->out);
 		free(label);
-		left--;
+	}
+}
+
+static void put_parts(const struct term *t, const struct row *row, int column)
+{
+	for (size_t i = 0; i < style_rows(t->style, row->parts.count, TOP_PARTS); i++) {
+		const struct row *part = &row->parts.all[i];
+
+		text_row(t, part,
+			 fprintf(t->out, "%*s%*s ", column, "", size_width(t) + 1,
+				 change_text((int64_t)part->amount, t->style->scale).s));
 	}
 }
 
@@ -52,10 +58,11 @@ static void put_changes(const struct term *t, const struct diff *d, const struct
 
 		fprintf(t->out, "  %*s %s%-*s  ", width,
 			change_text((int64_t)(sign * row->amount), t->style->scale).s,
-			estimate ? "~" : "", FIGURE_WIDTH - estimate, figures[row->figure].name);
+			estimate ? "~" : "", FIGURE_WIDTH - estimate, row_figure_label(row));
 		text_row(t, row, column);
-		if (row->grew_inside)
-			put_inner_growth(t, d, row->sites[0], column);
+		if (sign > 0)
+			put_parts(t, row, column);
+		put_inner_growth(t, d, row, column);
 	}
 }
 
@@ -63,7 +70,8 @@ void text_growth(const struct term *t, const struct report *report, size_t max_r
 {
 	put_changes(t, report->diff, &report->answer, 1, max_rows);
 	if (!report->answer.count)
-		fputs("\nNo site has grown.\n", t->out);
+		fprintf(t->out, "\nNo site has grown%s.\n",
+			report->unblamed ? " enough to matter" : "");
 }
 
 static void put_changed_sites(const struct term *t, const struct diff *d)
@@ -82,6 +90,7 @@ void text_diff(FILE *out, const struct report *report, const struct style *style
 	const struct diff *d = report->diff;
 
 	text_title(&t, d->after, d);
+	text_findings(&t, report, PLACE_FIRST);
 	text_table(&t, d->after, d, MAX(style->top, TABLE_ROWS));
 	text_findings(&t, report, PLACE_AFTER_TOTALS);
 	if (d->before->has_detail && d->after->has_detail) {

@@ -60,8 +60,7 @@ static void put_period(const struct term *t, const struct process *now, const st
 	} else {
 		fputs("   compared with ", t->out);
 		put_process(t, then);
-		fputs(d->relation == RELATION_EXECED ? " before its exec" : "",
-		      t->out);
+		fputs(d->relation == RELATION_EXECED ? " before its exec" : "", t->out);
 	}
 	fprintf(t->out, "   %s event%s", count_text(events).s, plural(events));
 }

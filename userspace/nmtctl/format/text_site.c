@@ -13,20 +13,21 @@
 #define CHAIN_ENOUGH 2 /* a second line is used to reach this many frames */
 #define DETAIL_FRAMES 12
 
-/* Frames joined by arrows, from @indent to the right margin. */
+/* Words and frames, from @indent to the right margin. */
 struct chain {
 	const struct term *t;
 	int indent, column, margin;
 	bool wrapped;
 };
 
-static bool chain_add(struct chain *c, const char *name, bool may_wrap, bool last)
+/* Adds @joint and @name, or returns false if they do not fit and may not go on a new line. */
+static bool chain_add(struct chain *c, const char *joint, const char *name, bool may_wrap,
+		      bool last)
 {
-	const char *arrow = term_glyph(c->t, "← ", "<- ");
 	int margin = c->margin - (last ? 0 : name_width(term_glyph(c->t, " ← …", " <- ...")));
 
 	if (c->column > c->indent) {
-		if (c->column + 1 + name_width(arrow) + name_width(name) <= margin) {
+		if (c->column + 1 + name_width(joint) + name_width(name) <= margin) {
 			fputc(' ', c->t->out);
 			c->column++;
 		} else if (may_wrap) {
@@ -36,33 +37,43 @@ static bool chain_add(struct chain *c, const char *name, bool may_wrap, bool las
 		} else {
 			return false;
 		}
-		fputs(arrow, c->t->out);
-		c->column += name_width(arrow);
 	}
+	fputs(joint, c->t->out);
+	c->column += name_width(joint);
 	c->column += term_fit(c->t, name, margin - c->column);
 	return true;
+}
+
+static const char *joint_before(const struct term *t, const struct row *row, size_t index)
+{
+	if (row->stack.gaps & 1U << index)
+		return term_glyph(t, "← … ← ", "<- ... <- ");
+	return index || row->lead ? term_glyph(t, "← ", "<- ") : "";
 }
 
 void text_row(const struct term *t, const struct row *row, int column)
 {
 	const struct short_stack *stack = &row->stack;
-	const char *cut = site_is_cut(row->sites[0]) ? " [cut]" : "";
+	const char *cut = row->is_cut ? " [cut]" : "";
 	struct chain c = { t, column, column, (int)(t->style->columns - strlen(cut)), false };
 	bool fits = true;
 
+	if (row->preface)
+		chain_add(&c, "", row->preface, true, false);
 	if (row->lead)
-		chain_add(&c, row->lead, true, false);
+		chain_add(&c, "", row->lead, true, false);
 	if (!stack->count) {
-		char *origin = new_string("(%s)", site_origin(row->sites[0]));
+		char *origin = new_string("(%s)", row->origin);
 
-		chain_add(&c, origin, true, true);
+		chain_add(&c, joint_before(t, row, 0), origin, true, true);
 		free(origin);
 	}
 	for (size_t i = 0; i < stack->count && fits; i++) {
 		char *name = row_frame_name(row, i);
 		bool may_wrap = i < stack->needed || (i < CHAIN_ENOUGH && !c.wrapped);
 
-		fits = chain_add(&c, name, may_wrap, i + 1 == stack->count && !stack->goes_on);
+		fits = chain_add(&c, joint_before(t, row, i), name, may_wrap,
+				 i + 1 == stack->count && !stack->goes_on);
 		free(name);
 	}
 	if (!fits || stack->goes_on)
@@ -137,7 +148,7 @@ void text_site_detail(const struct term *t, const struct site *site, const struc
 	bool whole = t->style->top == SIZE_MAX;
 	size_t first = whole || !site->first_telling ? 0 : site->first_telling - 1;
 	size_t end = end_of_frames(site, site->first_telling, whole ? SIZE_MAX : DETAIL_FRAMES);
-	char *lead = site_contents(site);
+	char *lead = sites_contents(&site, 1);
 
 	term_heading(t, "Site %u%s%s%s%s", site->id, site->category ? "   " : "",
 		     site->category ?: "", lead ? "   " : "", lead ?: "");

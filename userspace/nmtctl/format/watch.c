@@ -115,10 +115,10 @@ static void put_line(FILE *out, const struct report *report, const struct style 
 		fputs("  degraded", out);
 	if (report->answer.count) {
 		const struct row *top = report->answer.all;
-		char *name = top->stack.count ? frame_brief(top->stack.frames[0]) : NULL;
+		char *name = top->stack.count ? frame_short_name(top->stack.frames[0]) : NULL;
 
-		fprintf(out, "  top %s %s", change_text((int64_t)top->amount, style->scale).s,
-			SAFE(name ?: site_origin(top->sites[0])));
+		fprintf(out, "  top %s %s%s%s", change_text((int64_t)top->amount, style->scale).s,
+			top->preface ?: "", top->preface ? " " : "", SAFE(name ?: top->origin));
 		free(name);
 	}
 	fputc('\n', out);

@@ -6,6 +6,15 @@ int64_t change_between(uint64_t before, uint64_t after)
 	return before == UNKNOWN || after == UNKNOWN ? UNKNOWN_CHANGE : (int64_t)(after - before);
 }
 
+struct delta delta_from_nothing(const struct usage *usage)
+{
+	struct delta delta = {};
+
+	for_each_figure(f, FIGURE_ADDS_UP)
+		delta.of[f] = change_between(0, usage->of[f]);
+	return delta;
+}
+
 bool delta_is_zero(const struct delta *delta)
 {
 	for_each_figure(f, FIGURE_ADDS_UP)

@@ -27,14 +27,14 @@ struct site_change {
 	bool vanished;
 	struct delta delta;
 	int64_t ended_stacks;
-	enum figure figure; /* the one that ranks it */
+	int64_t growth; /* which ranks it */
 };
 
-/* Pages that became resident inside a range that was already committed. */
+/* Pages that came into use inside a range that was already committed. */
 struct inner_growth {
 	uint64_t start, end;
 	const struct region *region; /* the first one in the range */
-	int64_t resident;
+	int64_t resident, swapped;
 };
 
 /* What two profiles have to do with each other. */
@@ -65,6 +65,8 @@ struct group_change group_at(const struct profile *p, bool threads, size_t index
 /* @after less @before, or UNKNOWN_CHANGE. */
 int64_t change_between(uint64_t before, uint64_t after);
 
+/* The change from holding nothing to holding @usage. */
+struct delta delta_from_nothing(const struct usage *usage);
 bool delta_is_zero(const struct delta *delta);
 
 /* Whether addresses and thread ids mean the same in both profiles. */
@@ -78,9 +80,10 @@ static inline int64_t change_or_zero(int64_t change)
 	return change == UNKNOWN_CHANGE ? 0 : change;
 }
 
-static inline int64_t site_growth(const struct site_change *change)
+/* An unknown change counts as none. The figures of a damaged file may wrap, but cannot overflow. */
+static inline int64_t change_sum(int64_t a, int64_t b)
 {
-	return change_or_zero(change->delta.of[change->figure]);
+	return change_or_zero((int64_t)((uint64_t)change_or_zero(a) + (uint64_t)change_or_zero(b)));
 }
 
 #endif

@@ -34,7 +34,8 @@ enum figure_trait {
 	FIGURE_ANY = 0,
 	FIGURE_ADDS_UP = 1 << 0, /* the parts add up to the total, which peaks do not */
 	FIGURE_OF_REGIONS = 1 << 1, /* it is a sum over regions */
-	FIGURE_OF_BLOCKS = 1 << 2, /* it is a sum over blocks, and unknown unless they are tracked */
+	FIGURE_OF_BLOCKS =
+		1 << 2, /* it is a sum over blocks, and unknown unless they are tracked */
 	FIGURE_BY_SITE = 1 << 3, /* sites split it, and not only categories */
 	FIGURE_IS_COUNT = 1 << 4, /* it is not in bytes */
 	FIGURE_RANKS = 1 << 5, /* --by takes it */

@@ -125,18 +125,27 @@ const char *made_up_path_name(const char *path)
 	return NULL;
 }
 
-char *site_contents(const struct site *site)
+char *sites_contents(const struct site *const *sites, size_t count)
 {
-	if (site->kind != SITE_STACK && site->kind != SITE_NO_STACK)
+	const char *path = sites[0]->path;
+	uint64_t stacks = 0, mappings = 0;
+	bool other_files = false;
+
+	if (sites[0]->kind != SITE_STACK && sites[0]->kind != SITE_NO_STACK)
 		return NULL;
-	if (site->ended_stacks)
-		return new_string("%s stack%s of ended threads", count_text(site->ended_stacks).s,
-				  plural(site->ended_stacks));
-	if (site->path && site->path_count && *site->path != '[')
-		return new_string("%s mapping%s of %s", count_text(site->path_count).s,
-				  plural(site->path_count),
-				  made_up_path_name(site->path) ?: site->path);
-	return site->tag ? new_string("[%s]", site->tag) : NULL;
+	for (size_t i = 0; i < count; i++) {
+		stacks += sites[i]->ended_stacks;
+		mappings += sites[i]->path_count;
+		other_files |= sites[i]->path && !same_name(sites[i]->path, path);
+	}
+	if (stacks)
+		return new_string("%s stack%s of ended threads", count_text(stacks).s,
+				  plural(stacks));
+	if (path && mappings && *path != '[')
+		return new_string("%s mapping%s of %s%s", count_text(mappings).s, plural(mappings),
+				  made_up_path_name(path) ?: path,
+				  other_files ? " and others" : "");
+	return sites[0]->tag ? new_string("[%s]", sites[0]->tag) : NULL;
 }
 
 char *region_label(const struct profile *p, const struct region *r)

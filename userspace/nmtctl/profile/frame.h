@@ -21,8 +21,8 @@ const struct frame *site_caller(const struct site *site);
 /* What to call a mapping whose path the kernel made up, such as "/dev/zero (deleted)", or NULL. */
 const char *made_up_path_name(const char *path);
 
-/* What the site holds, if that says more than its stack does, or NULL. The caller frees it. */
-char *site_contents(const struct site *site);
+/* What the sites hold, if that says more than their stack does, or NULL. The caller frees it. */
+char *sites_contents(const struct site *const *sites, size_t count);
 
 /* What stands for a site without frames, such as "before the attach". */
 const char *site_origin(const struct site *site);

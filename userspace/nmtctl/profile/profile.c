@@ -10,7 +10,8 @@ const char *const state_names[] = { "live", "exited", "oom-killed", NULL };
 const char *const level_names[] = { "detail", "summary", NULL };
 const char *const malloc_mode_names[] = { "off", "sampled", "exact", NULL };
 const char *const malloc_source_names[] = { "none", "preload", "attach", NULL };
-const char *const site_kind_names[] = { "stack", "before-attach", "no-stack", "exec", "tracker", NULL };
+const char *const site_kind_names[] = { "stack", "before-attach", "no-stack",
+					"exec",	 "tracker",	  NULL };
 const char *const frame_kind_names[] = { "native", "inlined", "go", "python", "java", "jit", NULL };
 
 /* For structs of nothing but uint64_t. */
@@ -57,6 +58,7 @@ void profile_free(struct profile *p)
 	free(p->regions);
 	free(p->folded);
 	free(p->children);
+	free(p->descendants);
 	free(p->threads);
 	free(p->sightings);
 	free(p->categories);

@@ -23,6 +23,7 @@
 #include "util/strmap.h"
 
 #define NO_ID UINT32_MAX
+#define MAX_DESCENDANTS 1024
 
 /* The built-in categories. Any other name is a tag. */
 #define CATEGORY_IMAGE "Image"
@@ -179,6 +180,13 @@ enum frame_kind {
 	FRAME_JIT, /* generated code of no known runtime */
 };
 
+/* Whose code a frame is in. */
+enum frame_origin {
+	ORIGIN_LIBRARY, /* the system's, a runtime's, or a mere cover for malloc */
+	ORIGIN_BUNDLED, /* a library from outside the system's directories, such as a plugin */
+	ORIGIN_PROGRAM,
+};
+
 /*
  * One call in a stack. A call that the compiler inlined is a frame of its own. It comes before the
  * frame that holds its code, and has that frame's object, build id and offset.
@@ -186,6 +194,7 @@ enum frame_kind {
 struct frame {
 	enum frame_kind kind;
 	bool telling; /* derived: it belongs in a short stack */
+	enum frame_origin origin; /* derived, for telling frames */
 	const char *function, *object, *build_id, *file;
 	uint64_t offset; /* within the object; the address itself where there is no object */
 	uint64_t line;
@@ -197,6 +206,18 @@ enum site_kind {
 	SITE_NO_STACK, /* the summary level, or a limit was reached */
 	SITE_EXEC, /* mapped by the kernel while it loaded the program */
 	SITE_TRACKER, /* nmt's own pages in the process */
+};
+
+/* Memory that is mapped in bulk and handed out in pieces, so that who maps it is not who holds it. */
+enum heap {
+	HEAP_NONE,
+	HEAP_MALLOC,
+	HEAP_PYTHON,
+	HEAP_GO,
+	HEAP_JAVA,
+	HEAP_JAVA_CLASSES,
+	HEAP_JAVASCRIPT,
+	NR_HEAPS
 };
 
 struct site {
@@ -213,6 +234,8 @@ struct site {
 
 	/* Derived. */
 	size_t first_telling; /* the innermost frame outside the allocator and the C library */
+	enum heap extends; /* the heap that its mappings are part of */
+	bool maps_blocks; /* each of its mappings is one large block of malloc */
 	const char *category; /* where over half of its bytes lie, if anywhere */
 	const char *path; /* the file behind over half of its bytes, if any */
 	uint64_t path_count; /* its regions that map that file */
@@ -228,6 +251,14 @@ struct child {
 	struct usage usage;
 };
 
+/* A live process below this one, whether or not it is tracked. */
+struct descendant {
+	uint64_t pid;
+	const char *comm;
+	uint64_t anonymous; /* resident and swapped bytes of private anonymous memory */
+	bool shares_program; /* it has not called exec, and so began with a copy of its parent's pages */
+};
+
 struct profile {
 	struct process process;
 	struct usage total;
@@ -238,8 +269,10 @@ struct profile {
 	struct category *categories; /* derived; the largest committed first */
 	struct thread *threads; /* derived, besides names and liveness; in the same order */
 	struct child *children;
+	struct descendant *descendants;
 	struct stack_sighting *sightings;
-	size_t nr_categories, nr_threads, nr_children, nr_sightings;
+	size_t nr_categories, nr_threads, nr_children, nr_descendants, nr_sightings;
+	bool has_descendants; /* they were looked for */
 
 	bool has_detail; /* false only for a file that was saved without --detail */
 	struct region *regions; /* sorted and disjoint */

@@ -9,14 +9,27 @@
 
 const char *const sort_names[] = { "default", "size", "address", "site", "category", NULL };
 
+const char *const heap_names[NR_HEAPS] = {
+	[HEAP_MALLOC] = "Heap",
+	[HEAP_PYTHON] = "Python Heap",
+	[HEAP_GO] = "Go Heap",
+	[HEAP_JAVA] = "Java Heap",
+	[HEAP_JAVA_CLASSES] = "Java Metaspace",
+	[HEAP_JAVASCRIPT] = "JavaScript Heap",
+};
+
 const struct finding_kind finding_kinds[NR_FINDING_CODES] = {
+	[FINDING_GREW_IN_CHILD] = { "grew-in-child", PLACE_FIRST, false },
+	[FINDING_GREW_IN_CGROUP] = { "grew-in-cgroup", PLACE_FIRST, false },
 	[FINDING_REATTACHED] = { "reattached", PLACE_AFTER_TOTALS, false },
 	[FINDING_HEAP_USE] = { "heap-use", PLACE_AFTER_TOTALS, false },
 	[FINDING_FRAGMENTATION] = { "fragmentation", PLACE_AFTER_TOTALS, false },
 	[FINDING_MALLOC_SAMPLED] = { "malloc-sampled", PLACE_AFTER_TOTALS, true },
 	[FINDING_OLDER_BLOCKS] = { "older-blocks", PLACE_AFTER_TOTALS, true },
+	[FINDING_LITTLE_GROWTH] = { "little-growth", PLACE_AFTER_SITES, true },
 	[FINDING_GREW_INSIDE] = { "grew-inside", PLACE_AFTER_SITES, false },
 	[FINDING_TRACK_MALLOC] = { "track-malloc", PLACE_AFTER_SITES, false },
+	[FINDING_DUMP_HEAP] = { "dump-heap", PLACE_AFTER_SITES, false },
 	[FINDING_ENDED_STACKS] = { "ended-stacks", PLACE_AFTER_SITES, false },
 	[FINDING_MAPPING_LIMIT] = { "mapping-limit", PLACE_AFTER_SITES, false },
 	[FINDING_UNTOUCHED] = { "untouched", PLACE_AFTER_SITES, false },
@@ -29,13 +42,20 @@ const char *row_evidence(const struct row *row)
 	return figure_has(row->figure, FIGURE_OF_BLOCKS) ? "malloc" : "committed";
 }
 
+const char *row_figure_label(const struct row *row)
+{
+	if (!row->swapped)
+		return figures[row->figure].name;
+	return row->swapped < row->amount ? "res+swap" : figures[FIG_SWAPPED].name;
+}
+
 char *row_frame_name(const struct row *row, size_t index)
 {
 	char *name = frame_short_name(row->stack.frames[index]), *counted;
 
-	if (index || row->nr_sites == 1)
+	if (index || row->nr_alike == 1)
 		return name;
-	counted = new_string("%s (%zu sites)", name, row->nr_sites);
+	counted = new_string("%s (%zu sites)", name, row->nr_alike);
 	free(name);
 	return counted;
 }
@@ -46,18 +66,21 @@ char *row_text(const struct row *row)
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
+	if (row->preface)
+		fprintf(out, "%s ", row->preface);
 	if (row->lead)
 		fprintf(out, "%s ← ", row->lead);
 	if (!row->stack.count)
-		fprintf(out, "(%s)", site_origin(row->sites[0]));
+		fprintf(out, "(%s)", row->origin);
 	for (size_t i = 0; i < row->stack.count; i++) {
 		char *name = row_frame_name(row, i);
 
+		fputs(row->stack.gaps & 1U << i ? " ← …" : "", out);
 		fprintf(out, "%s%s", i ? " ← " : "", name);
 		free(name);
 	}
 	fputs(row->stack.goes_on ? " ← …" : "", out);
-	fputs(site_is_cut(row->sites[0]) ? " [cut]" : "", out);
+	fputs(row->is_cut ? " [cut]" : "", out);
 	return must(fclose(out) ? NULL : text);
 }
 

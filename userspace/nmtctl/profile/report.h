@@ -20,30 +20,47 @@ enum sort_key {
 };
 
 extern const char *const sort_names[];
+extern const char *const heap_names[NR_HEAPS];
 
 /* The frames that tell a reader who is responsible, innermost first. */
 struct short_stack {
 	const struct frame *frames[SHORT_STACK_FRAMES];
 	size_t count;
+	size_t own; /* the first frame of the program's own code, or 0 if there is none */
 	size_t needed; /* a writer shows this many, however little room it has */
+	unsigned int gaps; /* bit N is set if library frames are left out before frame N */
 	bool goes_on; /* there are more callers than these */
-};
-
-/* One line of a ranked list. It stands for all the sites whose short stacks read alike. */
-struct row {
-	enum figure figure;
-	uint64_t amount; /* of that figure; it ranks the row */
-	uint64_t second; /* of the list's second figure, if it has one */
-	const struct site **sites; /* the heaviest first; never empty */
-	size_t nr_sites;
-	char *lead; /* what the sites hold, if that says more than their stack; or NULL */
-	struct short_stack stack;
-	bool grew_inside; /* the diff's inner growth says where */
 };
 
 struct rows {
 	struct row *all; /* the largest first */
 	size_t count;
+};
+
+/*
+ * One line of a ranked list. It stands for all the sites whose short stacks read alike, or for a whole
+ * heap. It reads "PREFACE LEAD ← STACK", or "PREFACE (ORIGIN)" if it has no stack.
+ */
+struct row {
+	enum figure figure; /* in the answer, FIG_RESIDENT counts swapped bytes too */
+	uint64_t amount; /* of that figure; it ranks the row */
+	uint64_t second; /* of the list's second figure, if it has one */
+	uint64_t swapped; /* how much of a resident @amount is in swap */
+	enum heap heap; /* the heap that the sites extended */
+	const struct site **sites; /* the heaviest first; never empty */
+	size_t nr_sites;
+
+	char *preface; /* what the stack has to do with the amount, unless it holds it; or NULL */
+	char *lead; /* what the sites hold, if that says more than their stack; or NULL */
+	struct short_stack stack;
+	size_t nr_alike; /* how many of the sites have that stack */
+	const char *origin;
+	bool is_cut;
+
+	struct rows
+		parts; /* a heap's other extenders, or the main callers of a stack that has many */
+	const struct inner_growth **inner; /* where older memory came into use, the most first */
+	size_t nr_inner;
 };
 
 /* The sites that hold the most of one figure. */
@@ -53,13 +70,17 @@ struct site_list {
 };
 
 enum finding_code {
+	FINDING_GREW_IN_CHILD,
+	FINDING_GREW_IN_CGROUP,
 	FINDING_REATTACHED,
 	FINDING_HEAP_USE,
 	FINDING_FRAGMENTATION,
 	FINDING_MALLOC_SAMPLED,
 	FINDING_OLDER_BLOCKS,
+	FINDING_LITTLE_GROWTH,
 	FINDING_GREW_INSIDE,
 	FINDING_TRACK_MALLOC,
+	FINDING_DUMP_HEAP,
 	FINDING_ENDED_STACKS,
 	FINDING_MAPPING_LIMIT,
 	FINDING_UNTOUCHED,
@@ -70,6 +91,7 @@ enum finding_code {
 
 /* Where a finding belongs in a report that is read from the top. */
 enum finding_place {
+	PLACE_FIRST,
 	PLACE_AFTER_TOTALS,
 	PLACE_AFTER_SITES,
 };
@@ -102,6 +124,7 @@ struct report {
 	const struct child **children;
 
 	struct rows answer; /* who grew most or, without a diff, who holds most */
+	uint64_t unblamed; /* growth that is too small to matter, and so is in no row */
 	struct rows shrunk; /* only with a diff */
 	struct site_list *lists; /* only without a diff */
 	struct finding *findings;
@@ -111,6 +134,9 @@ struct report {
 
 /* "malloc" or "committed": how nmt knows that the row's sites are responsible. */
 const char *row_evidence(const struct row *row);
+
+/* The name of the row's figure, in at most nine letters. */
+const char *row_figure_label(const struct row *row);
 
 /* The name of frame @index of the row's stack. The first has the count of sites. Free it. */
 char *row_frame_name(const struct row *row, size_t index);

@@ -1,0 +1,91 @@
+#!/usr/bin/python3 -BS
+# SPDX-License-Identifier: GPL-2.0-only
+"""The answer for live processes whose culprit is easily mistaken."""
+from harness import *
+
+
+def baseline(program):
+    nmtctl("baseline", "--pid", program.pid)
+    return program
+
+
+def diff(program, *words):
+    return report("diff", "--pid", program.pid, *words)
+
+
+def codes(data):
+    return [finding["code"] for finding in data["findings"]]
+
+
+@case
+def stacks_that_read_alike_outrank_one_larger_mapping():
+    program = baseline(Program())
+    program("grab_by_recursion")
+    program("keep")
+    first, second = diff(program)["answer"]
+    same((first["bytes"], len(first["sites"]), second["bytes"]), (50 * MIB, 100, 10 * MIB))
+    shows(first["text"], r"\(100 sites\).* grab_by_recursion")
+
+
+@case
+def the_heaps_extender_is_not_its_holder():
+    program = baseline(Program())
+    program("serve_pages")
+    data = diff(program)
+    shows(data["answer"][0]["text"], "^Heap, only extended by render_page")
+    same(codes(data), ["track-malloc"])
+    program = baseline(Program("nmtctl", "run", "--malloc=exact", "-o", "/dev/null", LEAKS))
+    program("serve_pages")
+    program("allocate")
+    same([(row["bytes"], row["evidence"], row["text"].split()[0]) for row in diff(program)["answer"]],
+         [(80 * MIB, "malloc", "allocate"), (4_000_000, "malloc", "remember_key")])
+
+
+@case
+def growth_in_a_child_is_said_first():
+    parent = Program("sh", "-c", f"echo 0; read go; {LEAKS}; exit", greet=False)
+    parent.process.stdout.readline()
+    baseline(parent).send("go")
+    child = parent("pid")
+    for _ in range(3):
+        parent("keep")
+    first = diff(parent)["findings"][0]
+    same(first["code"], "grew-in-child")
+    shows(first["text"], rf"leaks \(pid {child}\) gained most, 30M")
+
+
+@case
+def stacks_whose_guards_do_not_split_the_mapping():
+    program = Program()
+    size = program("start_unsplit_stacks")
+    main_stack = kernel_figure(program.pid, "status", "VmStk")
+    same(category(program.snapshot(), "Thread Stack")["reserved"], size + main_stack)
+
+
+@case
+def the_page_of_the_probes_is_nmts_own():
+    program = Program().attach()
+    assert "degraded" not in nmtctl("attach", "--pid", program.pid, "--malloc=exact")
+    program("allocate")
+    snapshot = program.snapshot()
+    [page] = [r for r in snapshot["regions"] if r["path"] == "[uprobes]"]
+    [owner] = [s for s in snapshot["sites"] if s["id"] == page["reserve_site"]]
+    same((page["category"], owner["kind"]), ("Tracker", "tracker"))
+    same({site["category"] for site in through(snapshot, "allocate")}, {"Heap"})
+
+
+@case
+def a_diff_across_a_reload_invents_no_growth():
+    nmtctl("unload")
+    program = Program().attach()
+    program("grab_by_recursion")
+    before = program.snapshot()
+    write("before.json", json.dumps(before))
+    nmtctl("unload")
+    program.attach()("keep")
+    data = diff(program, "before.json")
+    same((data["id"], codes(data)), (before["id"], ["reattached"]))
+    same([(row["bytes"], "keep" in row["text"]) for row in data["answer"]], [(10 * MIB, True)])
+
+
+main()

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * One byte can have two claims on it: that of the block which holds it, and that of the mapping in
+ * which the block lies. The block is the better evidence, so a mapping is listed only for what no
+ * tracked block explains. A heap is one row, since how its growth splits among the stacks that
+ * extended it is a matter of chance.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/claims.h"
+#include "analysis/evidence.h"
+#include "analysis/heaps.h"
+#include "analysis/rows.h"
+#include "analysis/short_stack.h"
+#include "util/alloc.h"
+
+#define SIGMAS 3
+#define SLIGHT 16 /* a difference of this fraction or less is not worth telling */
+#define MAX_EXTENDERS 5
+#define MINOR_EXTENDER 20 /* one with less than this fraction of its heap's growth is not named */
+
+/* The sum of the claims whose stacks read alike. */
+struct group {
+	struct gain blocks; /* only its malloc figures count */
+	struct gain mapped; /* outside the heaps */
+	struct gain mapped_blocks; /* the part of @mapped that is large blocks */
+	const struct site *mapper; /* one of the sites of @mapped_blocks */
+};
+
+struct weigher {
+	const struct profile *p;
+	struct claims claims;
+	size_t *group_of; /* for each claim */
+	struct group *groups;
+	size_t nr_groups;
+	bool has_blocks; /* malloc's blocks are known, and can explain its heap */
+	bool has_pages; /* the sites' resident bytes are known */
+	bool is_loss;
+	bool every_row;
+	uint64_t interval; /* between samples, or 0 */
+};
+
+/* Mappings count by their size, unless the pages in use have gained clearly more. */
+static enum figure mapping_figure(const struct gain *gain)
+{
+	int64_t enough = gain->committed + MAX(gain->committed, 0) / SLIGHT;
+
+	return gain_in_use(gain) > enough ? FIG_RESIDENT : FIG_COMMITTED;
+}
+
+static int64_t mapping_gain(const struct weigher *w, const struct gain *gain)
+{
+	int64_t amount = mapping_figure(gain) == FIG_RESIDENT ? gain_in_use(gain) : gain->committed;
+
+	/* What has clearly grown by one figure has not shrunk, whatever it has lost by the other. */
+	if (w->is_loss && -MIN(gain->committed, gain_in_use(gain)) > amount / SLIGHT)
+		return 0;
+	return MAX(amount, 0);
+}
+
+static struct share mapping_share(const struct claim *claim, enum figure figure)
+{
+	bool in_use = figure == FIG_RESIDENT;
+
+	return (struct share){
+		.site = claim->site,
+		.figure = figure,
+		.amount = in_use ? gain_in_use(&claim->gain) : claim->gain.committed,
+		.swapped = in_use ? claim->gain.swapped : 0,
+		.second = MAX(gain_in_use(&claim->gain), 0),
+		.heap = claim->heap,
+	};
+}
+
+/* How far a sample may be from the true figure for @bytes of blocks. */
+static int64_t sampling_error(const struct weigher *w, int64_t bytes)
+{
+	return (int64_t)MIN(SIGMAS * sqrt((double)MAX(bytes, 0) * (double)w->interval), 0x1p56);
+}
+
+static void group_claims(struct weigher *w)
+{
+	struct strmap numbers = {};
+
+	w->group_of = new_array(w->claims.count, sizeof(*w->group_of));
+	w->groups = new_array(w->claims.count, sizeof(*w->groups));
+	for (size_t i = 0; i < w->claims.count; i++) {
+		const struct claim *claim = &w->claims.all[i];
+		const struct short_stack stack = short_stack_of(claim->site);
+		char *key = short_stack_key(claim->site, &stack);
+		struct group *group;
+
+		w->group_of[i] = strmap_get(&numbers, key)->value;
+		free(key);
+		group = &w->groups[w->group_of[i]];
+		gain_add(&group->blocks, &claim->gain, 1);
+		if (claim->heap)
+			continue;
+		gain_add(&group->mapped, &claim->gain, 1);
+		if (claim->site->maps_blocks) {
+			gain_add(&group->mapped_blocks, &claim->gain, 1);
+			group->mapper = claim->site;
+		}
+	}
+	w->nr_groups = numbers.count;
+	strmap_clear(&numbers);
+}
+
+/* Takes up to @bytes off the claim's mappings, and returns the rest. */
+static int64_t claim_yield(struct claim *claim, int64_t bytes)
+{
+	struct gain *gain = &claim->gain;
+	int64_t committed = MIN(MAX(gain->committed, 0), bytes);
+	int64_t in_use = MIN(MAX(gain_in_use(gain), 0), bytes);
+
+	gain->committed -= committed;
+	gain->resident -= in_use;
+	return bytes - MAX(committed, in_use);
+}
+
+/* The blocks of a program's own allocator lie in the mappings that have their tag. */
+static void yield_to_tagged_blocks(struct claims *claims)
+{
+	struct strmap tags = {};
+	int64_t *bytes = new_array(claims->count, sizeof(*bytes));
+
+	for (const struct claim *c = claims->all; c < claims->all + claims->count; c++) {
+		if (c->site->tag && c->gain.malloc > 0) {
+			size_t tag = strmap_get(&tags, c->site->tag)->value;
+
+			bytes[tag] = change_sum(bytes[tag], c->gain.malloc);
+		}
+	}
+	for (struct claim *c = claims->all; c < claims->all + claims->count; c++) {
+		const struct strmap_entry *tag = strmap_find(&tags, c->site->category ?: "");
+
+		if (tag && bytes[tag->value] > 0)
+			bytes[tag->value] = claim_yield(c, bytes[tag->value]);
+	}
+	strmap_clear(&tags);
+	free(bytes);
+}
+
+/* An allocator that is linked into the program has its heap in plain memory from before the attach. */
+static void yield_to_homeless_blocks(struct weigher *w)
+{
+	const struct category *heap = profile_find_category(w->p, CATEGORY_HEAP);
+	int64_t bytes = 0;
+
+	if (w->is_loss || has_other_allocator(w->p))
+		return;
+	for (const struct claim *c = w->claims.all; c < w->claims.all + w->claims.count; c++)
+		bytes = change_sum(bytes, c->gain.malloc);
+	/* Blocks that would fit into the known heap are taken to be there. */
+	if (heap)
+		bytes = change_sum(bytes, change_between(heap->usage.committed, 0));
+	for (struct claim *c = w->claims.all; bytes > 0 && c < w->claims.all + w->claims.count; c++)
+		if (c->site->kind == SITE_BEFORE_ATTACH && !c->heap)
+			bytes = claim_yield(c, bytes);
+}
+
+/* How much of the group's large blocks its malloc figure has counted already. */
+static int64_t counted_as_blocks(const struct weigher *w, const struct group *group)
+{
+	int64_t mapped = mapping_gain(w, &group->mapped_blocks), blocks = group->blocks.malloc;
+
+	if (!w->has_blocks || blocks <= 0)
+		return 0;
+	/* A mapping is its block rounded up to pages, which adds at most a sixteenth. */
+	return MIN(mapped, blocks + blocks / 16 + sampling_error(w, mapped));
+}
+
+/* One sample may be of any passing block, unless a mapping of its own confirms it. */
+static bool is_mere_chance(const struct weigher *w, const struct group *group)
+{
+	return !w->every_row && !group->mapper &&
+	       (uint64_t)group->blocks.malloc < w->interval + w->interval / 2;
+}
+
+static struct rows rows_of_stacks(const struct weigher *w)
+{
+	struct shares shares = {};
+
+	for (size_t i = 0; i < w->claims.count; i++) {
+		const struct claim *claim = &w->claims.all[i];
+		const struct group *group = &w->groups[w->group_of[i]];
+
+		if (!is_mere_chance(w, group))
+			shares_add(&shares,
+				   site_share(claim->site, FIG_MALLOC, claim->gain.malloc));
+		if (!claim->heap && mapping_gain(w, &group->mapped))
+			shares_add(&shares, mapping_share(claim, mapping_figure(&group->mapped)));
+	}
+	for (const struct group *group = w->groups; group < w->groups + w->nr_groups; group++)
+		if (group->mapper && mapping_gain(w, &group->mapped))
+			shares_add(&shares,
+				   site_share(group->mapper, mapping_figure(&group->mapped),
+					      -counted_as_blocks(w, group)));
+	return rows_from_shares(&shares);
+}
+
+/* The most of the heap's gain that the blocks in the other rows can account for. */
+static int64_t explained_by_blocks(const struct weigher *w)
+{
+	struct gain sum = {};
+
+	for (const struct group *group = w->groups; group < w->groups + w->nr_groups; group++) {
+		int64_t in_heap = group->blocks.malloc - counted_as_blocks(w, group);
+
+		if (in_heap > 0)
+			gain_add(&sum,
+				 &(struct gain){ .malloc = in_heap,
+						 .blocks = MAX(group->blocks.blocks, 0) },
+				 1);
+	}
+	return sum.malloc + sum.blocks * BLOCK_OVERHEAD + sampling_error(w, sum.malloc);
+}
+
+/* Makes the first of a heap's rows stand for them all, with the larger of the others as its parts. */
+static struct row join_extenders(struct rows *extenders, uint64_t amount)
+{
+	struct row row = extenders->all[0];
+	size_t named = 0;
+
+	rows_free(&row.parts);
+	row.amount = amount;
+	memmove(extenders->all, extenders->all + 1, --extenders->count * sizeof(row));
+	for (struct row *part = extenders->all; part < extenders->all + extenders->count; part++) {
+		for (size_t i = 0; i < part->nr_sites; i++) {
+			row.sites = array_make_room(row.sites, row.nr_sites,
+						    sizeof(const struct site *));
+			row.sites[row.nr_sites++] = part->sites[i];
+		}
+		row.second += part->second;
+		part->amount = MIN(part->amount, amount);
+		free(part->preface);
+		part->preface = must(strdup(part->stack.count ? "of it by" : "of it"));
+		named += part->amount >= amount / MINOR_EXTENDER;
+	}
+	rows_cut(extenders, MIN(named, MAX_EXTENDERS));
+	row.parts = *extenders;
+	return row;
+}
+
+/* What is left of the heap is free space, or blocks that nmt did not see. No stack speaks for it. */
+static void row_drop_stack(struct row *row)
+{
+	rows_free(&row->parts);
+	free(row->preface);
+	row->preface = must(strdup(heap_names[row->heap]));
+	row->origin = "outside the tracked blocks";
+	row->stack = (struct short_stack){};
+	row->is_cut = false;
+}
+
+static void rows_add_heap(struct rows *rows, const struct weigher *w, enum heap heap)
+{
+	const struct claim *end = w->claims.all + w->claims.count;
+	bool has_blocks = heap == HEAP_MALLOC && w->has_blocks;
+	struct shares shares = {};
+	struct rows extenders;
+	struct gain sum = {};
+	enum figure figure;
+	struct row *row;
+	int64_t amount;
+
+	for (const struct claim *claim = w->claims.all; claim < end; claim++)
+		if (claim->heap == heap)
+			gain_add(&sum, &claim->gain, 1);
+	/* An allocator maps far ahead of its blocks, and what it has not touched costs nothing. */
+	if (has_blocks && w->has_pages) {
+		figure = FIG_RESIDENT;
+		amount = gain_in_use(&sum);
+	} else {
+		figure = mapping_figure(&sum);
+		amount = mapping_gain(w, &sum);
+	}
+	if (has_blocks)
+		amount -= explained_by_blocks(w);
+	for (const struct claim *claim = w->claims.all; amount > 0 && claim < end; claim++)
+		if (claim->heap == heap)
+			shares_add(&shares, mapping_share(claim, figure));
+	extenders = rows_from_shares(&shares);
+	if (!extenders.count)
+		return;
+	row = APPEND(rows->all, rows->count);
+	*row = join_extenders(&extenders, amount);
+	row->swapped = row->figure == FIG_RESIDENT ? MIN(MAX(sum.swapped, 0), amount) : 0;
+	if (has_blocks)
+		row_drop_stack(row);
+}
+
+static bool knows_pages(const struct profile *p)
+{
+	return p->nr_sites && p->sites[0].usage.resident != UNKNOWN;
+}
+
+struct rows rows_by_best_evidence(const struct report *report, const struct request *request,
+				  int sign)
+{
+	const struct profile *p = report->profile;
+	bool comparable = !report->diff || report->diff->total.of[FIG_MALLOC] != UNKNOWN_CHANGE;
+	struct weigher w = {
+		.p = p,
+		.claims = claims_new(report, sign),
+		.has_blocks = p->process.malloc_mode != MALLOC_OFF && comparable,
+		.has_pages = knows_pages(p) && (!report->diff || knows_pages(report->diff->before)),
+		.is_loss = sign < 0,
+		.every_row = request->every_row,
+	};
+	struct rows rows;
+
+	if (p->process.malloc_mode == MALLOC_SAMPLED)
+		w.interval = known_or_zero(p->process.sample_interval);
+	if (w.has_blocks)
+		yield_to_homeless_blocks(&w);
+	else
+		yield_to_tagged_blocks(&w.claims);
+	group_claims(&w);
+	rows = rows_of_stacks(&w);
+	for (enum heap heap = HEAP_MALLOC; heap < NR_HEAPS; heap++)
+		rows_add_heap(&rows, &w, heap);
+	rows_rank(&rows);
+	free(w.groups);
+	free(w.group_of);
+	free(w.claims.all);
+	return rows;
+}

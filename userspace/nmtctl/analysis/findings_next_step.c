@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What would settle an answer whose evidence misleads. No step is advised unless it would. */
+#include "analysis/findings.h"
+
+#define MINOR_HEAP \
+	4 /* a heap that grew by less than this fraction of the first row gets no advice */
+
+static bool heap_matters(const struct finder *f, const struct row *row)
+{
+	const struct profile *p = f->p;
+	bool has_pages = p->sites[0].usage.resident != UNKNOWN;
+	uint64_t size = has_pages ? row->second : row->amount;
+
+	if (row->figure == FIG_RESERVED)
+		return false;
+	if (f->d)
+		return row->amount >= f->report->answer.all->amount / MINOR_HEAP;
+	return size >= NOTABLE_HEAP &&
+	       size >= (has_pages ? p->total.resident : p->total.committed) / 2;
+}
+
+static void advise_malloc(const struct finder *f)
+{
+	const struct process *process = &f->p->process;
+
+	if (process->state != STATE_LIVE)
+		finding_add(
+			f, FINDING_TRACK_MALLOC,
+			"To see who holds the blocks, start the program again with `nmtctl run --malloc`.");
+	else
+		finding_add(f, FINDING_TRACK_MALLOC,
+			    "To see who holds %s, run `nmtctl attach --pid %s%s --malloc`, %s.",
+			    f->d ? "the blocks" : "new blocks", size_text(process->pid, 1).s,
+			    process->level == LEVEL_SUMMARY ? " --level detail" : "",
+			    f->d ? "let it grow, and diff" : "and let it grow");
+}
+
+/* malloc never sees these objects, so only their runtime can tell. */
+static void advise_runtime(const struct finder *f, enum heap heap)
+{
+	static const char *const steps[NR_HEAPS] = {
+		[HEAP_PYTHON] = "trace them with Python's tracemalloc module",
+		[HEAP_GO] = "take a heap profile with Go's runtime/pprof",
+		[HEAP_JAVA] = "take a heap dump with `jcmd PID GC.heap_dump FILE`",
+		[HEAP_JAVA_CLASSES] = "list the class loaders with `jcmd PID VM.classloader_stats`",
+		[HEAP_JAVASCRIPT] = "take a heap snapshot, as node's --heapsnapshot-signal does",
+	};
+
+	finding_add(f, FINDING_DUMP_HEAP, "To see who holds the objects, %s%s.", steps[heap],
+		    f->p->process.state == STATE_LIVE ? "" : ", in the next run");
+}
+
+static void advise_on_heap(const struct finder *f)
+{
+	const struct rows *answer = &f->report->answer;
+
+	for (size_t i = 0; i < answer->count; i++) {
+		const struct row *row = &answer->all[i];
+		bool is_tracked = row->heap == HEAP_MALLOC &&
+				  f->p->process.malloc_mode != MALLOC_OFF;
+
+		if (!row->heap || is_tracked || !f->p->nr_sites || !heap_matters(f, row))
+			continue;
+		if (row->heap == HEAP_MALLOC)
+			advise_malloc(f);
+		else
+			advise_runtime(f, row->heap);
+		return;
+	}
+}
+
+/* The first row has no stack, or only that of the call that mapped its memory long ago. */
+static void explain_growth_inside(const struct finder *f, const struct row *top)
+{
+	if (top->sites[0]->kind != SITE_BEFORE_ATTACH)
+		finding_add(
+			f, FINDING_GREW_INSIDE,
+			"The growth is inside memory that was mapped before the baseline. The stack shown mapped it, and other code may be filling it.");
+	else
+		finding_add(
+			f, FINDING_GREW_INSIDE,
+			"The growth is inside memory that was mapped before the attach, so no new call explains it.");
+}
+
+void find_next_step(const struct finder *f)
+{
+	const struct report *report = f->report;
+
+	if (!report->answer.count && report->unblamed)
+		finding_add(f, FINDING_LITTLE_GROWTH,
+			    "The sites gained only %s in all, and --top all lists them.",
+			    finder_bytes(f, report->unblamed).s);
+	if (report->answer.count && report->answer.all->nr_inner)
+		explain_growth_inside(f, report->answer.all);
+	advise_on_heap(f);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Telling a heap's extension from a mapping that its caller holds. */
+#ifndef NMTCTL_HEAPS_H
+#define NMTCTL_HEAPS_H
+
+#include "profile/profile.h"
+
+/* The C library's allocator puts at most this much beside each block. */
+#define BLOCK_OVERHEAD 32
+
+/* Sets each site's @extends and @maps_blocks. The sites must have their categories. */
+void mark_heap_sites(struct profile *p);
+
+/* Whether the process has loaded a library that replaces malloc. */
+bool has_other_allocator(const struct profile *p);
+
+/* The heap that @r is part of, for a region with no stack. @other_allocator is from the above. */
+enum heap heap_of_region(const struct region *r, bool other_allocator);
+
+#endif
