@@ -104,7 +104,8 @@ def the_standard_library_is_left_out():
         return {**app("Server::handle"), "kind": "inlined", "function": name}
 
     cxx = [frame("operator new", "libstdc++.so.6", 1), inlined("std::__new_allocator<char>::allocate"),
-           *[inlined("std::vector<char>::_M_create_storage")] * 40, inlined("Cache<int>::put"),
+           *[inlined("std::vector<char>::_M_create_storage")] * 40,
+           {**inlined("make_shared"), "file": "/usr/include/c++/12/bits/shared_ptr.h"}, inlined("Cache<int>::put"),
            inlined("std::__invoke<F>"), inlined("core::Server::remember"), app("Server::handle")]
     rust = map(app, ["alloc::raw_vec::finish_grow", "<alloc::vec::Vec<T> as core::clone::Clone>::clone",
                      "shop::remember", "core::ops::function::FnOnce::call_once"])

@@ -39,6 +39,9 @@ static const char *const standard_functions[] = {
 	"__gthread_*",
 };
 
+/* With only line tables, an inlined function has no namespace in its name, but it has a file. */
+static const char *const standard_files[] = { "*/include/c++/*", "/rustc/*" };
+
 static const char *const system_objects[] = { "/lib*", "/usr/lib*", "/usr/local/lib*" };
 
 /* These say how memory was got, but not who wanted it: runtimes, and covers such as xmalloc. */
@@ -56,7 +59,7 @@ struct frame_traits {
 	const struct site *shown_in; /* the last site whose short stack has this function */
 };
 
-/* The traits of each pair of function and object are worked out once. */
+/* The traits of each function are worked out once. */
 struct marker {
 	const char *exe;
 	struct idmap seen;
@@ -96,6 +99,12 @@ static enum frame_origin origin_of(const struct marker *m, const struct frame *f
 	return MATCHES(frame->object, system_objects) ? ORIGIN_LIBRARY : ORIGIN_BUNDLED;
 }
 
+/* Other frames have a file only in some reports, and must read the same in all. */
+static const char *inlined_file(const struct frame *frame)
+{
+	return frame->kind == FRAME_INLINED ? frame->file : NULL;
+}
+
 static struct frame_traits work_out_traits(const struct marker *m, const struct frame *frame)
 {
 	const char *object = frame->object ? basename(frame->object) : "";
@@ -104,7 +113,8 @@ static struct frame_traits work_out_traits(const struct marker *m, const struct 
 	struct frame_traits traits = {
 		.is_entry_point = function && function->role != ROLE_RELEASES,
 		.is_standard = MATCHES(object, standard_objects) ||
-			       MATCHES(name, standard_functions),
+			       MATCHES(name, standard_functions) ||
+			       MATCHES(inlined_file(frame) ?: "", standard_files),
 		.in_libc = MATCHES(object, libc_objects),
 		.origin = origin_of(m, frame, name),
 	};
@@ -122,7 +132,8 @@ static struct frame_traits work_out_traits(const struct marker *m, const struct 
 static struct frame_traits *traits_of(struct marker *m, const struct frame *frame)
 {
 	size_t index =
-		idmap_index(&m->seen, ID_KEY((uintptr_t)frame->function, (uintptr_t)frame->object));
+		idmap_index(&m->seen, ID_KEY((uintptr_t)frame->function, (uintptr_t)frame->object,
+					     (uintptr_t)inlined_file(frame)));
 
 	if (index == m->nr_known)
 		*APPEND(m->known, m->nr_known) = work_out_traits(m, frame);
