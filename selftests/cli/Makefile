@@ -1,12 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # nmtctl on live processes. The workloads are in ../programs.
 TEST_PROGS := stacks.py hostile.py stuck.py parser.py field.py answer.py runtimes.py commands.py errors.py
-TEST_GEN_FILES := direct trap.so
+TEST_PROGS += inlined.py
+INLINED := $(addprefix inlined-,gcc dwarf4 lto clang 32)
+TEST_GEN_FILES := direct trap.so $(INLINED)
 QUICK := stacks.py
 ONLY_ON_parser.py := 6.12
 ONLY_ON_answer.py := 6.12
+ONLY_ON_inlined.py := 6.12
 
 include ../common.mk
 
 $(OUTPUT)/trap.so: trap.c Makefile
 	$(CC) $(CFLAGS) -shared -fPIC -o $@ $< -lelf
+
+$(OUTPUT)/inlined-dwarf4: FLAVOUR := -gdwarf-4 -gz -ffunction-sections -Wl,--gc-sections
+$(OUTPUT)/inlined-lto: FLAVOUR := -flto
+$(OUTPUT)/inlined-clang: CC := clang
+$(OUTPUT)/inlined-32: FLAVOUR := -m32 -idirafter /usr/include/x86_64-linux-gnu
+$(addprefix $(OUTPUT)/,$(INLINED)): inlined.cc Makefile
+	$(CC) -std=c++17 -O2 -g -fno-exceptions -fno-optimize-sibling-calls $(FLAVOUR) -o $@ $<

@@ -150,7 +150,7 @@ def debug_files():
     server = {**os.environ, "DEBUGINFOD_URLS": f"file://{os.getcwd()}/served/",
               "DEBUGINFOD_CACHE_PATH": os.path.abspath("downloads")}
     frame = stripped_frame("linked")
-    same((frame["function"], os.path.basename(frame["file"])), ("plugin_leak", "leaks.h"))
+    same((frame["function"], os.path.basename(frame["file"])), ("plugin_leak", "plugin.c"))
     bare = stripped_frame("bare", env=server)
     same((bare["function"], bare["offset"], bare["build_id"]),
          (None, frame["offset"], "0123456789abcdef"))
@@ -183,7 +183,7 @@ def container_while_it_runs_and_once_its_files_are_gone():
     same(os.listdir("box"), [])
     for snapshot in live, program.snapshot():
         same((charged(snapshot, "plugin_leak"), charged(snapshot, "inside")), (8 * PAGE, 11 * PAGE))
-        shows(through(snapshot, "plugin_leak")[0]["frames"][1]["file"], "leaks.h")
+        shows(through(snapshot, "plugin_leak")[0]["frames"][1]["file"], "plugin.c")
 
 
 @case

@@ -31,6 +31,12 @@ $(ELF_SEEDS): ../programs/plugin.c
 	@mkdir -p $(@D)
 	$(CC) -O2 -g1 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro $(FLAVOUR) -o $@ $<
 
+# And one with inlined calls, some of which have no mangled name.
+$(OUTPUT)/table_fuzz: $(OUTPUT)/seeds/table/inlined
+$(OUTPUT)/seeds/table/inlined: ../cli/inlined.cc
+	@mkdir -p $(@D)
+	$(CC) -std=c++17 -O2 -g -fno-exceptions -shared -fPIC -nostdlib -Wl,-z,noseparate-code -o $@ $<
+
 include ../unit/core.mk
 $(OUTPUT)/walker_fuzz: $(CORE_SOURCES) $(CORE_HEADERS)
 $(OUTPUT)/walker_fuzz: FUZZ_CFLAGS += $(CORE_CFLAGS)

@@ -48,11 +48,15 @@ static void name_rows(Elf *elf, const struct table *table)
 		.elf = elf,
 		.symbols = elf,
 		.dwarf = elf_dwarf(elf),
+		.has_units = elf_section_named(elf, ".debug_info"),
 	};
 	int out = memfd_create("reply", 0);
 	struct places places = {};
 	struct reply reply;
 
+	/* There is no sandbox here to keep libdw from opening what .gnu_debugaltlink names. */
+	if (request.dwarf)
+		dwarf_setalt(request.dwarf, request.dwarf);
 	for (size_t i = 0; i < request.count; i++)
 		offsets[i] = table->rows[i].offset;
 	if (!places_encode(out, &request))

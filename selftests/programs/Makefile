@@ -13,7 +13,7 @@ $(addprefix $(OUTPUT)/,leaks leaks-static leaks-32): $(LEAKS) Makefile
 	$(CC) $(CFLAGS) $(FLAVOUR) -o $@ $(filter %.c,$^)
 
 $(OUTPUT)/plugin-other.so: FLAVOUR := -Dplugin_leak=impost_leak
-$(OUTPUT)/plugin.so $(OUTPUT)/plugin-other.so: plugin.c Makefile
+$(OUTPUT)/plugin.so $(OUTPUT)/plugin-other.so: plugin.c leaks.h Makefile
 	$(CC) $(CFLAGS) $(FLAVOUR) -shared -fPIC -Wl,--build-id=0x0123456789abcdef -o $@ $<
 
 $(OUTPUT)/plugin-stripped.so: $(OUTPUT)/plugin.so

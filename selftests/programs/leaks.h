@@ -13,15 +13,15 @@
 /* A function that stays one, under its own name. What it returns is the command's answer. */
 #define STEP __attribute__((noipa)) uintptr_t
 
-/* Inlined, so that the function that uses it is the caller of mmap. */
-static inline __attribute__((always_inline)) char *map(size_t size, int prot)
+static inline char *mapped(char *start)
 {
-	char *start = mmap(NULL, size, prot, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
 	if (start == MAP_FAILED)
 		abort();
 	return start;
 }
+
+/* A macro, so that the function that uses it is the caller of mmap. */
+#define map(size, prot) mapped(mmap(NULL, size, prot, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))
 
 /* cases.c: kinds of trouble that people report. */
 STEP churn(const char *argument);

@@ -67,6 +67,7 @@ void binary_init(struct binary *binary, const struct nmt_object_info *info, cons
 
 void binary_release(struct binary *binary)
 {
+	extract_close(&binary->shared.extract);
 	extract_close(&binary->debug.extract);
 	extract_close(&binary->file.extract);
 	free(binary->key);
@@ -224,62 +225,76 @@ const struct extract *binary_extract(struct binary *binary)
 	return binary->file.extract.map ? &binary->file.extract : NULL;
 }
 
-/* Look in the cache, and then in @source. Returns whether the debug file was found. */
-static bool find_debug_file(struct binary *binary, enum debug_source source)
+/* Look in the cache, and then in @source. Returns whether the file was found. */
+static bool find_debug_file(struct binary *binary, struct lazy_extract *lazy,
+			    const struct debug_request *request, enum debug_source source)
 {
-	const struct debug_request request = {
-		.summary = &binary->file.extract.summary,
-		.path = binary->path,
-		.build_id = binary_build_id(binary),
-		.owner = binary->owner,
-	};
+	char id[BUILD_ID_TEXT_SIZE];
+	char *suffix = new_string("%s.debug", build_id_text(id, request->build_id) ?: "linked");
 	/* Another container can have this very binary, and its own idea of the debug file. */
-	char *key = source == DEBUG_OWNER ? passing_key(binary, "debug") :
-					    new_string("%s.debug", binary->key);
+	char *key = source == DEBUG_OWNER ? passing_key(binary, suffix) :
+					    new_string("%s.%s", binary->key, suffix);
 
-	if (!binary->lost[BINARY_DEBUG] && !lazy_open_cached(&binary->debug, key)) {
+	if (!binary->lost[BINARY_DEBUG] && !lazy_open_cached(lazy, key)) {
 		int fd;
-		enum child_result result = debug_file_find(&request, source, &fd);
+		enum child_result result = debug_file_find(request, source, &fd);
 
 		if (result == CHILD_DONE)
-			result = lazy_open_fresh(&binary->debug, key, fd);
+			result = lazy_open_fresh(lazy, key, fd);
 		if (parser_failed(result))
 			binary_lose(binary, BINARY_DEBUG, result);
 	}
 	free(key);
-	return binary->debug.found;
+	free(suffix);
+	return lazy->found;
 }
 
-const struct extract *binary_debug_extract(struct binary *binary, uid_t uid, bool debuginfod)
+static const struct extract *debug_extract(struct binary *binary, struct lazy_extract *lazy,
+					   const struct debug_request *request, uid_t uid,
+					   bool debuginfod)
+{
+	if (!lazy->tried && !find_debug_file(binary, lazy, request, DEBUG_SYSTEM)) {
+		lazy->is_owners = find_debug_file(binary, lazy, request, DEBUG_OWNER);
+		if (!lazy->is_owners && debuginfod)
+			find_debug_file(binary, lazy, request, DEBUG_SERVER);
+	}
+	lazy->tried = true;
+	if (lazy->is_owners && binary->info.uid && binary->info.uid != uid)
+		return NULL;
+	return lazy->extract.map ? &lazy->extract : NULL;
+}
+
+struct debug_files binary_debug_files(struct binary *binary, uid_t uid, bool debuginfod)
 {
 	const uint32_t complete = SUMMARY_SYMTAB | SUMMARY_LINES;
-	const struct extract *own = binary_extract(binary);
+	struct debug_request request = { .path = binary->path, .owner = binary->owner };
+	const struct extract *own = binary_extract(binary), *dwarf;
+	struct debug_files files = {};
 
-	if (!own || (own->summary.flags & complete) == complete)
-		return NULL;
-	if (!binary->debug.tried && !find_debug_file(binary, DEBUG_SYSTEM)) {
-		binary->debug_is_owners = find_debug_file(binary, DEBUG_OWNER);
-		if (!binary->debug_is_owners && debuginfod)
-			find_debug_file(binary, DEBUG_SERVER);
+	if (!own)
+		return files;
+	if ((own->summary.flags & complete) != complete) {
+		request.build_id = &own->summary.build_id;
+		request.crc = own->summary.debug_link_crc;
+		request.link = own->summary.debug_link;
+		files.separate = debug_extract(binary, &binary->debug, &request, uid, debuginfod);
 	}
-	binary->debug.tried = true;
-	if (binary->debug_is_owners && binary->info.uid && binary->info.uid != uid)
-		return NULL;
-	return binary->debug.extract.map ? &binary->debug.extract : NULL;
+	dwarf = own->summary.flags & SUMMARY_LINES ? own : files.separate;
+	if (dwarf && dwarf->summary.flags & SUMMARY_UNITS && dwarf->summary.shared_id.size) {
+		request.build_id = &dwarf->summary.shared_id;
+		request.link = dwarf->summary.shared_link;
+		request.shared = true;
+		files.shared = debug_extract(binary, &binary->shared, &request, uid, debuginfod);
+	}
+	return files;
 }
 
 const char *binary_build_id(struct binary *binary)
 {
-	const uint8_t *id = binary->info.build_id;
-	size_t size = binary->info.build_id_size;
+	struct build_id id = { .size = binary->info.build_id_size };
 
-	if (!size && binary_extract(binary)) {
+	memcpy(id.bytes, binary->info.build_id, sizeof(id.bytes));
+	if (!id.size && binary_extract(binary))
 		id = binary->file.extract.summary.build_id;
-		size = binary->file.extract.summary.build_id_size;
-	}
-	if (size < 2 || size > NMT_BUILD_ID_SIZE)
-		return NULL;
-	for (size_t i = 0; i < size; i++)
-		snprintf(binary->build_id + 2 * i, 3, "%02x", id[i]);
-	return binary->build_id;
+	return build_id_text(binary->build_id, &id);
 }

@@ -18,7 +18,7 @@
 enum binary_part {
 	BINARY_TABLE,
 	BINARY_SYMBOLS,
-	BINARY_DEBUG, /* its lines, and all that its debug file would give */
+	BINARY_DEBUG, /* its lines and inlined calls, and all that its debug file would give */
 	NR_BINARY_PARTS
 };
 
@@ -26,6 +26,7 @@ enum binary_part {
 struct lazy_extract {
 	struct extract extract;
 	bool tried, found;
+	bool is_owners; /* it came from a place that the owner may control */
 };
 
 struct binary {
@@ -37,9 +38,8 @@ struct binary {
 	/* Private. */
 	struct source mapped;
 	char *key; /* in the symbol cache */
-	char build_id[2 * NMT_BUILD_ID_SIZE + 1];
-	struct lazy_extract file, debug;
-	bool debug_is_owners;
+	char build_id[BUILD_ID_TEXT_SIZE];
+	struct lazy_extract file, debug, shared;
 };
 
 /* Nothing is read yet. @mapped reads the very file that is mapped, for as long as it is. */
@@ -56,11 +56,17 @@ bool binary_read(struct binary *binary);
 /* Its extract: from the cache if it is there. NULL if it is out of reach, or not ELF. */
 const struct extract *binary_extract(struct binary *binary);
 
+/* The extracts of the files that hold a binary's debug information. Either may be NULL. */
+struct debug_files {
+	const struct extract *separate;
+	const struct extract *shared; /* what dwz took out of that one, or out of the binary */
+};
+
 /*
- * The extract of its separate debug file, if it needs and has one, for naming the frames of user
- * @uid. A file that another user could have planted is not given for that.
+ * Those that the binary needs and has, for naming the frames of user @uid. A file that another user
+ * could have planted is not given for that.
  */
-const struct extract *binary_debug_extract(struct binary *binary, uid_t uid, bool debuginfod);
+struct debug_files binary_debug_files(struct binary *binary, uid_t uid, bool debuginfod);
 
 /* Its build id in hexadecimal, or NULL. */
 const char *binary_build_id(struct binary *binary);

@@ -17,6 +17,7 @@
 struct debug_search {
 	const struct debug_request *request;
 	enum debug_source source;
+	const char *build_id; /* in hexadecimal, or NULL */
 	char *paths[MAX_CHILD_INPUTS / 2]; /* each is tried in two roots */
 	size_t nr_paths;
 };
@@ -31,20 +32,21 @@ static bool file_has_crc(int fd, GElf_Word wanted)
 	return crc == wanted;
 }
 
-/* A debug file is known by the binary's build id or, failing that, by the debug link's checksum. */
-static bool debug_file_matches(int fd, const struct elf_summary *wanted)
+/* A debug file is known by its build id or, failing that, by the debug link's checksum. */
+static bool debug_file_matches(int fd, const struct debug_request *wanted)
 {
 	const void *id;
 	Elf *elf;
 	bool same;
 
-	if (!wanted->build_id_size)
-		return file_has_crc(fd, wanted->debug_link_crc);
+	if (!wanted->build_id->size)
+		return file_has_crc(fd, wanted->crc);
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	same = elf && dwelf_elf_gnu_build_id(elf, &id) == wanted->build_id_size &&
-	       !memcmp(id, wanted->build_id, wanted->build_id_size) &&
-	       (elf_section_typed(elf, SHT_SYMTAB) || elf_section_named(elf, ".debug_line"));
+	same = elf && dwelf_elf_gnu_build_id(elf, &id) == wanted->build_id->size &&
+	       !memcmp(id, wanted->build_id->bytes, wanted->build_id->size) &&
+	       (wanted->shared || elf_section_typed(elf, SHT_SYMTAB) ||
+		elf_section_named(elf, ".debug_line"));
 	elf_end(elf);
 	return same;
 }
@@ -77,7 +79,7 @@ static bool extract_first_match(int out, const struct child_inputs *inputs, cons
 		const struct child_input *file = &inputs->files[i];
 		const struct source source = { read_descriptor, &file->fd };
 
-		if (debug_file_matches(file->fd, search->request->summary))
+		if (debug_file_matches(file->fd, search->request))
 			return extract_write(out, &source, file->size);
 	}
 	return false;
@@ -87,7 +89,8 @@ static bool extract_first_match(int out, const struct child_inputs *inputs, cons
 static void add_path(struct debug_search *search, char *path)
 {
 	if (search->source == DEBUG_OWNER ||
-	    (!strncmp(path, DEBUG_DIRECTORY "/", sizeof(DEBUG_DIRECTORY)) && !access(path, F_OK)))
+	    (!strncmp(path, DEBUG_DIRECTORY "/", sizeof(DEBUG_DIRECTORY)) &&
+	     !strstr(path, "/../") && !access(path, F_OK)))
 		search->paths[search->nr_paths++] = path;
 	else
 		free(path);
@@ -96,11 +99,18 @@ static void add_path(struct debug_search *search, char *path)
 static void add_linked_paths(struct debug_search *search, const char *link)
 {
 	char *copy = must(strdup(search->request->path));
-	const char *directory = dirname(copy);
+	const char *directory = dirname(copy), *common = strstr(link, "/.dwz/");
 
-	add_path(search, new_string("%s/%s", directory, link));
-	add_path(search, new_string("%s/.debug/%s", directory, link));
-	add_path(search, new_string(DEBUG_DIRECTORY "%s/%s", directory, link));
+	if (!search->request->shared) {
+		add_path(search, new_string("%s/%s", directory, link));
+		add_path(search, new_string("%s/.debug/%s", directory, link));
+		add_path(search, new_string(DEBUG_DIRECTORY "%s/%s", directory, link));
+	} else {
+		add_path(search, new_string("%s/%s", *link == '/' ? "" : directory, link));
+		/* Distributions keep these files in one place, whatever the path starts from. */
+		if (common)
+			add_path(search, new_string(DEBUG_DIRECTORY "%s", common));
+	}
 	free(copy);
 }
 
@@ -111,7 +121,7 @@ static enum child_result search_paths(struct debug_search *search, int *out)
 		.parse = extract_first_match,
 		.context = search,
 	};
-	const char *id = search->request->build_id, *link = search->request->summary->debug_link;
+	const char *id = search->build_id, *link = search->request->link;
 	enum child_result result = CHILD_DECLINED;
 
 	if (id)
@@ -154,7 +164,7 @@ static int ask_debuginfod(const char *id)
 static enum child_result search_server(const struct debug_search *search, int *out)
 {
 	struct child_job job = { .parse = extract_first_match, .context = search };
-	int fd = search->request->build_id ? ask_debuginfod(search->request->build_id) : -1;
+	int fd = search->build_id ? ask_debuginfod(search->build_id) : -1;
 	enum child_result result;
 
 	if (fd < 0)
@@ -168,7 +178,10 @@ static enum child_result search_server(const struct debug_search *search, int *o
 enum child_result debug_file_find(const struct debug_request *request, enum debug_source source,
 				  int *out)
 {
-	struct debug_search search = { .request = request, .source = source };
+	char id[BUILD_ID_TEXT_SIZE];
+	struct debug_search search = { .request = request,
+				       .source = source,
+				       .build_id = build_id_text(id, request->build_id) };
 
 	*out = -1;
 	return source == DEBUG_SERVER ? search_server(&search, out) : search_paths(&search, out);

@@ -13,11 +13,13 @@ enum debug_source {
 	DEBUG_SERVER, /* debuginfod */
 };
 
-/* The binary whose debug file is wanted. */
+/* The file that is wanted, and the binary that it is for. */
 struct debug_request {
-	const struct elf_summary *summary;
-	const char *path;
-	const char *build_id; /* in hexadecimal, or NULL */
+	const struct build_id *build_id; /* without one, the file must have the checksum @crc */
+	uint32_t crc;
+	const char *link; /* the name that the file was given, or "" */
+	bool shared; /* it is a shared file of dwz's, and @link is a path */
+	const char *path; /* of the binary */
 	struct owner owner;
 };
 

@@ -3,7 +3,7 @@
 
 #include "binary/elf.h"
 
-#define MAX_INFLATED (256ULL << 20)
+#define MAX_INFLATED (512ULL << 20)
 
 const char *elf_section_name(Elf *elf, const GElf_Shdr *header)
 {
@@ -93,10 +93,5 @@ static bool inflates_within_limit(Elf *elf)
 
 Dwarf *elf_dwarf(Elf *elf)
 {
-	Dwarf *dwarf = inflates_within_limit(elf) ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-
-	/* Otherwise libdw would open whatever .gnu_debugaltlink names. */
-	if (dwarf)
-		dwarf_setalt(dwarf, dwarf);
-	return dwarf;
+	return inflates_within_limit(elf) ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 }

@@ -22,7 +22,7 @@ bool elf_segment_typed(Elf *elf, GElf_Word type, GElf_Phdr *segment);
 bool elf_file_offset(Elf *elf, uint64_t address, uint64_t *offset);
 bool elf_address(Elf *elf, uint64_t offset, uint64_t *address);
 
-/* dwarf_begin_elf(), within a limit on memory, and never opening the files that @elf names. */
+/* dwarf_begin_elf(), within a limit on memory. */
 Dwarf *elf_dwarf(Elf *elf);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elfutils/libdwelf.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,13 +12,14 @@
 #define MAX_FILE (64ULL << 30)
 #define MAX_EXTRACT (512ULL << 20)
 #define MAX_LINES (64ULL << 20)
+#define MAX_UNITS (256ULL << 20)
 #define FIRST_BYTES 4096
 
 struct copier {
 	int out;
 	const struct source *source;
 	uint64_t size, budget;
-	bool failed;
+	bool failed, has_units;
 };
 
 /* Copy a range, unless it lies outside the file or exceeds the budget. */
@@ -29,10 +31,18 @@ static void take_range(struct copier *c, uint64_t offset, uint64_t size)
 	c->failed = !copy_range(c->out, c->source, offset, size);
 }
 
+static bool is_one_of(const char *name, const char *const *names)
+{
+	while (*names && strcmp(name, *names) != 0)
+		names++;
+	return *names;
+}
+
 static bool section_is_used(Elf *elf, const GElf_Shdr *header)
 {
 	static const char *const names[] = {
-		".eh_frame", ".eh_frame_hdr", ".debug_frame", ".debug_line_str", ".gnu_debuglink",
+		".eh_frame",	  ".eh_frame_hdr",     ".debug_frame", ".debug_line_str",
+		".gnu_debuglink", ".gnu_debugaltlink", NULL,
 	};
 	const char *name = elf_section_name(elf, header);
 
@@ -48,10 +58,8 @@ static bool section_is_used(Elf *elf, const GElf_Shdr *header)
 	case SHT_GNU_verdef:
 		return true;
 	default:
-		for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-			if (!strcmp(name, names[i]))
-				return true;
-		return !strcmp(name, ".debug_line") && header->sh_size <= MAX_LINES;
+		return is_one_of(name, names) ||
+		       (!strcmp(name, ".debug_line") && header->sh_size <= MAX_LINES);
 	}
 }
 
@@ -104,6 +112,73 @@ static void take_contents(struct copier *c, Elf *elf)
 			take_range(c, header.sh_offset, header.sh_size);
 }
 
+static bool section_is_for_units(Elf *elf, const GElf_Shdr *header)
+{
+	static const char *const names[] = {
+		".debug_info", ".debug_abbrev", ".debug_str",	   ".debug_str_offsets",
+		".debug_addr", ".debug_ranges", ".debug_rnglists", NULL,
+	};
+
+	return header->sh_type != SHT_NOBITS && is_one_of(elf_section_name(elf, header), names);
+}
+
+/* The bytes that libdw will need for a section that has not been copied yet. */
+static uint64_t inflated_size(const struct copier *c, Elf *elf, const GElf_Shdr *header)
+{
+	union {
+		Elf32_Chdr narrow;
+		Elf64_Chdr wide;
+	} packed = {};
+	uint64_t size;
+
+	if (header->sh_flags & SHF_COMPRESSED && header->sh_offset < c->size &&
+	    sizeof(packed) <= c->size - header->sh_offset)
+		c->source->read(c->source->context, &packed, sizeof(packed), header->sh_offset);
+	size = gelf_getclass(elf) == ELFCLASS32 ? packed.narrow.ch_size : packed.wide.ch_size;
+	return size > header->sh_size ? size : header->sh_size;
+}
+
+/* The units are of use only whole. They are taken last, so that they never cost the symbols. */
+static void take_units(struct copier *c, Elf *elf)
+{
+	uint64_t room = c->budget < MAX_UNITS ? c->budget : MAX_UNITS;
+	GElf_Shdr header;
+
+	/* libdw does not find the supplementary file that .debug_sup names. */
+	if (!elf_section_named(elf, ".debug_info") || elf_section_named(elf, ".debug_sup"))
+		return;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && section_is_for_units(elf, &header) &&
+		    __builtin_sub_overflow(room, inflated_size(c, elf, &header), &room))
+			return;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && section_is_for_units(elf, &header))
+			take_range(c, header.sh_offset, header.sh_size);
+	c->has_units = true;
+}
+
+static void set_build_id(struct build_id *id, const void *bytes, ssize_t size)
+{
+	if (size > 0 && size <= NMT_BUILD_ID_SIZE) {
+		memcpy(id->bytes, bytes, size);
+		id->size = size;
+	}
+}
+
+/* The section holds a path, a NUL and a build id. */
+static void summarize_shared_link(struct elf_summary *summary, Elf *elf)
+{
+	Elf_Scn *section = elf_section_named(elf, ".gnu_debugaltlink");
+	const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	const char *link = data ? data->d_buf : NULL;
+	size_t size = link ? strnlen(link, data->d_size) + 1 : 0;
+
+	if (link && size < data->d_size)
+		set_build_id(&summary->shared_id, link + size, (ssize_t)(data->d_size - size));
+	if (summary->shared_id.size && size <= sizeof(summary->shared_link))
+		memcpy(summary->shared_link, link, size);
+}
+
 static void summarize_links(struct elf_summary *summary, Elf *elf, const struct copier *c)
 {
 	const char *link = dwelf_elf_gnu_debuglink(elf, &summary->debug_link_crc);
@@ -123,16 +198,15 @@ static void write_summary(struct copier *c, Elf *elf)
 	struct elf_summary summary = {};
 
 	if (elf_kind(elf) == ELF_K_ELF) {
-		const void *id;
+		const void *id = NULL;
 		ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
 
 		summary.flags = SUMMARY_ELF |
 				(elf_section_typed(elf, SHT_SYMTAB) ? SUMMARY_SYMTAB : 0) |
-				(elf_section_named(elf, ".debug_line") ? SUMMARY_LINES : 0);
-		if (id_size > 0 && id_size <= NMT_BUILD_ID_SIZE) {
-			memcpy(summary.build_id, id, id_size);
-			summary.build_id_size = id_size;
-		}
+				(elf_section_named(elf, ".debug_line") ? SUMMARY_LINES : 0) |
+				(c->has_units ? SUMMARY_UNITS : 0);
+		set_build_id(&summary.build_id, id, id_size);
+		summarize_shared_link(&summary, elf);
 		summarize_links(&summary, elf, c);
 	}
 	c->failed = pwrite(c->out, &summary, sizeof(summary), (off_t)c->size) != sizeof(summary);
@@ -142,9 +216,10 @@ bool extract_write(int out, const struct source *source, uint64_t size)
 {
 	/* Each step parses what the ones before it have copied. */
 	static void (*const steps[])(struct copier *, Elf *) = {
-		take_first_bytes, take_headers, take_section_names, take_contents, write_summary,
+		take_first_bytes, take_headers, take_section_names,
+		take_contents,	  take_units,	write_summary,
 	};
-	struct copier c = { out, source, size, MAX_EXTRACT, false };
+	struct copier c = { .out = out, .source = source, .size = size, .budget = MAX_EXTRACT };
 
 	if (size > MAX_FILE || ftruncate(out, (off_t)size))
 		return false;
@@ -160,10 +235,21 @@ bool extract_write(int out, const struct source *source, uint64_t size)
 
 static bool summary_is_valid(const struct elf_summary *summary)
 {
-	return summary->build_id_size <= NMT_BUILD_ID_SIZE &&
+	return summary->build_id.size <= NMT_BUILD_ID_SIZE &&
+	       summary->shared_id.size <= NMT_BUILD_ID_SIZE &&
+	       !summary->shared_link[sizeof(summary->shared_link) - 1] &&
 	       !summary->debug_link[sizeof(summary->debug_link) - 1] &&
 	       !summary->interpreter[sizeof(summary->interpreter) - 1] &&
 	       !strchr(summary->debug_link, '/');
+}
+
+const char *build_id_text(char text[BUILD_ID_TEXT_SIZE], const struct build_id *id)
+{
+	if (id->size < 2)
+		return NULL;
+	for (size_t i = 0; i < id->size; i++)
+		snprintf(text + 2 * i, 3, "%02x", id->bytes[i]);
+	return text;
 }
 
 bool extract_open(struct extract *extract, int fd)

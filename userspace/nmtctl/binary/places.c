@@ -11,7 +11,7 @@
 
 #include "binary/elf.h"
 #include "binary/places.h"
-#include "binary/symbols.h"
+#include "binary/scopes.h"
 #include "util/alloc.h"
 
 #define MAX_REPLY (256UL << 20)
@@ -30,14 +30,30 @@ static void encode_frame(FILE *stream, const struct source_frame *frame)
 	encode_string(stream, frame->file, PATH_MAX);
 }
 
+/* Each frame is at the line from which it calls the one before it, and the first at the code's own. */
 static void encode_place(FILE *stream, const struct lookup *found)
 {
-	char name[MAX_SYMBOL] = "";
+	Dwarf_Die *calls[MAX_PLACE_FRAMES];
+	const char *file = found->file;
+	char name[MAX_SYMBOL];
+	int line = found->line;
+	size_t count = 0;
 
+	for (size_t i = 1; i < found->nr_scopes && count < MAX_PLACE_FRAMES; i++)
+		if (!scope_is_split_part(&found->scopes[i], &found->scopes[i - 1]))
+			calls[count++] = &found->scopes[i];
+	if (count == MAX_PLACE_FRAMES)
+		file = scope_call_site(calls[--count], &line);
+	fputc((int)count + 1, stream);
+	while (count--) {
+		scope_name(name, calls[count]);
+		encode_frame(stream, &(struct source_frame){ name, file, line });
+		file = scope_call_site(calls[count], &line);
+	}
+	*name = '\0';
 	if (found->symbol)
 		symbol_name(name, found->symbol, found->length);
-	fputc(1, stream);
-	encode_frame(stream, &(struct source_frame){ name, found->file, found->line });
+	encode_frame(stream, &(struct source_frame){ name, file, line });
 }
 
 bool places_encode(int out, const struct places_request *request)
@@ -57,11 +73,16 @@ bool places_encode(int out, const struct places_request *request)
 	}
 	lookups_sort(&set);
 	find_symbols(&set, request->symbols);
-	find_lines(&set, request->dwarf);
+	if (request->dwarf && request->has_units)
+		find_scopes(&set, request->dwarf);
+	else
+		find_lines(&set, request->dwarf);
 	for (size_t i = 0; i < set.count; i++)
 		*(struct lookup *)set.all[i].context = set.all[i];
-	for (size_t i = 0; i < request->count; i++)
+	for (size_t i = 0; i < request->count; i++) {
 		encode_place(stream, &answers[i]);
+		free(answers[i].scopes);
+	}
 	written = !fclose(stream) && child_write(out, bytes, size);
 	free(bytes);
 	free(set.all);
@@ -150,19 +171,29 @@ bool places_decode(struct places *places, const struct reply *reply, const uint6
 
 /* What a child is to name, and from which extracts. */
 struct places_job {
-	const struct extract *own, *debug;
-	bool lines;
+	const struct extract *own;
+	struct debug_files debug;
+	const struct extract *dwarf; /* the one of them to take lines from, or NULL */
 	uint64_t *offsets;
 	size_t count;
 };
 
-/* The binary's own symbols and lines come first, and the debug file fills in for what it lacks. */
+/* Without the file that they share, the units would give inlined calls with no names. */
+static bool has_whole_units(const struct extract *dwarf, const struct extract *shared)
+{
+	if (!(dwarf->summary.flags & SUMMARY_UNITS))
+		return false;
+	return !dwarf->summary.shared_id.size || (shared && shared->summary.flags & SUMMARY_UNITS);
+}
+
+/* The binary's own symbols come first, and the debug file fills in if it lacks them. */
 static bool write_places(int out, const struct child_inputs *inputs __attribute__((unused)),
 			 const void *context)
 {
 	const struct places_job *job = context;
-	uint32_t missing = job->debug ? job->debug->summary.flags & ~job->own->summary.flags : 0;
-	Elf *elf = extract_elf(job->own), *debug = extract_elf(job->debug);
+	const struct extract *separate = job->debug.separate;
+	Elf *elf = extract_elf(job->own), *debug = extract_elf(separate);
+	uint32_t missing = separate ? separate->summary.flags & ~job->own->summary.flags : 0;
 	struct places_request request = {
 		.offsets = job->offsets,
 		.count = job->count,
@@ -170,8 +201,12 @@ static bool write_places(int out, const struct child_inputs *inputs __attribute_
 		.symbols = missing & SUMMARY_SYMTAB ? debug : elf,
 	};
 
-	if (job->lines && (missing | job->own->summary.flags) & SUMMARY_LINES)
-		request.dwarf = elf_dwarf(missing & SUMMARY_LINES ? debug : elf);
+	if (job->dwarf) {
+		request.dwarf = elf_dwarf(job->dwarf == separate ? debug : elf);
+		request.has_units = has_whole_units(job->dwarf, job->debug.shared);
+	}
+	if (request.dwarf && job->debug.shared)
+		dwarf_setalt(request.dwarf, elf_dwarf(extract_elf(job->debug.shared)));
 	return places_encode(out, &request);
 }
 
@@ -192,14 +227,19 @@ static void choose_sources(struct places_job *job, struct places *places, struct
 			   const struct naming *naming)
 {
 	if (!binary->lost[BINARY_DEBUG]) {
-		job->lines = naming->lines;
-		if (job->lines || !(job->own->summary.flags & SUMMARY_SYMTAB))
-			job->debug = binary_debug_extract(binary, naming->uid, naming->debuginfod);
+		const struct extract *dwarf;
+
+		job->debug = binary_debug_files(binary, naming->uid, naming->debuginfod);
+		dwarf = job->own->summary.flags & SUMMARY_LINES ? job->own : job->debug.separate;
+		if (dwarf && dwarf->summary.flags & SUMMARY_LINES &&
+		    (naming->lines || has_whole_units(dwarf, job->debug.shared)))
+			job->dwarf = dwarf;
 	}
-	if (job->debug != places->debug || job->lines != places->lines)
+	if (job->debug.separate != places->debug.separate ||
+	    job->debug.shared != places->debug.shared || job->dwarf != places->dwarf)
 		places_clear(places);
 	places->debug = job->debug;
-	places->lines = job->lines;
+	places->dwarf = job->dwarf;
 }
 
 /* Returns true if the debug information failed, so that the binary's own symbols are worth a try. */
@@ -221,7 +261,7 @@ static bool places_try(struct places *places, struct binary *binary, const struc
 	free(job.offsets);
 	if (result == CHILD_DONE)
 		return false;
-	with_debug = job.debug || (job.lines && job.own->summary.flags & SUMMARY_LINES);
+	with_debug = job.debug.separate || job.dwarf;
 	binary_lose(binary, with_debug ? BINARY_DEBUG : BINARY_SYMBOLS, result);
 	return with_debug;
 }

@@ -8,7 +8,7 @@
 #include "binary/binary.h"
 #include "util/strmap.h"
 
-/* The most frames that one place can have. */
+/* The most frames that one place can have. Calls that are inlined more deeply are left out. */
 #define MAX_PLACE_FRAMES 64
 
 /* A string that is not known is NULL. @line is valid if there is a @file. */
@@ -30,13 +30,13 @@ struct places {
 	size_t count;
 	struct strmap strings;
 	/* What they were named with. */
-	const struct extract *debug;
-	bool lines;
+	struct debug_files debug;
+	const struct extract *dwarf;
 };
 
 struct naming {
 	uid_t uid; /* of the process whose frames these are */
-	bool lines; /* find files and lines, which takes longer */
+	bool lines; /* find lines even where that means reading all of them */
 	bool debuginfod;
 };
 
@@ -57,6 +57,7 @@ struct places_request {
 	Elf *elf; /* the binary */
 	Elf *symbols; /* the file to take symbols from */
 	Dwarf *dwarf; /* where to take lines from, or NULL */
+	bool has_units; /* whether that can give inlined calls too */
 };
 
 /* For the sandbox: write the reply to @request. */

@@ -64,7 +64,7 @@ static void offer_symbol(struct lookup *lookup, const GElf_Sym *symbol, const ch
 	const char *version;
 
 	offer.symbol = name;
-	offer.length = strnlen(name, 4UL * MAX_SYMBOL);
+	offer.length = strnlen(name, MAX_MANGLED);
 	offer.start = symbol->st_value;
 	offer.local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
 	version = memchr(name, '@', offer.length);
@@ -111,7 +111,7 @@ static void offer_line(struct lookup *lookup, Dwarf_Line *line, uint64_t start)
 	lookup->file = lookup->line > 0 ? dwarf_linesrc(line, NULL, NULL) : NULL;
 }
 
-static void search_lines(struct lookups *set, Dwarf_Lines *lines, size_t nr_lines)
+void search_lines(struct lookups *set, Dwarf_Lines *lines, size_t nr_lines)
 {
 	for (size_t i = 0; i + 1 < nr_lines; i++) {
 		Dwarf_Line *line = dwarf_onesrcline(lines, i);

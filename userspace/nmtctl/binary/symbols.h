@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #define MAX_SYMBOL 1024
+#define MAX_MANGLED (4UL * MAX_SYMBOL)
 
 /* The strings point into what was searched. */
 struct lookup {
@@ -20,6 +21,8 @@ struct lookup {
 	bool local;
 	const char *file;
 	int line;
+	Dwarf_Die *scopes; /* see scopes.h; the caller frees them */
+	size_t nr_scopes;
 	void *context; /* the caller's */
 };
 
@@ -37,8 +40,9 @@ size_t lookups_within(struct lookups *set, uint64_t start, uint64_t size, struct
 
 /* Search .symtab, or else .dynsym. */
 void find_symbols(struct lookups *set, Elf *elf);
-/* Search the line tables, after find_symbols(). @dwarf may be NULL. */
+/* After find_symbols(): search every line table of @dwarf, which may be NULL, or just one. */
 void find_lines(struct lookups *set, Dwarf *dwarf);
+void search_lines(struct lookups *set, Dwarf_Lines *lines, size_t nr_lines);
 
 /* An ELF symbol as a person would write it: demangled, without parameters or compiler suffixes. */
 void symbol_name(char name[MAX_SYMBOL], const char *symbol, size_t length);

@@ -17,7 +17,9 @@
 struct use {
 	uint32_t binary; /* 0 for generated code */
 	uint64_t offset; /* of a byte of the call itself */
-	struct frame *frame;
+	size_t site, depth;
+	struct frame *frame; /* until the inlined frames are added */
+	const struct place *place; /* NULL if it has no names */
 };
 
 struct namer {
@@ -43,9 +45,11 @@ static struct use *list_uses(struct profile *p, const struct nmt_image *image, s
 
 		for (size_t j = 0; j < p->sites[i].nr_frames; j++)
 			*APPEND(uses, *count) = (struct use){
-				raw[j].object,
-				raw[j].offset - !(raw[j].flags & NMT_FRAME_EXACT),
-				&p->sites[i].frames[j],
+				.binary = raw[j].object,
+				.offset = raw[j].offset - !(raw[j].flags & NMT_FRAME_EXACT),
+				.site = i,
+				.depth = j,
+				.frame = &p->sites[i].frames[j],
 			};
 	}
 	if (uses)
@@ -92,7 +96,7 @@ static void report_loss(struct namer *n, const struct binary *binary)
 	free(text);
 }
 
-static void name_binary_frames(struct namer *n, const struct use *uses, size_t count)
+static void name_binary_frames(struct namer *n, struct use *uses, size_t count)
 {
 	struct capture *capture = n->capture;
 	const struct naming naming = { n->process->uid, capture->lines, capture->debuginfod };
@@ -111,11 +115,10 @@ static void name_binary_frames(struct namer *n, const struct use *uses, size_t c
 	places_name(&tracked->places, &tracked->binary, &naming, offsets, nr_offsets);
 	free(offsets);
 	for (size_t i = 0; i < count; i++) {
-		const struct place *place = is_first_use(uses, i) ?
-						    places_find(&tracked->places, uses[i].offset) :
-						    NULL;
+		const struct place *place = places_find(&tracked->places, uses[i].offset);
 
-		if (place)
+		uses[i].place = place;
+		if (place && is_first_use(uses, i))
 			set_source(n->p, uses[i].frame, &place->frames[place->nr_frames - 1]);
 	}
 	report_loss(n, &tracked->binary);
@@ -169,6 +172,34 @@ static void spread_names(const struct use *uses, size_t count)
 	}
 }
 
+static int compare_uses_by_site(const void *a, const void *b)
+{
+	const struct use *x = a, *y = b;
+
+	return COMPARE(x->site, y->site) ?: COMPARE(x->depth, y->depth);
+}
+
+/* Put each inlined call before the frame that holds its code. @uses are the site's, in order. */
+static void add_inlined_frames(struct profile *p, struct site *site, const struct use *uses)
+{
+	struct frame *real = site->frames;
+	size_t count = site->nr_frames;
+
+	site->frames = NULL;
+	site->nr_frames = 0;
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; uses[i].place && j + 1 < uses[i].place->nr_frames; j++) {
+			struct frame *frame = site_add_frame(site);
+
+			*frame = real[i];
+			frame->kind = FRAME_INLINED;
+			set_source(p, frame, &uses[i].place->frames[j]);
+		}
+		*site_add_frame(site) = real[i];
+	}
+	free(real);
+}
+
 void name_frames(struct capture *capture, struct profile *p, const struct nmt_image *image)
 {
 	struct namer namer = { capture, p, image->process, 0 };
@@ -184,6 +215,11 @@ void name_frames(struct capture *capture, struct profile *p, const struct nmt_im
 			name_jit_frames(&namer, &uses[first], end - first);
 		spread_names(&uses[first], end - first);
 	}
+	if (uses)
+		qsort(uses, count, sizeof(*uses), compare_uses_by_site);
+	for (size_t i = 0; i < count; i++)
+		if (!uses[i].depth)
+			add_inlined_frames(p, &p->sites[uses[i].site], &uses[i]);
 	free(uses);
 	cache_trim();
 }

@@ -28,8 +28,8 @@ static int load_table(struct nmt *nmt, struct binary *binary)
 		load.flags = NMT_TABLE_UNREADABLE;
 	extract = binary_extract(binary);
 	if (extract) {
-		load.build_id_size = extract->summary.build_id_size;
-		memcpy(load.build_id, extract->summary.build_id, load.build_id_size);
+		load.build_id_size = extract->summary.build_id.size;
+		memcpy(load.build_id, extract->summary.build_id.bytes, load.build_id_size);
 	}
 	load.rows = (struct nmt_array){ (uintptr_t)table.rows, table.count, sizeof(*table.rows) };
 	err = nmt_load_table(nmt, &load);
@@ -60,7 +60,7 @@ static void supply_binary(struct tracked_binary *tracked)
 	else if (binary->lost[BINARY_TABLE])
 		note("the parser crashed or hung on %s; going on without its unwind table",
 		     binary->path);
-	binary_debug_extract(binary, binary->info.uid, false);
+	binary_debug_files(binary, binary->info.uid, false);
 }
 
 static void supply_wanted(struct nmt *nmt, uint32_t flags, unsigned int timeout_ms)
