@@ -126,4 +126,15 @@ def an_oom_kill_is_saved_before_it_is_dropped():
         same(report("list"), [])
 
 
+@case
+def an_upgrade_saves_an_oom_kill_and_succeeds():
+    killed_for_hogging()
+    for script, action in ("nmt-dkms.prerm", "upgrade"), ("nmtctl.prerm", "remove"), ("nmtctl.postinst", "configure"):
+        done = subprocess.run(["sh", f"{os.environ['NMT_TOP']}/userspace/dist/debian/{script}", action],
+                              stderr=PIPE, text=True, check=True, env={**os.environ, "NMT_STATE_DIR": "upgrade"})
+        [name] = os.listdir("upgrade")
+        shows(done.stderr, f"saved the OOM kill of leaks .*upgrade/{name}")
+        os.remove("upgrade/" + name)
+
+
 main()

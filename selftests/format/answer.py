@@ -269,4 +269,16 @@ def a_slight_gain_does_not_hide_a_loss():
     lacks(answer(Process().maps(8 * M, *MMAP, app("pool")), before)[1], "Shrank")
 
 
+@case
+def untouched_thread_stacks_do_not_outrank_real_growth():
+    def threads(**more):
+        return Process().maps(320 * M, *MMAP, libc("pthread_create"), app("spawn"), resident=M,
+                              category="Thread Stack", **more)
+
+    stacks = "committed", "pthread_create ← spawn ← main"
+    same(answer(threads().maps(30 * M, *MMAP, app("leak")))[0], [(30 * M, "committed", "leak ← main"), (M, *stacks)])
+    same(answer(threads())[0], [(320 * M, *stacks)])
+    same(answer(threads(stack_tid=7, stack_ended=True).maps(30 * M, *MMAP, app("leak")))[0][0][0], 320 * M)
+
+
 main()

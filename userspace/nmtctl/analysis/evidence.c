@@ -18,6 +18,7 @@
 #include "util/alloc.h"
 
 #define SIGMAS 3
+#define REAL_GROWTH (4LL << 20)
 #define SLIGHT 16 /* a difference of this fraction or less is not worth telling */
 #define MAX_EXTENDERS 5
 #define MINOR_EXTENDER 20 /* one with less than this fraction of its heap's growth is not named */
@@ -160,6 +161,32 @@ static void yield_to_homeless_blocks(struct weigher *w)
 	for (struct claim *c = w->claims.all; bytes > 0 && c < w->claims.all + w->claims.count; c++)
 		if (c->site->kind == SITE_BEFORE_ATTACH && !c->heap)
 			bytes = claim_yield(c, bytes);
+}
+
+static bool maps_live_stacks(const struct profile *p, const struct site *site)
+{
+	bool leaks_stacks = site->ended_stacks &&
+			    known_or_zero(p->extras.ended_stack_bytes) > GLIBC_STACK_CACHE;
+
+	return same_name(site->category, CATEGORY_STACK) && !leaks_stacks;
+}
+
+/*
+ * Each new thread commits megabytes that it never touches. That is the news only if little else
+ * happened, so beside real growth the stacks count by their pages in use.
+ */
+static void discount_thread_stacks(struct weigher *w)
+{
+	struct claim *end = w->claims.all + w->claims.count;
+	struct gain stacks = {}, others = {};
+
+	for (const struct claim *c = w->claims.all; c < end; c++)
+		gain_add(maps_live_stacks(w->p, c->site) ? &stacks : &others, &c->gain, 1);
+	if (gain_in_use(&others) <= MAX(gain_in_use(&stacks), REAL_GROWTH))
+		return;
+	for (struct claim *c = w->claims.all; c < end; c++)
+		if (maps_live_stacks(w->p, c->site))
+			c->gain.committed = 0;
 }
 
 /* How much of the group's large blocks its malloc figure has counted already. */
@@ -319,6 +346,8 @@ struct rows rows_by_best_evidence(const struct report *report, const struct requ
 		yield_to_homeless_blocks(&w);
 	else
 		yield_to_tagged_blocks(&w.claims);
+	if (report->diff && w.has_pages)
+		discount_thread_stacks(&w);
 	group_claims(&w);
 	rows = rows_of_stacks(&w);
 	for (enum heap heap = HEAP_MALLOC; heap < NR_HEAPS; heap++)

@@ -4,10 +4,10 @@
 #include <sys/param.h>
 
 #include "analysis/findings.h"
+#include "analysis/heaps.h"
 #include "analysis/rows.h"
 #include "util/alloc.h"
 
-#define GLIBC_STACK_CACHE (40 * MiB)
 #define NOTABLE_UNTOUCHED (1024 * MiB)
 #define OVERCOMMIT_NEVER 2
 
@@ -107,7 +107,7 @@ static void find_ended_stacks(const struct finder *f)
 {
 	const struct extras *extras = &f->p->extras;
 	uint64_t count = known_or_zero(extras->ended_stacks);
-	bool beyond_cache = extras->ended_stack_bytes > GLIBC_STACK_CACHE + MiB;
+	bool beyond_cache = extras->ended_stack_bytes > GLIBC_STACK_CACHE;
 	struct finding *finding;
 
 	if (!count || (f->d && f->d->before->extras.ended_stacks == count))

@@ -8,6 +8,9 @@
 /* The C library's allocator puts at most this much beside each block. */
 #define BLOCK_OVERHEAD 32
 
+/* glibc keeps 40 MiB of ended threads' stacks for reuse. This adds room for their guards. */
+#define GLIBC_STACK_CACHE (41ULL << 20)
+
 /* Sets each site's @extends and @maps_blocks. The sites must have their categories. */
 void mark_heap_sites(struct profile *p);
 

@@ -72,8 +72,10 @@ enum figure figure_by_name(const char *name);
 /* The first figure after @figure that has all of @traits, or FIG_NONE. */
 enum figure figure_next(enum figure figure, unsigned int traits);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @f is being declared */
 #define for_each_figure(f, traits) \
 	for (enum figure f = figure_next(FIG_NONE, traits); f; f = figure_next(f, traits))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool figure_has(enum figure figure, unsigned int traits)
 {
