@@ -198,7 +198,7 @@ def paths_that_the_kernel_made_up_are_put_into_words():
 
 @case
 def inlined_frames_have_their_own_lines():
-    has(report(with_inlined(Example()), "--detail"), "← map_range ← map_file ←",
+    has(report(with_inlined(Example()), "--detail"), "← map_range ← map_file ← open_blob",
         "map_range blob.h:10 (inlined) map_file blob.h:20 (inlined) open_blob blob.c:30 main")
 
 

@@ -13,6 +13,7 @@
 #include "util/alloc.h"
 
 #define INNER_FRAMES 2 /* those that are kept at the start of a long way through libraries */
+#define MAX_INLINED 3
 #define NO_FRAME SIZE_MAX
 
 /* Stacks read alike if they agree in what a row has room for on a screen of 100 columns. */
@@ -48,6 +49,15 @@ static struct landmarks find_landmarks(const struct site *site)
 	return marks;
 }
 
+/* The program's own frame is needed and, if it was inlined not far away, the function that has it. */
+static size_t count_needed(const struct short_stack *stack)
+{
+	for (size_t i = stack->own; i < stack->count && i <= stack->own + MAX_INLINED; i++)
+		if (stack->frames[i]->kind != FRAME_INLINED)
+			return i + 1;
+	return MIN(stack->own + 1, stack->count);
+}
+
 struct short_stack short_stack_of(const struct site *site)
 {
 	const struct landmarks marks = find_landmarks(site);
@@ -69,7 +79,7 @@ struct short_stack short_stack_of(const struct site *site)
 			stack.frames[stack.count++] = &site->frames[i];
 		}
 	}
-	stack.needed = MIN(stack.own + 1, stack.count);
+	stack.needed = count_needed(&stack);
 	return stack;
 }
 
