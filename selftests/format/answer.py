@@ -281,4 +281,12 @@ def untouched_thread_stacks_do_not_outrank_real_growth():
     same(answer(threads(stack_tid=7, stack_ended=True).maps(30 * M, *MMAP, app("leak")))[0][0][0], 320 * M)
 
 
+@case
+def growth_that_a_last_state_cannot_split_is_still_told():
+    killed = Process(state="oom-killed").extends(M, "log").set_regions(resident=None).set("total", resident=48 * M)
+    files = Process().save("before"), killed.save("after")
+    same(codes(as_json("diff", *files)), ["grew-inside"])
+    has(nmtctl("diff", *files), "The process gained 30M of pages")
+
+
 main()

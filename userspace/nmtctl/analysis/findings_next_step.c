@@ -2,6 +2,7 @@
 /* What would settle an answer whose evidence misleads. No step is advised unless it would. */
 #include "analysis/findings.h"
 
+#define NOTABLE_UNSPLIT (4 * MiB)
 #define MINOR_HEAP \
 	4 /* a heap that grew by less than this fraction of the first row gets no advice */
 
@@ -82,10 +83,33 @@ static void explain_growth_inside(const struct finder *f, const struct row *top)
 			"The growth is inside memory that was mapped before the attach, so no new call explains it.");
 }
 
+/* Pages that fill old mappings show only in the total once the page tables are gone. */
+static bool explain_unsplit_growth(const struct finder *f)
+{
+	const struct rows *answer = &f->report->answer;
+	int64_t growth;
+	uint64_t listed = 0;
+
+	if (!f->d || !f->p->nr_sites || f->p->sites[0].usage.resident != UNKNOWN)
+		return false;
+	growth = change_sum(f->d->total.of[FIG_RESIDENT], f->d->total.of[FIG_SWAPPED]);
+	for (size_t i = 0; i < answer->count; i++)
+		listed += answer->all[i].amount;
+	if (growth < (int64_t)NOTABLE_UNSPLIT || (uint64_t)growth / 2 < listed)
+		return false;
+	finding_add(
+		f, FINDING_GREW_INSIDE,
+		"The process gained %s of pages, mostly inside memory that was already mapped. No row shows that, because this snapshot does not have resident bytes by site.",
+		finder_bytes(f, growth).s);
+	return true;
+}
+
 void find_next_step(const struct finder *f)
 {
 	const struct report *report = f->report;
 
+	if (explain_unsplit_growth(f))
+		return;
 	if (!report->answer.count && report->unblamed)
 		finding_add(f, FINDING_LITTLE_GROWTH,
 			    "The sites gained only %s in all, and --top all lists them.",

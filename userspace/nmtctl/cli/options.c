@@ -50,7 +50,7 @@ static const struct flag_info flags[] = {
 	{ OPT_SCALE, 0, "scale", "B|KB|MB|GB", NULL, "one unit for all sizes" },
 	{ OPT_TOP, 0, "top", "N|all", "a number above 0, or all", "rows in each ranked list" },
 	{ OPT_GROUP, 0, "group", "category|thread", NULL,
-	  "thread: the last one to map or commit a region" },
+	  "thread: the last one to map, commit or uncommit" },
 	{ OPT_BY, 0, "by", "FIGURE", "reserved, committed, resident, swapped or malloc",
 	  "rank by reserved|committed|resident|swapped|malloc" },
 	{ OPT_SORT, 0, "sort", "KEY", "size, address, site or category",
