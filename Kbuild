@@ -2,13 +2,24 @@
 
 obj-m := nmt.o
 
-nmt-y := $(addprefix module/, main.o params.o work.o memory.o \
-	hooks.o trial.o track.o tasks.o fork.o vma.o codemap.o stack.o \
-	space.o upkeep.o slice.o check.o proc.o attach.o kept.o describe.o \
-	objects.o object_io.o malloc.o free_log.o probes.o probe_calls.o tagging.o \
-	snapshot.o snapshot_regions.o resident.o events.o \
-	ioctl.o device.o self.o debugfs.o dump.o)
-nmt-y += $(addprefix module/core/, map.o staging.o promote.o regions.o legacy.o \
-	sites.o unwind.o code.o copy.o blocks.o threads.o tags.o)
+# Calls go from each line only to those below it: see Documentation/design.md.
+parts := main
+parts += $(addprefix abi/, ioctl device self_device binary_ioctls debugfs dump)
+parts += $(addprefix source/, arming hooks hook_check mappings tasks fork blocks probes \
+	probe_calls tagging origin)
+parts += $(addprefix report/, snapshot snapshot_regions snapshot_sites rebuild resident page_walk \
+	strings vector describe events)
+parts += $(addprefix sync/, attach space_work check borrow mmap_walk)
+parts += $(addprefix target/, exited tracee identity probe_set promotion waiting_stacks space \
+	space_code code_view free_log helper binaries paths vma)
+parts += $(addprefix ledger/, ledger fold promote staging fork_copy blocks threads tags regions \
+	sites stock)
+parts += $(addprefix unwind/, stack saved_stack walk code_map jit_ranges binary)
+parts += $(addprefix base/, account slab work random rwsem user_array)
+parts += params
+parts += arch/$(SRCARCH)/unwind
 
-ccflags-y := -include $(src)/module/compat.h -DNMT_VERSION='"$(shell cat $(src)/VERSION)"'
+nmt-y := $(parts:%=module/%.o)
+
+ccflags-y := -I$(src)/module -include $(src)/module/compat/compat.h \
+	-DNMT_VERSION='"$(shell cat $(src)/VERSION)"'

@@ -44,7 +44,7 @@ make test-install      install and uninstall, both ways, in a guest
 make bench             nmt's cost beside that of other tools
 make fuzz              the fuzzers, for longer than "make test" runs them
 make soak              everything at once on the debug kernel
-make coverage          line coverage of module/core
+make coverage          line coverage of the module's ledger and unwinder
 make lint, format      check or apply the coding style; FILES='PATH...', CHECKS='shell tidy'
 make deps              install the Debian packages that building and testing need
 make clean             remove what was built from this checkout

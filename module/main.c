@@ -1,68 +1,90 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0
 /* nmt: native memory tracking for any process. This file starts and stops the parts. */
 #include <linux/module.h>
 
-#include "attach.h"
-#include "debugfs.h"
-#include "device.h"
-#include "hooks.h"
-#include "kept.h"
-#include "objects.h"
+#include "abi/debugfs.h"
+#include "abi/device.h"
+#include "base/random.h"
+#include "base/slab.h"
+#include "ledger/fork_copy.h"
 #include "params.h"
-#include "probes.h"
-#include "work.h"
+#include "source/arming.h"
+#include "source/origin.h"
+#include "sync/attach.h"
+#include "sync/space_work.h"
+#include "target/binaries.h"
+#include "target/exited.h"
+#include "target/helper.h"
+#include "target/waiting_stacks.h"
+#include "unwind/saved_stack.h"
 
-/* Procs hold spaces, and a child's space may hold its parent's. */
-static bool reap(void)
+static struct nmt_cache *const caches[] = {
+	&nmt_account_cache,
+	&nmt_budget_cache,
+	&nmt_code_leaf_cache,
+	&nmt_saved_stack_cache,
+	&nmt_item_caches[NMT_ITEM_RECORD],
+	&nmt_item_caches[NMT_ITEM_REGION],
+	&nmt_item_caches[NMT_ITEM_SITE],
+	&nmt_item_caches[NMT_ITEM_BLOCK],
+	&nmt_item_caches[NMT_ITEM_THREAD],
+	&nmt_fork_copy_cache,
+	&nmt_tag_cache,
+	&nmt_binary_cache,
+	&nmt_space_cache,
+	&nmt_tracee_cache,
+	NULL,
+};
+
+static void tracee_housekeeping(struct nmt_tracee *tracee)
 {
-	bool procs = nmt_procs_reap(), spaces = nmt_spaces_reap();
+	struct nmt_space *space = nmt_tracee_space(tracee);
 
-	return procs || spaces;
+	if (!space) {
+		nmt_tracee_bind(tracee);
+	} else if (nmt_space_may_finish_stacks(space)) {
+		nmt_ledger_lock(&space->ledger);
+		nmt_space_queue_work(space);
+		nmt_ledger_unlock(&space->ledger);
+	}
+	nmt_space_put(space);
+	nmt_tracee_limit_budget(tracee);
+	if (READ_ONCE(tracee->state) == NMT_STATE_LIVE)
+		nmt_debugfs_add(tracee->id);
 }
 
-static bool chores(void)
+/* What the module as a whole has to do from time to time. Returns true if there will be more. */
+static bool nmt_housekeeping(void)
 {
-	bool bound = nmt_bind_all();
+	struct nmt_tracee_walk walk = {};
 
-	nmt_kept_trim();
-	nmt_debugfs_update();
-	reap();
-	nmt_objects_reap(false);
-	nmt_hooks_rest();
-	return !bound || nmt_hooks_armed() || nmt_objects_count();
+	if (nmt_binaries_any_wanted())
+		nmt_helper_request();
+	nmt_debugfs_prune();
+	while (nmt_tracee_walk(&walk))
+		tracee_housekeeping(walk.tracee);
+	if (!nmt_exited_trim())
+		nmt_housekeeping_request();
+	nmt_binaries_reap(false);
+	nmt_hooks_disarm_if_idle();
+	return nmt_hooks_armed() || nmt_binaries_count() || nmt_tracees_kept_count();
 }
 
-/* No descriptor is open, so once the hooks and the chores have stopped nothing new can come. */
-static void stop(void)
+/* No descriptor is open, so once the hooks and the housekeeping have stopped nothing new can come. */
+static void nmt_stop_tracking(void)
 {
 	nmt_hooks_exit();
-	nmt_chores_stop();
+	/* It adds directories to debugfs, starts the helper and binds tracees. */
+	nmt_housekeeping_stop();
 	nmt_debugfs_exit();
+	nmt_helper_exit();
 	nmt_detach_all();
-	nmt_probes_reap();
+	/* A fork that was under way has a space, and no tracee that would close it. */
 	nmt_spaces_close_all();
-	while (reap())
-		cond_resched();
-	nmt_objects_reap(true);
-}
-
-static int start(void)
-{
-	int error = nmt_hooks_init();
-
-	if (error)
-		return error;
-	nmt_debugfs_init();
-	/* Last, because from here on the module is in use; nmt-self opens for nobody before that. */
-	error = misc_register(&nmt_self_device);
-	if (!error) {
-		error = misc_register(&nmt_device);
-		if (error)
-			misc_deregister(&nmt_self_device);
-	}
-	if (error)
-		stop();
-	return error;
+	/* Tracees hold spaces, which hold their parents and code maps. This also removes the probes. */
+	nmt_retire_flush();
+	/* Only now does nothing refer to a binary. */
+	nmt_binaries_reap(true);
 }
 
 static int __init nmt_init(void)
@@ -70,17 +92,45 @@ static int __init nmt_init(void)
 	int error;
 
 	nmt_params_init();
-	error = nmt_work_init(chores);
+	nmt_random_init();
+	nmt_spaces_init(nmt_space_work);
+	error = nmt_work_init(nmt_housekeeping);
 	if (error)
 		return error;
-	error = nmt_memory_init();
-	if (!error) {
-		error = start();
-		if (error)
-			nmt_memory_exit();
-	}
+	error = nmt_slab_init(caches);
 	if (error)
-		nmt_work_exit();
+		goto exit_work;
+	error = nmt_accounts_init();
+	if (error)
+		goto exit_slab;
+	error = nmt_origin_init();
+	if (error)
+		goto exit_accounts;
+	error = nmt_hooks_init();
+	if (error)
+		goto exit_origin;
+	nmt_debugfs_init();
+	/* /dev/nmt-self opens for nobody until /dev/nmt has been used, so it can still be taken back. */
+	error = misc_register(&nmt_self_device);
+	if (error)
+		goto stop_tracking;
+	error = misc_register(&nmt_device);
+	if (error)
+		goto deregister_self;
+	return 0;
+
+deregister_self:
+	misc_deregister(&nmt_self_device);
+stop_tracking:
+	nmt_stop_tracking();
+exit_origin:
+	nmt_origin_exit();
+exit_accounts:
+	nmt_accounts_exit();
+exit_slab:
+	nmt_slab_exit();
+exit_work:
+	nmt_work_exit();
 	return error;
 }
 
@@ -88,8 +138,10 @@ static void __exit nmt_exit(void)
 {
 	misc_deregister(&nmt_device);
 	misc_deregister(&nmt_self_device);
-	stop();
-	nmt_memory_exit();
+	nmt_stop_tracking();
+	nmt_origin_exit();
+	nmt_accounts_exit();
+	nmt_slab_exit();
 	nmt_work_exit();
 }
 

@@ -1,9 +1,11 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
-/* The module's limits. Root may change them at any time. */
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's parameters. Root may change the limits at any time. */
 #ifndef NMT_PARAMS_H
 #define NMT_PARAMS_H
 
-#include <linux/types.h>
+#include "compat/env.h"
+
+#define NMT_TAGS_MAX 255
 
 struct nmt_params {
 	unsigned int max_processes;
@@ -16,6 +18,7 @@ struct nmt_params {
 	unsigned int max_staged;
 	unsigned int max_kept;
 	unsigned int max_kept_kb;
+	bool helper;
 	char *skip_hook;
 };
 
@@ -24,6 +27,7 @@ extern struct nmt_params nmt_params;
 #define nmt_limit(name) READ_ONCE(nmt_params.name)
 #define nmt_limit_bytes(name) ((s64)nmt_limit(name##_kb) * 1024)
 
+/* Sets the limits whose defaults depend on the machine's memory. */
 void nmt_params_init(void);
 
-#endif
+#endif /* NMT_PARAMS_H */

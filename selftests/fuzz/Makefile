@@ -37,6 +37,6 @@ $(OUTPUT)/seeds/table/inlined: ../cli/inlined.cc
 	@mkdir -p $(@D)
 	$(CC) -std=c++17 -O2 -g -fno-exceptions -shared -fPIC -nostdlib -Wl,-z,noseparate-code -o $@ $<
 
-include ../unit/core.mk
-$(OUTPUT)/walker_fuzz: $(CORE_SOURCES) $(CORE_HEADERS)
-$(OUTPUT)/walker_fuzz: FUZZ_CFLAGS += $(CORE_CFLAGS)
+include ../unit/module.mk
+$(OUTPUT)/walker_fuzz: $(MODULE_SOURCES) $(MODULE_HEADERS)
+$(OUTPUT)/walker_fuzz: FUZZ_CFLAGS += $(MODULE_CFLAGS)

@@ -7,7 +7,7 @@
 #define ROWS 16
 
 struct input {
-	u32 pc, sp, bp, bx, first_sp, detour;
+	u32 pc, sp, bp, bx, first_sp, uretprobe;
 	u16 absent;
 	u8 narrow, interrupted;
 	struct nmt_rule rules[ROWS];
@@ -33,17 +33,17 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (u32 i = 0; i < ROWS; i++)
 		table->rows[i] = (struct nmt_row){ 16 * i, input.rules[i] };
 	walk = (struct nmt_walk){
-		.pc = plausible(input.pc ^ 4),
-		.sp = plausible(input.sp ^ ((ENV_PAGE - 512) << 3 | 1)),
-		.bp = plausible(input.bp),
-		.bx = plausible(input.bx),
+		.regs.pc = plausible(input.pc ^ 4),
+		.regs.sp = plausible(input.sp ^ ((ENV_PAGE - 512) << 3 | 1)),
+		.regs.bp = plausible(input.bp),
+		.regs.bx = plausible(input.bx),
 		.first_sp = plausible(input.first_sp),
-		.interrupted = input.interrupted & 1,
-		.word = input.narrow & 1 ? 4 : 8,
-		.detour_count = 1,
-		.detours = { { ENV_MEMORY + ENV_PAGE - 512, plausible(input.detour) } },
+		.regs.interrupted = input.interrupted & 1,
+		.regs.word = input.narrow & 1 ? 4 : 8,
+		.uretprobe_count = 1,
+		.uretprobes = { { ENV_MEMORY + ENV_PAGE - 512, plausible(input.uretprobe) } },
 	};
-	if (nmt_table_valid(table))
+	if (!nmt_table_check(table))
 		walk_every_way(&trace, &walk, table);
 	free(table);
 	return 0;

@@ -1,18 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 HOST_ONLY := 1
-TEST_GEN_PROGS := map_test blocks_test unwind_test
+TEST_GEN_PROGS := ledger_test blocks_test sites_test unwind_test
 
 include ../common.mk
-include core.mk
+include module.mk
 
-OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(notdir $(CORE_SOURCES)))
-CFLAGS += $(CORE_CFLAGS) -O1 --coverage -fsanitize=address,undefined -fno-sanitize-recover=all
+OBJECTS := $(patsubst %.c,$(OUTPUT)/%.o,$(notdir $(MODULE_SOURCES)))
+CFLAGS += $(MODULE_CFLAGS) -O1 --coverage -fsanitize=address,undefined -fno-sanitize-recover=all
 # The harness leaves each test by _exit(), which would skip the leak check and the counts.
 CFLAGS += -D_exit=exit
 LDLIBS :=
-vpath %.c $(sort $(dir $(CORE_SOURCES)))
+vpath %.c $(sort $(dir $(MODULE_SOURCES)))
 
-$(OUTPUT)/%.o: %.c $(CORE_HEADERS) $(TEST_HEADERS)
+$(OUTPUT)/%.o: %.c $(MODULE_HEADERS) $(TEST_HEADERS)
 	$(CC) $(CFLAGS) -c $(abspath $<) -o $@
 
 $(TEST_GEN_PROGS): $(OBJECTS)

@@ -1,18 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the rest of the module is to module/core, in a form that tests can starve and inspect. */
+/* What the rest of the module is to ledger/ and unwind/, in a form that tests can starve and inspect. */
 #include <stdlib.h>
 
-#include "map.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/work.h"
+#include "params.h"
+#include "unwind/binary.h"
 
 struct env env;
+struct nmt_params nmt_params;
 
-static struct nmt_object objects[ENV_OBJECTS];
+static struct nmt_binary binaries[ENV_BINARIES];
 static u64 random_state;
 
 void env_reset(u64 seed)
 {
-	env = (struct env){ .staging_limit = ~0U, .sites_limit = ~0U, .threads_limit = ~0U };
-	memset(objects, 0, sizeof(objects));
+	env = (struct env){};
+	memset(&nmt_params, 0xff, offsetof(struct nmt_params, helper));
+	for (u32 i = 0; i < ENV_BINARIES; i++) {
+		binaries[i] = (struct nmt_binary){ .id = i };
+		nmt_binary_slots[i] = &binaries[i];
+	}
 	random_state = seed;
 }
 
@@ -24,16 +33,18 @@ u64 env_random(u64 limit)
 
 bool env_clean(void)
 {
-	for (int i = 0; i < ENV_OBJECTS; i++)
-		if (objects[i].refs.counter)
+	for (int i = 0; i < ENV_BINARIES; i++)
+		if (binaries[i].refs.counter)
 			return false;
 	return !env.allocations;
 }
 
 void *nmt_alloc(struct nmt_account *account, size_t size, unsigned int how)
 {
-	if (env.no_memory || (env.fail_in > 0 && !--env.fail_in))
+	if (env.no_memory || !nmt_account_has_room(account, how & NMT_PURPOSE_MASK) ||
+	    (env.fail_in > 0 && !--env.fail_in))
 		return NULL;
+	assert(size <= ENV_PAGE);
 	account->bytes += size;
 	env.allocations++;
 	return memset(malloc(size), 0xa5, size);
@@ -53,30 +64,42 @@ void nmt_account_move(struct nmt_account *from, struct nmt_account *to, size_t s
 	to->bytes += size;
 }
 
-bool nmt_account_has_room(const struct nmt_account *account, size_t spare)
+bool nmt_account_has_room(const struct nmt_account *account, enum nmt_purpose purpose)
 {
-	return !env.no_room;
+	return !(env.refused & BIT(purpose));
 }
 
-unsigned int nmt_staging_limit(void)
+void *nmt_cache_alloc(struct nmt_cache *cache, struct nmt_account *account, unsigned int how)
 {
-	return env.staging_limit;
+	return nmt_alloc(account, cache->size, how);
 }
 
-unsigned int nmt_sites_limit(void)
+void nmt_cache_free(struct nmt_cache *cache, struct nmt_account *account, void *object)
 {
-	return env.sites_limit;
+	nmt_free(account, object, cache->size);
 }
 
-unsigned int nmt_threads_limit(void)
+void nmt_cache_fill(struct nmt_cache *cache, struct nmt_account *account, struct nmt_spares *spares,
+		    unsigned int count, unsigned int how)
 {
-	return env.threads_limit;
+	void *object;
+
+	while (count-- && (object = nmt_cache_alloc(cache, account, how)))
+		nmt_spares_push(spares, object);
 }
 
-struct nmt_object *nmt_object_at(unsigned int slot)
+/* With one thread, a grace period is over at once. */
+void nmt_retire(struct rcu_work *work, work_func_t release)
 {
-	assert(slot < ENV_OBJECTS);
-	return &objects[slot];
+	release(&work->work);
+}
+
+/* It leaves the tests' own sequence of numbers alone. */
+u64 nmt_random(void)
+{
+	static u64 counter;
+
+	return ++counter * 0x9e3779b97f4a7c15ULL;
 }
 
 bool nmt_peek_bytes(void *to, u64 address, size_t size)

@@ -1,112 +1,91 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * One walk over whatever stack and table it is given, three ways: with a cold cache, with a warm
- * one (the fast path), and from a copy once the table has come. They must agree.
+ * one (the fast path), and from a saved stack once the table has come. They must agree.
  */
 #ifndef NMT_GARBAGE_H
 #define NMT_GARBAGE_H
 
-#include "copy.h"
-#include "sites.h"
+#include "unwind/stack.h"
 
 #define CODE 0x400000ULL
 #define CODE_SIZE 0x10000ULL
 #define VDSO (CODE + 2 * CODE_SIZE)
-#define DETOUR (CODE + 3 * CODE_SIZE)
+#define URETPROBE (CODE + 3 * CODE_SIZE)
 
-static inline struct nmt_code *with_range(struct nmt_account *account, struct nmt_code *old,
-					  u64 start, u32 kind, u32 slot)
+static inline struct nmt_code_map *with_range(struct nmt_account *account, struct nmt_code_map *old,
+					      u64 start, u32 kind, u32 slot)
 {
 	const struct nmt_code_range range = { start, start + CODE_SIZE, -start, slot, kind };
-	struct nmt_code *code = nmt_code_with(account, old, &range, 0);
+	struct nmt_code_map *code = nmt_code_map_with(account, old, &range, 0);
 
-	nmt_code_put(old);
+	nmt_code_map_put(old);
 	return code;
 }
 
-/* Objects 0 and 1, one after the other, then the two special pages. */
-static inline struct nmt_code *usual_code(struct nmt_account *account)
+/* Binaries 0 and 1, one after the other, then the two special pages. */
+static inline struct nmt_code_map *usual_code(struct nmt_account *account)
 {
-	struct nmt_code *code = with_range(account, NULL, CODE, NMT_CODE_OBJECT, 0);
+	struct nmt_code_map *code = with_range(account, NULL, CODE, NMT_CODE_BINARY, 0);
 
-	code = with_range(account, code, CODE + CODE_SIZE, NMT_CODE_OBJECT, 1);
-	code = with_range(account, code, VDSO, NMT_CODE_VDSO32, 0);
-	return with_range(account, code, DETOUR, NMT_CODE_DETOUR, 0);
+	code = with_range(account, code, CODE + CODE_SIZE, NMT_CODE_BINARY, 1);
+	code = with_range(account, code, VDSO, NMT_CODE_VDSO, 0);
+	return with_range(account, code, URETPROBE, NMT_CODE_URETPROBE, 0);
 }
 
 static inline bool same_trace(const struct nmt_trace *a, const struct nmt_trace *b)
 {
-	return a->head.shape == b->head.shape &&
+	return a->head.all == b->head.all && a->hash == b->hash &&
 	       !memcmp(a->frames, b->frames, a->head.depth * sizeof(u64));
 }
 
-/* A memo matches the stack it was learnt on, and then only stacks that give the same frames. */
-static inline void try_memo(const struct nmt_trace *trace, const struct nmt_walk *start,
-			    struct nmt_code *code, const struct nmt_rule_cache *cache)
-{
-	struct nmt_memo memo = {};
-
-	if (trace->head.end != NMT_END_COMPLETE || !nmt_memo_learn(&memo, start, code, cache) ||
-	    !memo.count)
-		return;
-	assert(nmt_memo_matches(&memo, start));
-	for (size_t i = 0; i < 1024 && start->sp - ENV_MEMORY + i < sizeof(env.memory); i += 8) {
-		u8 *byte = &env.memory[start->sp - ENV_MEMORY + i];
-		struct nmt_walk walk = *start;
-		struct nmt_trace other;
-
-		*byte ^= 16;
-		other.head.shape = 0;
-		nmt_unwind(&other, &walk, code, cache);
-		assert(!nmt_memo_matches(&memo, start) || same_trace(trace, &other));
-		*byte ^= 16;
-	}
-}
-
 /* Leaves @walk where the second walk ended. */
-static inline void walk_twice(struct nmt_trace *trace, struct nmt_walk *walk, struct nmt_code *code)
+static inline void walk_twice(struct nmt_trace *trace, struct nmt_walk *walk,
+			      struct nmt_code_map *code)
 {
-	struct nmt_rule_entry entries[64] = {};
-	const struct nmt_rule_cache cache = { entries, ARRAY_SIZE(entries) - 1 };
-	const struct nmt_walk start = *walk;
-	struct nmt_walk first = start;
+	/* As in the module, it keeps what earlier walks of other maps have left in it. */
+	static struct nmt_rule_cache cache;
+	struct nmt_walk first = *walk;
 	struct nmt_trace cold;
 
-	cold.head.shape = 0;
-	trace->head.shape = 0;
-	nmt_unwind(&cold, &first, code, &cache);
-	nmt_unwind(trace, walk, code, &cache);
+	cold.head.all = 0;
+	trace->head.all = 0;
+	nmt_walk_live(&cold, &first, code, &cache);
+	nmt_walk_live(trace, walk, code, &cache);
 	assert(trace->head.depth <= NMT_MAX_FRAMES && !env.peeking);
 	assert(same_trace(trace, &cold));
-	try_memo(trace, &start, code, &cache);
 }
 
-/* A copy holds less than the stack does, so that walk may only stop sooner. */
+/* A saved stack holds less than the stack does, so that walk may only stop sooner. */
 static inline void walk_every_way(struct nmt_trace *trace, const struct nmt_walk *start,
 				  const struct nmt_table *table)
 {
 	struct nmt_account account = {};
-	struct nmt_code *code = usual_code(&account);
+	struct nmt_code_map *code = usual_code(&account);
 	struct nmt_walk walk = *start;
-	struct nmt_copy *copy = NULL;
+	const struct nmt_jit_ranges jit = {};
+	struct nmt_stack *waiting = NULL;
 	struct nmt_trace late;
 
-	nmt_object_at(0)->table = table;
-	nmt_object_at(1)->table = NULL;
+	nmt_binary_at(0)->table = table;
+	nmt_binary_at(1)->table = NULL;
 	walk_twice(&late, &walk, code);
-	if (late.head.end == NMT_END_NO_TABLE)
-		copy = nmt_copy_take(&account, &walk, 0, code, NULL);
-	nmt_object_at(1)->table = table;
+	if (late.head.end == NMT_END_NO_TABLE) {
+		late.hash += nmt_stack_rest_hash(&walk, 0, code, &jit);
+		waiting = nmt_stack_new(&account, &late,
+					nmt_saved_stack_new(&account, &walk, 0, code), 0);
+	}
+	nmt_binary_at(1)->table = table;
 	walk = *start;
 	walk_twice(trace, &walk, code);
-	if (copy) {
-		nmt_unwind_resume(&late, copy);
+	if (waiting) {
+		assert(nmt_stack_resume(waiting, &late));
 		assert(late.head.depth <= trace->head.depth);
 		assert(!memcmp(late.frames, trace->frames, late.head.depth * sizeof(u64)));
 		assert(late.head.end != NMT_END_COMPLETE || same_trace(&late, trace));
 	}
-	nmt_copy_free(copy);
-	nmt_code_put(code);
+	nmt_stack_put(waiting);
+	nmt_code_map_put(code);
 	assert(env_clean());
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A naive address space, page by page, and a "kernel" that tells a map about random calls to it. */
+/* A naive address space, page by page, and a "kernel" that tells a ledger about random calls to it. */
 #ifndef NMT_MODEL_H
 #define NMT_MODEL_H
 
@@ -68,14 +68,14 @@ static inline struct nmt_record vma_record(struct model *model, int first, int e
 	};
 }
 
-static inline void add_references(struct model *model, struct nmt_map *map,
+static inline void add_references(struct model *model, struct nmt_ledger *ledger,
 				  struct nmt_record *draft, u8 site)
 {
 	draft->path = nmt_name_get(draft->kind == NMT_KIND_FILE ? model->path : NULL);
-	draft->site = site_numbered(map, site);
+	draft->site = site_numbered(ledger, site);
 }
 
-static inline void tell_unmap(struct nmt_map *map, int first, int end, u64 call, u8 flags)
+static inline void tell_unmap(struct nmt_ledger *ledger, int first, int end, u64 call, u8 flags)
 {
 	struct nmt_record draft = {
 		.op = NMT_OP_RELEASE,
@@ -85,24 +85,24 @@ static inline void tell_unmap(struct nmt_map *map, int first, int end, u64 call,
 		.call = call,
 	};
 
-	refill(map);
-	nmt_staging_release(map, &draft);
+	restock(ledger);
+	nmt_staging_release(ledger, &draft);
 }
 
-static inline void call_munmap(struct model *model, struct nmt_map *map, int first, int end,
+static inline void call_munmap(struct model *model, struct nmt_ledger *ledger, int first, int end,
 			       u8 flags)
 {
 	memset(&model->pages[first], 0, (end - first) * sizeof(struct page));
-	tell_unmap(map, first, end, model->calls, flags);
+	tell_unmap(ledger, first, end, model->calls, flags);
 }
 
-static inline void call_mmap(struct model *model, struct nmt_map *map, int first, int end,
+static inline void call_mmap(struct model *model, struct nmt_ledger *ledger, int first, int end,
 			     struct page fresh)
 {
 	struct nmt_record draft;
 
 	if (any_mapped(model, first, end))
-		tell_unmap(map, first, end, model->calls, NMT_RECORD_IN_MMAP);
+		tell_unmap(ledger, first, end, model->calls, NMT_RECORD_IN_MMAP);
 	for (struct page *page = &model->pages[first]; page < &model->pages[end]; page++) {
 		struct page old = *page;
 
@@ -114,12 +114,12 @@ static inline void call_mmap(struct model *model, struct nmt_map *map, int first
 	}
 	draft = vma_record(model, first, end);
 	draft.flags = NMT_RECORD_ONE_HOLE;
-	add_references(model, map, &draft, fresh.reserver);
-	nmt_staging_map(map, &draft);
+	add_references(model, ledger, &draft, fresh.reserver);
+	nmt_staging_map(ledger, &draft);
 }
 
 /* One event for each VMA that changes, up to the first hole. */
-static inline void call_mprotect(struct model *model, struct nmt_map *map, int first, int end,
+static inline void call_mprotect(struct model *model, struct nmt_ledger *ledger, int first, int end,
 				 u8 prot, u8 site)
 {
 	while (first < end && model->pages[first].mapped) {
@@ -134,16 +134,16 @@ static inline void call_mprotect(struct model *model, struct nmt_map *map, int f
 			page->prot = prot;
 		}
 		draft = vma_record(model, first, next);
-		if (old.prot != prot && !nmt_staging_collapse(map, &draft)) {
-			add_references(model, map, &draft, site);
-			nmt_staging_map(map, &draft);
+		if (old.prot != prot && !nmt_staging_extend(ledger, &draft)) {
+			add_references(model, ledger, &draft, site);
+			nmt_staging_map(ledger, &draft);
 		}
 		first = next;
 	}
 }
 
 /* Moves the part of one VMA at @first to a random free place, if there is one. */
-static inline void call_mremap(struct model *model, struct nmt_map *map, int first, int end,
+static inline void call_mremap(struct model *model, struct nmt_ledger *ledger, int first, int end,
 			       u8 site)
 {
 	struct page fresh = model->pages[first];
@@ -163,25 +163,26 @@ static inline void call_mremap(struct model *model, struct nmt_map *map, int fir
 	draft = vma_record(model, to, to + count);
 	draft.start = BYTES(to);
 	draft.end = BYTES(to + count);
-	add_references(model, map, &draft, site);
-	nmt_staging_move(map, &draft);
+	add_references(model, ledger, &draft, site);
+	nmt_staging_move(ledger, &draft);
 	if (env_random(4)) /* otherwise MREMAP_DONTUNMAP */
-		call_munmap(model, map, first, first + count, 0);
+		call_munmap(model, ledger, first, first + count, 0);
 }
 
-static inline void call_label(struct model *model, struct nmt_map *map, int first, int end, u8 op)
+static inline void call_label(struct model *model, struct nmt_ledger *ledger, int first, int end,
+			      u8 op)
 {
 	struct nmt_record draft = { .op = op, .start = BYTES(first), .end = BYTES(end) };
 
 	draft.tag = env_random(3);
 	for (int i = first; op == NMT_OP_TAG && i < end; i++)
 		model->pages[i].tag = model->pages[i].mapped ? draft.tag : 0;
-	refill(map);
-	nmt_staging_settle(map);
-	nmt_staging_add(map, &draft);
+	restock(ledger);
+	nmt_staging_settle(ledger);
+	nmt_staging_add(ledger, &draft);
 }
 
-static inline void random_call(struct model *model, struct nmt_map *map)
+static inline void random_call(struct model *model, struct nmt_ledger *ledger)
 {
 	int first = env_random(PAGES - 1);
 	int end = first + 1 + env_random(min(PAGES - 1 - first, env_random(16) ? 6 : 100));
@@ -202,15 +203,15 @@ static inline void random_call(struct model *model, struct nmt_map *map)
 	model->first = first;
 	model->end = end;
 	if (choice < 8)
-		call_mmap(model, map, first, end, fresh);
+		call_mmap(model, ledger, first, end, fresh);
 	else if (choice < 13)
-		call_mprotect(model, map, first, end, prot, site);
+		call_mprotect(model, ledger, first, end, prot, site);
 	else if (choice < 16) /* now and then as a MAP_FIXED that fails */
-		call_munmap(model, map, first, end, env_random(4) ? 0 : NMT_RECORD_IN_MMAP);
+		call_munmap(model, ledger, first, end, env_random(4) ? 0 : NMT_RECORD_IN_MMAP);
 	else if (choice < 18)
-		call_mremap(model, map, first, end, site);
+		call_mremap(model, ledger, first, end, site);
 	else
-		call_label(model, map, first, end, choice == 18 ? NMT_OP_TAG : NMT_OP_DISCARD);
+		call_label(model, ledger, first, end, choice == 18 ? NMT_OP_TAG : NMT_OP_DISCARD);
 	model->peak_reserved = max(model->peak_reserved, model_bytes(model, false, 0));
 	model->peak_committed = max(model->peak_committed, model_bytes(model, true, 0));
 	model->site_peaks[site] = max(model->site_peaks[site], model_bytes(model, true, site));

@@ -60,7 +60,7 @@ FIXTURE_SETUP(walk)
 	self->table->count = COUNT;
 	for (u32 i = 0; i < COUNT; i++)
 		self->table->rows[i] = (struct nmt_row){ 16 * i, rules[i] };
-	self->walk = (struct nmt_walk){ .pc = AT(PLAIN) - 1, .sp = BOTTOM, .word = 8 };
+	self->walk = (struct nmt_walk){ .regs = { .pc = AT(PLAIN) - 1, .sp = BOTTOM, .word = 8 } };
 }
 
 FIXTURE_TEARDOWN(walk)
@@ -75,10 +75,9 @@ static void put(u64 offset, u64 value, size_t word)
 
 static u64 address_of(u64 frame)
 {
-	u64 object = frame & NMT_FRAME_IN_OBJECT ? 1 + nmt_frame_object(frame) - nmt_object_at(0) :
-						   0;
+	const struct nmt_binary *binary = nmt_frame_binary(frame);
 
-	return nmt_frame_offset(frame) + (object ? CODE + (object - 1) * CODE_SIZE : 0);
+	return nmt_frame_offset(frame) + (binary ? CODE + binary->id * CODE_SIZE : 0);
 }
 
 #define EXPECT_WALK(how, ...)                                                    \
@@ -122,7 +121,7 @@ TEST_F(walk, signal_that_interrupted_a_plt_entry)
 
 TEST_F(walk, frame_pointers_bridge_jit_code_and_gaps)
 {
-	self->walk.bp = BOTTOM + 64;
+	self->walk.regs.bp = BOTTOM + 64;
 	put(24, JIT, 8);
 	put(64, BOTTOM + 128, 8);
 	put(72, LATE(GAP), 8);
@@ -131,7 +130,7 @@ TEST_F(walk, frame_pointers_bridge_jit_code_and_gaps)
 	ASSERT_EQ(self->trace.head.flags, NMT_SITE_FRAME_POINTER);
 }
 
-TEST_F(walk, frames_that_need_bp_are_memorised_with_it)
+TEST_F(walk, a_saved_bp_leads_through_jit_code)
 {
 	put(24, AT(SAVES), 8);
 	put(48, BOTTOM + 128, 8);
@@ -160,17 +159,17 @@ TEST_F(walk, a_cut_says_why)
 
 TEST_F(walk, return_probe_is_seen_through)
 {
-	put(24, DETOUR, 8);
-	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN), DETOUR);
-	self->walk.detours[1] = (struct nmt_detour){ BOTTOM + 24, LATE(START) };
-	self->walk.detour_count = 2;
+	put(24, URETPROBE, 8);
+	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN), URETPROBE);
+	self->walk.uretprobes[1] = (struct nmt_uretprobe_slot){ BOTTOM + 24, LATE(START) };
+	self->walk.uretprobe_count = 2;
 	EXPECT_WALK(NMT_END_COMPLETE, AT(PLAIN), LATE(START));
 }
 
 TEST_F(walk, i386_system_call_and_both_signal_frames)
 {
-	self->walk =
-		(struct nmt_walk){ .pc = VDSO + 9, .sp = BOTTOM, .word = 4, .interrupted = true };
+	self->walk.regs =
+		(struct nmt_regs){ .pc = VDSO + 9, .sp = BOTTOM, .word = 4, .interrupted = true };
 	put(12, LATE(PLAIN), 4);
 	put(44, VDSO + 100, 4);
 	put(48 + 60, AT(PLAIN), 4);
@@ -194,15 +193,15 @@ TEST_F(walk, garbage)
 				  env_random(4) ? NMT_CFA_SP : env_random(NMT_CFA_UNKNOWN + 1),
 				  env_random(8) },
 			};
-		ASSERT_TRUE(nmt_table_valid(self->table));
+		ASSERT_EQ(nmt_table_check(self->table), 0);
 		for (size_t i = 0; i < sizeof(env.memory) / 8; i++)
 			((u64 *)env.memory)[i] = plausible(env_random(~0U));
 		env.absent[env_random(ENV_PAGES)] = round % 2;
 		for (int i = 0; i < 50; i++) {
-			self->walk.pc = plausible(env_random(~0U));
-			self->walk.sp = plausible(env_random(~0U) / 8 * 8 + !!i) & ~7ULL;
-			self->walk.bp = plausible(env_random(~0U));
-			self->walk.word = i % 5 ? 8 : 4;
+			self->walk.regs.pc = plausible(env_random(~0U));
+			self->walk.regs.sp = plausible(env_random(~0U) / 8 * 8 + !!i) & ~7ULL;
+			self->walk.regs.bp = plausible(env_random(~0U));
+			self->walk.regs.word = i % 5 ? 8 : 4;
 			walk_every_way(&self->trace, &self->walk, self->table);
 			deep += self->trace.head.depth > 4;
 		}
@@ -212,126 +211,194 @@ TEST_F(walk, garbage)
 
 TEST_F(walk, bad_tables_are_refused)
 {
-	ASSERT_TRUE(nmt_table_valid(self->table));
+	ASSERT_EQ(nmt_table_check(self->table), 0);
 	self->table->rows[3].offset = self->table->rows[2].offset;
-	ASSERT_FALSE(nmt_table_valid(self->table));
+	ASSERT_EQ(nmt_table_check(self->table), -EINVAL);
 	self->table->count = 1;
 	self->table->rows[0].rule.flags = 0x80;
-	ASSERT_FALSE(nmt_table_valid(self->table));
+	ASSERT_EQ(nmt_table_check(self->table), -EOPNOTSUPP);
 	self->table->rows[0].rule = (struct nmt_rule){ .cfa = NMT_CFA_UNKNOWN + 1 };
-	ASSERT_FALSE(nmt_table_valid(self->table));
+	ASSERT_EQ(nmt_table_check(self->table), -EOPNOTSUPP);
 }
 
 TEST_F(walk, code_map_follows_random_changes)
 {
 	struct nmt_account account = {};
-	struct nmt_code *code = NULL;
-	int slots[64] = {}; /* plus one */
+	struct nmt_code_map *code = NULL;
+	int slots[404] = {}; /* plus one */
 
-	for (int i = 0; i < 5000; i++) {
-		u64 start = env_random(60), end = start + 1 + env_random(4), slot = env_random(4);
+	for (int i = 0; i < 3000; i++) {
+		u64 start = env_random(400), end = start + 1 + env_random(4), slot = env_random(4);
 		struct nmt_code_range range = { start, end, 0, slot ? slot - 1 : 0, !!slot };
-		struct nmt_code *old = code;
+		struct nmt_code_map *old = code;
 		bool same = true;
 
 		for (u64 a = start; a < end; a++) {
 			same &= slots[a] == (int)slot;
 			slots[a] = slot;
 		}
-		ASSERT_TRUE(same || !nmt_code_agrees(code, &range));
-		code = nmt_code_with(&account, old, &range, 0);
-		nmt_code_put(old);
-		ASSERT_TRUE(nmt_code_agrees(code, &range));
+		ASSERT_TRUE(same || !nmt_code_map_agrees(code, &range));
+		code = nmt_code_map_with(&account, old, &range, 0);
+		nmt_code_map_put(old);
+		ASSERT_TRUE(nmt_code_map_agrees(code, &range));
 		for (u64 a = 0; a < ARRAY_SIZE(slots); a++)
-			ASSERT_EQ(nmt_code_find(code, a) ? nmt_code_find(code, a)->slot + 1 : 0,
+			ASSERT_EQ(nmt_code_map_find(code, a) ?
+					  nmt_code_map_find(code, a)->slot + 1 :
+					  0,
 				  slots[a]);
 	}
-	nmt_code_put(code);
+	nmt_code_map_put(code);
 	ASSERT_TRUE(env_clean());
 }
 
-/* As the module does for a call whose walk meets an object with no table. */
-static struct nmt_site *waiting_site(FIXTURE_DATA(walk) * self, struct nmt_map *map,
-				     struct nmt_code *code, struct nmt_base *base)
+TEST_F(walk, a_full_code_map_takes_only_removals)
 {
-	struct nmt_walk walk = self->walk;
-	struct nmt_stack *stack;
-	struct nmt_copy *copy;
+	struct nmt_code_range range = { .kind = NMT_CODE_BINARY };
+	struct nmt_code_map *code = NULL, *old;
+	struct nmt_account account = {};
 
-	walk_twice(&self->trace, &walk, code);
-	copy = nmt_copy_take(map->account, &walk, BOTTOM + 3 * ENV_PAGE, code, base);
-	stack = nmt_stack_new(map->account, &self->trace, copy, 0);
-	if (!stack)
-		nmt_copy_free(copy);
-	refill(map);
-	return nmt_site_add(map, stack);
+	/* Downwards, as mmap goes. The environment checks that no allocation is above a page. */
+	for (u64 i = NMT_CODE_RANGES + 1; i; i--) {
+		range.start = 10 * i;
+		range.end = 10 * i + 5;
+		old = code;
+		code = nmt_code_map_with(&account, old, &range, 0);
+		nmt_code_map_put(old);
+	}
+	ASSERT_EQ(code->range_count, NMT_CODE_RANGES);
+	ASSERT_EQ(nmt_code_map_find(code, 10), NULL);
+	range = (struct nmt_code_range){ .start = 501, .end = 502 };
+	for (env.fail_in = 2; !(old = nmt_code_map_with(&account, code, &range, 0));)
+		ASSERT_NE(nmt_code_map_find(code, 501), NULL);
+	ASSERT_EQ(old->range_count, NMT_CODE_RANGES);
+	ASSERT_EQ(nmt_code_map_find(old, 500)->end, 501);
+	ASSERT_EQ(nmt_code_map_next(old, 501)->start, 510);
+	nmt_code_map_put(old);
+	nmt_code_map_put(code);
+	ASSERT_TRUE(env_clean());
 }
 
-TEST_F(walk, waiting_stacks_share_memory_and_merge_when_finished)
+TEST_F(walk, jit_ranges_cover_all_that_was_added)
+{
+	struct nmt_jit_ranges jit = {};
+	u64 starts[100];
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+		starts[i] = (1 + env_random(20)) << 30 | env_random(64) << 16;
+		nmt_jit_ranges_add(&jit, starts[i], starts[i] + ENV_PAGE);
+		for (size_t j = 0; j <= i; j++)
+			ASSERT_TRUE(nmt_jit_ranges_cover(&jit, starts[j], starts[j] + ENV_PAGE));
+	}
+	ASSERT_FALSE(nmt_jit_ranges_cover(&jit, 0, 1));
+	ASSERT_FALSE(nmt_jit_ranges_cover(&jit, 30ULL << 30, (30ULL << 30) + 1));
+}
+
+/* As the module does for a call whose walk meets a binary with no table. */
+static struct nmt_site *waiting_site(FIXTURE_DATA(walk) * self, struct nmt_ledger *ledger,
+				     struct nmt_code_map *code)
+{
+	const u64 top = BOTTOM + 3 * ENV_PAGE;
+	struct nmt_walk walk = self->walk;
+	struct nmt_jit_ranges jit = {};
+	struct nmt_saved_stack *rest;
+
+	nmt_jit_ranges_add(&jit, JIT, JIT + ENV_PAGE);
+	walk_twice(&self->trace, &walk, code);
+	self->trace.hash += nmt_stack_rest_hash(&walk, top, code, &jit);
+	rest = nmt_saved_stack_new(ledger->account, &walk, top, code);
+	return rest ? site_of_trace(ledger, &self->trace, rest) : nmt_site_refused(ledger);
+}
+
+TEST_F(walk, calls_that_differ_only_in_data_share_a_waiting_site)
+{
+	static const u64 callers[] = { AT(START), LATE(START), JIT, JIT + 8 };
+	struct subject subject;
+	struct nmt_ledger *ledger = subject_start(&subject);
+	struct nmt_code_map *code = usual_code(ledger->account);
+	struct nmt_site *sites[ARRAY_SIZE(callers)] = {};
+
+	nmt_binary_at(0)->table = self->table;
+	put(24, LATE(PLAIN), 8);
+	for (u64 i = 0; i < 100; i++) {
+		const size_t caller = i % ARRAY_SIZE(callers);
+		struct nmt_site *site;
+
+		put(56, callers[caller], 8);
+		put(32, i, 8);
+		put(8 * (100 + i), BOTTOM + i, 8);
+		site = waiting_site(self, ledger, code);
+		ASSERT_EQ(site, sites[caller] ?: site);
+		sites[caller] = site;
+		nmt_site_put(ledger, site);
+	}
+	ASSERT_EQ(ledger->sites.waiting, ARRAY_SIZE(callers));
+	nmt_code_map_put(code);
+	destroy(ledger);
+	ASSERT_TRUE(env_clean());
+}
+
+TEST_F(walk, waiting_sites_merge_when_they_are_finished)
 {
 	struct subject subject;
-	struct nmt_map *map = subject_start(&subject);
-	struct nmt_code *code = usual_code(map->account);
-	struct nmt_site *sites[100];
-	long before;
+	struct nmt_ledger *ledger = subject_start(&subject);
+	struct nmt_code_map *code = usual_code(ledger->account);
+	struct nmt_site *sites[99];
 
-	nmt_object_at(0)->table = self->table;
+	nmt_binary_at(0)->table = self->table;
 	put(24, LATE(PLAIN), 8);
-	sites[0] = waiting_site(self, map, code, NULL);
-	before = subject.account.bytes;
-	for (int i = 1; i < 100; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(sites); i++) {
 		put(56, i % 2 ? AT(START) : LATE(START), 8);
-		put(8 * (100 + i), i, 8 * (i < 10));
-		sites[i] = waiting_site(self, map, code, sites[0]->stack->rest->base);
-		nmt_site_charge_malloc(map, sites[i], 10, 1);
+		/* A return address that an earlier call has left behind. */
+		put(32, AT(PLAIN) + i, 8);
+		sites[i] = waiting_site(self, ledger, code);
+		nmt_ledger_charge(ledger, sites[i], NMT_MALLOC, 10);
 	}
-	ASSERT_LT(subject.account.bytes - before, 100 * 1024);
-	ASSERT_EQ(nmt_site_add(map, nmt_stack_get(sites[0]->stack)), sites[0]);
-	nmt_site_put(map, sites[0]);
-	nmt_site_put(map, sites[0]);
-	ASSERT_EQ(map->sites.waiting, 99);
+	ASSERT_EQ(nmt_site_add(ledger, nmt_stack_get(sites[0]->stack)), sites[0]);
+	nmt_site_put(ledger, sites[0]);
+	ASSERT_EQ(ledger->sites.waiting, ARRAY_SIZE(sites));
 	ASSERT_FALSE(nmt_stack_resume(sites[1]->stack, &self->trace));
+
 	memset(env.memory, 0, sizeof(env.memory));
-	nmt_object_at(1)->table = self->table;
-	for (int i = 1; i < 100; i++) {
+	nmt_binary_at(1)->table = self->table;
+	nmt_params.max_sites = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(sites); i++) {
 		ASSERT_TRUE(nmt_stack_resume(sites[i]->stack, &self->trace));
 		ASSERT_EQ(self->trace.head.end, NMT_END_COMPLETE);
-		refill(map);
-		nmt_site_finish(map, sites[i], nmt_stack_new(map->account, &self->trace, NULL, 0));
+		nmt_site_finish(ledger, sites[i],
+				nmt_stack_new(ledger->account, &self->trace, NULL, 0));
 	}
-	ASSERT_EQ(nmt_site_real(sites[1])->malloc, 500);
-	ASSERT_EQ(nmt_site_real(sites[2])->malloc, 490);
-	for (int i = 1; i < 100; i++)
-		nmt_site_put(map, sites[i]);
-	nmt_code_put(code);
-	destroy(map);
+	ASSERT_EQ(ledger->sites.waiting, 0);
+	ASSERT_EQ(nmt_site_real(sites[2])->figures[NMT_MALLOC].now, 500);
+	ASSERT_EQ(nmt_site_real(sites[3])->figures[NMT_MALLOC].now, 490);
+	ASSERT_EQ(ledger->figures[NMT_MALLOC].peak, 990);
+	for (size_t i = 0; i < ARRAY_SIZE(sites); i++)
+		nmt_site_put(ledger, sites[i]);
+	nmt_code_map_put(code);
+	destroy(ledger);
 	ASSERT_TRUE(env_clean());
 }
 
-TEST_F(walk, each_allocation_of_a_copy_may_fail)
+TEST_F(walk, each_allocation_of_a_waiting_stack_may_fail)
 {
 	struct subject subject;
-	struct nmt_map *map = subject_start(&subject);
-	struct nmt_code *code = usual_code(map->account);
-	struct nmt_site *first;
+	struct nmt_ledger *ledger = subject_start(&subject);
+	struct nmt_code_map *code = usual_code(ledger->account);
 	int without = 0;
 
-	self->walk.pc = LATE(PLAIN);
-	first = waiting_site(self, map, code, NULL);
-	memset(env.memory, 1, sizeof(env.memory)); /* too different to share the base */
+	self->walk.regs.pc = LATE(PLAIN);
+	restock(ledger);
 	for (int nth = 1; nth < 12; nth++) {
 		struct nmt_site *site;
 
 		env.fail_in = nth;
-		site = waiting_site(self, map, code, first->stack->rest->base);
+		site = waiting_site(self, ledger, code);
 		without += !site->stack->rest;
-		ASSERT_TRUE(site->stack->head.end == NMT_END_NO_TABLE ||
-			    site->id == NMT_SITE_UNKNOWN);
-		nmt_site_put(map, site);
+		ASSERT_TRUE(site->stack->rest || site->id == NMT_SITE_UNKNOWN);
+		nmt_site_put(ledger, site);
 	}
-	ASSERT_EQ(without, 7); /* the base, its four pages, the copy and the stack */
-	nmt_code_put(code);
-	destroy(map);
+	ASSERT_EQ(without, 9); /* the saved stack, its seven chunks, and the stack */
+	nmt_code_map_put(code);
+	destroy(ledger);
 	ASSERT_TRUE(env_clean());
 }
 

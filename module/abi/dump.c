@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Figures are in bytes. Names that a process chose are escaped to printable ASCII. */
+#include <linux/slab.h>
+#include <linux/string_helpers.h>
+
+#include "dump.h"
+#include "report/describe.h"
+#include "source/arming.h"
+#include "target/binaries.h"
+
+#define SHOWN_RECORDS 256
+
+static const char *const region_kinds[] = {
+	"anon", "brk", "stack", "file", "shmem", "hugetlb", "device", "kernel",
+};
+
+static void dump_name(struct seq_file *file, const char *text)
+{
+	seq_escape_str(file, text, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+}
+
+static void dump_figure(struct seq_file *file, const char *name, u64 value)
+{
+	if (value == NMT_UNKNOWN)
+		seq_printf(file, "%-18s -\n", name);
+	else
+		seq_printf(file, "%-18s %llu\n", name, value);
+}
+
+#define DUMP_FIELD(file, owner, field) dump_figure(file, #field, (owner)->field)
+
+static void dump_range(struct seq_file *file, u64 start, u64 end, u8 prot)
+{
+	seq_printf(file, "%08llx-%08llx %c%c%c%c", start, end, prot & NMT_PROT_READ ? 'r' : '-',
+		   prot & NMT_PROT_WRITE ? 'w' : '-', prot & NMT_PROT_EXEC ? 'x' : '-',
+		   prot & NMT_PROT_SHARED ? 's' : 'p');
+}
+
+static u64 resident_total(const struct nmt_snapshot_data *snapshot)
+{
+	const struct nmt_vector *regions = &snapshot->sections[NMT_SECTION_REGIONS];
+	u64 total = 0;
+	u32 i;
+
+	for (i = 0; i < regions->count; i++)
+		total += nmt_snapshot_region_at(regions, i)->info.resident;
+	return snapshot->head.flags & NMT_SNAPSHOT_RESIDENT ? total : NMT_UNKNOWN;
+}
+
+static void dump_summary(struct seq_file *file, const struct nmt_snapshot_data *snapshot,
+			 const void *element)
+{
+	const struct nmt_process *process = element;
+
+	DUMP_FIELD(file, process, id);
+	DUMP_FIELD(file, process, pid);
+	seq_printf(file, "%-18s ", "comm");
+	dump_name(file, process->comm);
+	seq_printf(file, "\n%-18s %s\n", "level",
+		   process->level == NMT_LEVEL_DETAIL ? "detail" : "summary");
+	DUMP_FIELD(file, process, sequence);
+	DUMP_FIELD(file, process, reserved);
+	DUMP_FIELD(file, process, committed);
+	dump_figure(file, "resident", resident_total(snapshot));
+	DUMP_FIELD(file, &snapshot->head, swapped);
+	DUMP_FIELD(file, &snapshot->head, hugetlb);
+	DUMP_FIELD(file, &snapshot->head, page_tables);
+	DUMP_FIELD(file, process, malloc);
+	DUMP_FIELD(file, process, peak_reserved);
+	DUMP_FIELD(file, process, peak_committed);
+	DUMP_FIELD(file, process, lost_events);
+	DUMP_FIELD(file, process, repaired_bytes);
+	DUMP_FIELD(file, process, tracker_bytes);
+	seq_printf(file, "%-18s %#x\n", "degraded", process->degraded);
+}
+
+static void dump_region(struct seq_file *file, const struct nmt_snapshot_data *snapshot,
+			const void *element)
+{
+	const struct nmt_region_info *region = element;
+
+	dump_range(file, region->start, region->end, region->prot);
+	seq_printf(file, " %s %llu %llu %llu %d %u %u ", region_kinds[region->kind],
+		   region->resident, region->swapped, region->sequence, region->tid,
+		   region->reserve_site, region->commit_site);
+	dump_name(file, nmt_vector_at(&snapshot->sections[NMT_SECTION_STRINGS], region->path));
+	seq_putc(file, '\n');
+}
+
+static void dump_site(struct seq_file *file, const struct nmt_snapshot_data *snapshot,
+		      const void *element)
+{
+	static const char *const site_kinds[] = {
+		"stack", "before-attach", "exec", "summary", "unknown",
+	};
+	static const char *const ends[] = { "complete", "depth", "unreadable", "no-rule",
+					    "no-table" };
+	const struct nmt_snapshot_site *site = element;
+	const struct nmt_site_info *info = &site->info;
+	unsigned int i;
+
+	seq_printf(file, "%u %s %s %llu %llu %llu\n", info->id, site_kinds[info->kind],
+		   info->frames ? ends[info->end] : "-", info->peak_reserved, info->peak_committed,
+		   info->malloc);
+	for (i = 0; i < info->frames; i++) {
+		const u64 frame = site->stack->frames[i];
+		const struct nmt_binary *binary = nmt_frame_binary(frame);
+
+		seq_putc(file, '\t');
+		if (binary) {
+			const struct nmt_name *path = nmt_binary_file(binary)->path;
+
+			dump_name(file, path ? path->text : "?");
+			seq_putc(file, '+');
+		}
+		seq_printf(file, "%#llx\n", nmt_frame_offset(frame));
+	}
+}
+
+const struct nmt_dump_format nmt_dump_summary = { NMT_SECTION_PROCESS, "", dump_summary };
+
+const struct nmt_dump_format nmt_dump_regions = {
+	NMT_SECTION_REGIONS,
+	"# range prot kind resident swapped sequence tid reserve_site commit_site path\n",
+	dump_region,
+};
+
+const struct nmt_dump_format nmt_dump_sites = {
+	NMT_SECTION_SITES,
+	"# id kind end peak_reserved peak_committed malloc, then frames\n",
+	dump_site,
+};
+
+void nmt_dump_staging(struct seq_file *file, struct nmt_space *space)
+{
+	static const char *const ops[] = {
+		"none",	  "map",     "overlay", "release", "tag",
+		"rename", "discard", "exec",	"fork",	   "inherit",
+	};
+	struct nmt_record *copy = kvmalloc_array(SHOWN_RECORDS, sizeof(*copy), GFP_KERNEL);
+	const struct nmt_record *record;
+	unsigned int shown = 0, staged, i;
+
+	nmt_ledger_lock(&space->ledger);
+	staged = space->ledger.staging.count;
+	for (record = space->ledger.staging.first; copy && record && shown < SHOWN_RECORDS;
+	     record = record->next)
+		copy[shown++] = *record;
+	nmt_ledger_unlock(&space->ledger);
+	seq_printf(file, "# %u of %u staged: sequence op range prot tid time\n", shown, staged);
+	for (i = 0; i < shown; i++) {
+		seq_printf(file, "%llu %s ", copy[i].sequence, ops[copy[i].op]);
+		dump_range(file, copy[i].start, copy[i].end, copy[i].prot);
+		seq_printf(file, " %d %llu\n", nmt_visible_tid(copy[i].tid), copy[i].time);
+	}
+	kvfree(copy);
+}
+
+void nmt_dump_stats(struct seq_file *file)
+{
+	struct nmt_stats stats = {};
+
+	nmt_describe_module(&stats);
+	seq_printf(file, "%-18s %s\n", "version", stats.version);
+	DUMP_FIELD(file, &stats, abi_version);
+	dump_figure(file, "hooks_armed", nmt_hooks_armed());
+	DUMP_FIELD(file, &stats, live_processes);
+	DUMP_FIELD(file, &stats, kept_processes);
+	DUMP_FIELD(file, &stats, objects);
+	DUMP_FIELD(file, &stats, tracker_bytes);
+	DUMP_FIELD(file, &stats, table_bytes);
+	DUMP_FIELD(file, &stats, allocations);
+	DUMP_FIELD(file, &stats, events);
+	DUMP_FIELD(file, &stats, backlog);
+	DUMP_FIELD(file, &stats, lost_events);
+	DUMP_FIELD(file, &stats, repaired_bytes);
+	DUMP_FIELD(file, &stats, missed_children);
+	DUMP_FIELD(file, &stats, evicted_processes);
+}

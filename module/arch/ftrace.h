@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where a hook is placed, and how it reads its function's arguments. Each architecture supplies:
+ *
+ * ftrace_regs_get_argument()	on kernels that lack it
+ * nmt_arch_hook_site()		the address that ftrace hooks, given a kprobe on the function; 0 if
+ *				ftrace cannot hook it
+ */
+#ifndef NMT_ARCH_FTRACE_H
+#define NMT_ARCH_FTRACE_H
+
+#ifdef CONFIG_X86_64
+#include "x86/ftrace.h"
+#else
+#error "nmt supports x86-64 only"
+#endif
+
+#endif /* NMT_ARCH_FTRACE_H */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reading the calling task's memory without faulting it in. A read fails if the page is absent.
+ *
+ * nmt_peek_bytes() is for a single read. A series of nmt_peek() is cheaper, but must stand between
+ * nmt_peek_begin() and nmt_peek_end() with no function call in between. Each architecture supplies
+ * nmt_peek() and nmt_peek_limit(), the first address that it refuses.
+ */
+#ifndef NMT_ARCH_PEEK_H
+#define NMT_ARCH_PEEK_H
+
+#include "compat/env.h"
+
+#ifdef __KERNEL__
+#include <linux/uaccess.h>
+
+#include "x86/peek.h"
+
+static __always_inline bool nmt_peek_begin(void)
+{
+	pagefault_disable();
+	if (likely(user_access_begin((void __user *)NULL, 0)))
+		return true;
+	pagefault_enable();
+	return false;
+}
+
+static __always_inline void nmt_peek_end(void)
+{
+	user_access_end();
+	pagefault_enable();
+}
+
+static inline bool nmt_peek_bytes(void *to, u64 address, size_t size)
+{
+	return !copy_from_user_nofault(to, (const void __user *)address, size);
+}
+#endif
+
+#endif /* NMT_ARCH_PEEK_H */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Getting from one frame's registers to its caller's. The walker in unwind/ finds the rule for each
+ * frame, and the architecture applies it. Besides the functions below, each architecture supplies
+ * struct nmt_regs, with at least @pc, @sp, @word and @interrupted, and the inline functions of
+ * x86/unwind.h.
+ */
+#ifndef NMT_ARCH_UNWIND_H
+#define NMT_ARCH_UNWIND_H
+
+#include "peek.h"
+#include "x86/unwind.h"
+
+/* The stack's memory, which is the calling task's own or a copy of it. */
+struct nmt_stack_reader {
+	bool (*read)(const struct nmt_stack_reader *reader, u64 address, u8 size, u64 *value);
+};
+
+/* A step returns this, or the enum nmt_stack_end that says why the walk is over. */
+#define NMT_WALK_ON (-1)
+
+int nmt_arch_leave_frame(struct nmt_regs *regs, const struct nmt_rule *rule,
+			 const struct nmt_stack_reader *reader);
+int nmt_arch_leave_vdso(struct nmt_regs *regs, const struct nmt_stack_reader *reader);
+
+/* The rule to guess for code that has none. */
+struct nmt_rule nmt_arch_frame_pointer_rule(const struct nmt_regs *regs);
+/* False if @rule has a kind or a flag from a later release. */
+bool nmt_arch_rule_is_known(const struct nmt_rule *rule);
+
+#endif /* NMT_ARCH_UNWIND_H */

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading one word of user memory on x86. */
+#ifndef NMT_ARCH_X86_PEEK_H
+#define NMT_ARCH_X86_PEEK_H
+
+#include <linux/nospec.h>
+#include <linux/uaccess.h>
+
+static __always_inline u64 nmt_peek_limit(void)
+{
+	u64 limit = TASK_SIZE_MAX - sizeof(u64);
+
+	/* Without five-level paging it is a constant, too wide for array_index_nospec()'s assembly. */
+	OPTIMIZER_HIDE_VAR(limit);
+	return limit;
+}
+
+/* An address outside user space is read as address 0, also under speculation. */
+#define nmt_peek(value, address, limit, label) \
+	unsafe_get_user(value, (u64 __user *)array_index_nospec(address, limit), label)
+
+#endif /* NMT_ARCH_X86_PEEK_H */

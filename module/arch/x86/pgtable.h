@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Page table entries on x86. */
+#ifndef NMT_ARCH_X86_PGTABLE_H
+#define NMT_ARCH_X86_PGTABLE_H
+
+#include <linux/pgtable.h>
+#include <linux/swap.h>
+
+static inline unsigned int nmt_arch_swap_type(pte_t pte)
+{
+	return __swp_type(__pte_to_swp_entry(pte));
+}
+
+#endif /* NMT_ARCH_X86_PGTABLE_H */

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The registers that a walk follows on x86, and the step through an ordinary frame. */
+#ifndef NMT_ARCH_X86_UNWIND_H
+#define NMT_ARCH_X86_UNWIND_H
+
+#include "arch/peek.h"
+
+/* How far below its stack pointer a function may keep data. */
+#define NMT_RED_ZONE 128
+/* How far from the initial stack pointer the entry point's own frame may reach, either way. */
+#define NMT_ENTRY_FRAME_BELOW 32
+#define NMT_ENTRY_FRAME_ABOVE 64
+
+struct nmt_regs {
+	u64 pc; /* the instruction; after a call, the call's last byte */
+	u64 sp, bp, bx;
+	bool interrupted; /* @pc is not at a call */
+	u8 word; /* 8, or 4 in a 32-bit program */
+};
+
+/* Where the return address was that led to this frame. */
+static inline u64 nmt_arch_return_slot(const struct nmt_regs *regs)
+{
+	return regs->sp - regs->word;
+}
+
+/* Whether nmt_arch_leave_plain_frame() may be tried. */
+static inline bool nmt_arch_frame_may_be_plain(const struct nmt_regs *regs)
+{
+	return regs->word == 8 && !regs->interrupted;
+}
+
+/*
+ * Does what nmt_arch_leave_frame() would, for the common rules, between nmt_peek_begin() and
+ * nmt_peek_end(). For any other rule, or if a read fails, it changes nothing and returns false.
+ */
+static __always_inline bool nmt_arch_leave_plain_frame(struct nmt_regs *regs,
+						       const struct nmt_rule *rule, u64 limit)
+{
+	u64 cfa = rule->cfa_offset, address, bp, bx;
+
+	if (likely(rule->cfa == NMT_CFA_SP))
+		cfa += regs->sp;
+	else if (rule->cfa == NMT_CFA_BP)
+		cfa += regs->bp;
+	else
+		return false;
+	if (unlikely(cfa <= regs->sp))
+		return false;
+	nmt_peek(address, cfa - 8, limit, unreadable);
+	if (unlikely(!address))
+		return false;
+	if (rule->flags) {
+		if (unlikely(rule->flags & NMT_RULE_FROM_BP))
+			return false;
+		bx = regs->bx;
+		if (rule->flags & NMT_RULE_BX_SAVED)
+			nmt_peek(bx, cfa + rule->bx_offset, limit, unreadable);
+		if (rule->flags & NMT_RULE_BP_SAVED) {
+			nmt_peek(bp, cfa + rule->bp_offset, limit, unreadable);
+			regs->bp = bp;
+		}
+		regs->bx = bx;
+	}
+	regs->sp = cfa;
+	regs->pc = address - 1;
+	return true;
+unreadable:
+	return false;
+}
+
+#endif /* NMT_ARCH_X86_UNWIND_H */

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The region tree. Every change keeps the figures and the index of runs true. */
+#include "base/rbtree.h"
+#include "charge.h"
+
+static inline u8 region_begins_run(const struct nmt_region *region)
+{
+	return region->begins_run;
+}
+
+RB_DECLARE_CALLBACKS_MAX(static, run_index, struct nmt_region, node, u8, run_below,
+			 region_begins_run)
+
+static struct nmt_region *region_of_node(const struct rb_node *node)
+{
+	return rb_entry(node, struct nmt_region, node);
+}
+
+static bool region_ends_above(const struct rb_node *node, const void *address)
+{
+	return region_of_node(node)->end > *(const u64 *)address;
+}
+
+struct nmt_region *nmt_regions_find(const struct nmt_regions *regions, u64 address)
+{
+	struct nmt_region *finger = regions->finger;
+	struct rb_node *node;
+
+	if (finger && finger->end > address) {
+		const struct nmt_region *prev = nmt_region_prev(regions, finger);
+
+		if (!prev || prev->end <= address)
+			return finger;
+	}
+	node = nmt_rb_first_after(&regions->tree, &address, region_ends_above);
+	return node ? region_of_node(node) : NULL;
+}
+
+static bool subtree_has_run(const struct rb_node *node)
+{
+	return node && region_of_node(node)->run_below;
+}
+
+static struct nmt_region *subtree_first_run(struct rb_node *node)
+{
+	while (subtree_has_run(node->rb_left) || !region_of_node(node)->begins_run)
+		node = subtree_has_run(node->rb_left) ? node->rb_left : node->rb_right;
+	return region_of_node(node);
+}
+
+/* Returns the first region after @node's that begins a run, or NULL. */
+static struct nmt_region *region_next_run(struct rb_node *node)
+{
+	while (!subtree_has_run(node->rb_right)) {
+		struct rb_node *parent = rb_parent(node);
+
+		for (; parent && parent->rb_right == node; parent = rb_parent(node))
+			node = parent;
+		if (!parent)
+			return NULL;
+		node = parent;
+		if (region_of_node(node)->begins_run)
+			return region_of_node(node);
+	}
+	return subtree_first_run(node->rb_right);
+}
+
+struct nmt_region *nmt_regions_run_end(const struct nmt_regions *regions, struct nmt_region *region)
+{
+	struct nmt_region *next = nmt_region_next(regions, region);
+
+	if (!next || next->begins_run)
+		return region;
+	next = region_next_run(&next->node);
+	return next ? list_prev_entry(next, link) :
+		      list_last_entry(&regions->list, struct nmt_region, link);
+}
+
+static bool region_breaks_run(const struct nmt_region *prev, const struct nmt_region *region)
+{
+	return !prev || prev->end != region->start || prev->prot != region->prot;
+}
+
+/* Updates the index after @region, or the one before it, has changed. */
+static __always_inline void region_reindex(struct nmt_regions *regions, struct nmt_region *region)
+{
+	if (region &&
+	    region->begins_run != region_breaks_run(nmt_region_prev(regions, region), region)) {
+		region->begins_run = !region->begins_run;
+		run_index_propagate(&region->node, NULL);
+	}
+}
+
+static __always_inline void region_charge(struct nmt_ledger *ledger,
+					  const struct nmt_region *region, s64 bytes)
+{
+	nmt_ledger_charge(ledger, region->reserver, NMT_RESERVED, bytes);
+	if (nmt_region_is_committed(region))
+		nmt_ledger_charge(ledger, region->protector, NMT_COMMITTED, bytes);
+}
+
+void nmt_region_will_change(struct nmt_ledger *ledger, struct nmt_region *region)
+{
+	struct nmt_reader *reader = ledger->reader;
+
+	nmt_ledger_assert_locked(ledger);
+	if (likely(!reader))
+		return;
+	if (region->given_to != ledger->reader_number && region->start >= reader->position)
+		reader->take(reader, region);
+	region->given_to = ledger->reader_number;
+}
+
+void nmt_region_link(struct nmt_ledger *ledger, struct nmt_region *region, struct nmt_region *next)
+{
+	struct nmt_regions *regions = &ledger->regions;
+	struct rb_node *parent = NULL, **slot = &regions->tree.rb_node;
+	struct nmt_region *prev;
+
+	list_add_tail(&region->link, next ? &next->link : &regions->list);
+	prev = nmt_region_prev(regions, region);
+	/* Of two neighbours in the list, one has a free child on the side that faces the other. */
+	if (next && !next->node.rb_left) {
+		parent = &next->node;
+		slot = &parent->rb_left;
+	} else if (prev) {
+		parent = &prev->node;
+		slot = &parent->rb_right;
+	}
+	region->given_to = ledger->reader_number;
+	region->begins_run = region_breaks_run(prev, region);
+	region->run_below = region->begins_run;
+	rb_link_node(&region->node, parent, slot);
+	if (region->begins_run)
+		run_index_propagate(parent, NULL);
+	rb_insert_augmented(&region->node, &regions->tree, &run_index);
+	region_reindex(regions, next);
+	regions->finger = region;
+	regions->count++;
+}
+
+void nmt_region_unlink(struct nmt_ledger *ledger, struct nmt_region *region)
+{
+	struct nmt_regions *regions = &ledger->regions;
+	struct nmt_region *next = nmt_region_next(regions, region);
+
+	list_del(&region->link);
+	rb_erase_augmented(&region->node, &regions->tree, &run_index);
+	region_reindex(regions, next);
+	regions->finger = next;
+	regions->count--;
+}
+
+void nmt_region_insert(struct nmt_ledger *ledger, struct nmt_region *region,
+		       struct nmt_region *next)
+{
+	nmt_region_link(ledger, region, next);
+	region_charge(ledger, region, region->end - region->start);
+}
+
+void nmt_region_free(struct nmt_ledger *ledger, struct nmt_region *region)
+{
+	nmt_site_put(ledger, region->reserver);
+	nmt_site_put(ledger, region->protector);
+	nmt_name_put(region->path);
+	nmt_stock_return(&ledger->stock, NMT_ITEM_REGION, region);
+}
+
+void nmt_region_erase(struct nmt_ledger *ledger, struct nmt_region *region)
+{
+	nmt_region_will_change(ledger, region);
+	region_charge(ledger, region, region->start - region->end);
+	nmt_region_unlink(ledger, region);
+	nmt_region_free(ledger, region);
+}
+
+/* Returns the upper part, or NULL if out of stock. */
+static struct nmt_region *region_split(struct nmt_ledger *ledger, struct nmt_region *region,
+				       u64 address)
+{
+	struct nmt_region *upper = nmt_stock_take(&ledger->stock, NMT_ITEM_REGION);
+
+	if (!upper)
+		return NULL;
+	nmt_region_will_change(ledger, region);
+	*upper = *region;
+	upper->start = address;
+	region->end = address;
+	nmt_site_get(upper->reserver);
+	nmt_site_get(upper->protector);
+	nmt_name_get(upper->path);
+	nmt_region_link(ledger, upper, nmt_region_next(&ledger->regions, region));
+	return upper;
+}
+
+struct nmt_region *nmt_region_clip(struct nmt_ledger *ledger, struct nmt_region *region, u64 start,
+				   u64 end)
+{
+	if (region->end > end && !region_split(ledger, region, end))
+		return NULL;
+	return region->start < start ? region_split(ledger, region, start) : region;
+}
+
+static void region_changed(struct nmt_regions *regions, struct nmt_region *region)
+{
+	region_reindex(regions, region);
+	region_reindex(regions, nmt_region_next(regions, region));
+	regions->finger = region;
+}
+
+void nmt_region_shrink(struct nmt_ledger *ledger, struct nmt_region *region, u64 start, u64 end)
+{
+	nmt_region_will_change(ledger, region);
+	region_charge(ledger, region, (end - start) - (region->end - region->start));
+	region->start = start;
+	region->end = end;
+	region_changed(&ledger->regions, region);
+}
+
+void nmt_region_protect(struct nmt_ledger *ledger, struct nmt_region *region, u8 prot,
+			struct nmt_site *protector)
+{
+	const s64 size = region->end - region->start;
+
+	nmt_region_will_change(ledger, region);
+	if (nmt_region_is_committed(region))
+		nmt_ledger_charge(ledger, region->protector, NMT_COMMITTED, -size);
+	nmt_site_get(protector);
+	nmt_site_put(ledger, region->protector);
+	region->protector = protector;
+	region->prot = prot;
+	if (nmt_region_is_committed(region))
+		nmt_ledger_charge(ledger, protector, NMT_COMMITTED, size);
+	region_changed(&ledger->regions, region);
+}
+
+static bool same_site(struct nmt_site *a, struct nmt_site *b)
+{
+	return a == b || (a && b && nmt_site_real(a) == nmt_site_real(b));
+}
+
+/* The heap and the stack grow in small steps, and the steps from one site make one reservation. */
+static bool same_reservation(const struct nmt_region *a, const struct nmt_region *b)
+{
+	return a->reservation == b->reservation ||
+	       ((a->kind == NMT_KIND_BRK || a->kind == NMT_KIND_STACK) &&
+		!((a->reservation | b->reservation) & NMT_RESERVATION_IMPORTED));
+}
+
+static __always_inline bool regions_can_merge(const struct nmt_region *lower,
+					      const struct nmt_region *upper)
+{
+	return !upper->begins_run && same_reservation(lower, upper) && lower->kind == upper->kind &&
+	       lower->tag == upper->tag && lower->bias == upper->bias &&
+	       same_site(lower->reserver, upper->reserver) &&
+	       (!nmt_region_is_committed(lower) || same_site(lower->protector, upper->protector)) &&
+	       nmt_name_equal(lower->path, upper->path);
+}
+
+static void region_absorb(struct nmt_ledger *ledger, struct nmt_region *lower,
+			  struct nmt_region *upper)
+{
+	nmt_region_will_change(ledger, lower);
+	nmt_region_will_change(ledger, upper);
+	lower->end = upper->end;
+	lower->reservation = min(lower->reservation, upper->reservation);
+	/* Two holes make one, which is charged to the last site that split a mapping for it. */
+	if (upper->protector && (!lower->protector || upper->sequence > lower->sequence))
+		swap(lower->protector, upper->protector);
+	if (upper->sequence > lower->sequence) {
+		lower->sequence = upper->sequence;
+		lower->time = upper->time;
+		lower->tid = upper->tid;
+	}
+	nmt_region_unlink(ledger, upper);
+	nmt_region_free(ledger, upper);
+	ledger->regions.finger = lower;
+}
+
+void nmt_region_merge(struct nmt_ledger *ledger, struct nmt_region *region)
+{
+	struct nmt_region *next = nmt_region_next(&ledger->regions, region);
+	struct nmt_region *prev = nmt_region_prev(&ledger->regions, region);
+
+	if (next && regions_can_merge(region, next))
+		region_absorb(ledger, region, next);
+	if (prev && regions_can_merge(prev, region))
+		region_absorb(ledger, prev, region);
+}
+
+void nmt_reader_open(struct nmt_ledger *ledger, struct nmt_reader *reader)
+{
+	nmt_ledger_assert_locked(ledger);
+	WARN_ON_ONCE(ledger->reader);
+	reader->position = 0;
+	ledger->reader = reader;
+	ledger->reader_number++;
+}
+
+bool nmt_reader_advance(struct nmt_ledger *ledger, unsigned int count)
+{
+	struct nmt_reader *reader = ledger->reader;
+	struct nmt_region *region = nmt_regions_find(&ledger->regions, reader->position);
+
+	for (; region && count--; region = nmt_region_next(&ledger->regions, region)) {
+		nmt_region_will_change(ledger, region);
+		reader->position = region->end;
+	}
+	return !region;
+}
+
+void nmt_reader_close(struct nmt_ledger *ledger)
+{
+	nmt_ledger_assert_locked(ledger);
+	ledger->reader = NULL;
+}

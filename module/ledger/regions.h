@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The regions of a ledger: a tree and a list in address order. */
+#ifndef NMT_LEDGER_REGIONS_H
+#define NMT_LEDGER_REGIONS_H
+
+#include "base/name.h"
+
+struct nmt_ledger;
+struct nmt_site;
+struct nmt_stack;
+
+/*
+ * A *run* is a longest stretch of touching regions with one protection. The kernel reports whole
+ * VMAs, which may span any number of regions. The tree marks where runs begin, so that finding what
+ * changed inside a VMA does not depend on how much did not.
+ *
+ * The *protector* of an accessible region is the site that committed it. That of an inaccessible
+ * one is the site that split a mapping to uncommit it, or NULL.
+ */
+struct nmt_region {
+	struct rb_node node;
+	struct list_head link;
+	u64 start, end;
+	u64 reservation;
+	u64 sequence, time;
+	union {
+		u64 bias; /* file offset minus address */
+		u64 folded; /* from NMT_FOLDED_START up: how many regions it stands for */
+	};
+	struct nmt_name *path;
+	union {
+		struct {
+			struct nmt_site *reserver;
+			struct nmt_site *protector;
+		};
+		struct { /* in a fork copy */
+			struct nmt_stack *reserver_stack;
+			struct nmt_stack *protector_stack;
+		};
+	};
+	s32 tid;
+	u32 given_to; /* the number of the last reader that has it, or that it is too new for */
+	u8 prot, kind, tag;
+	u8 begins_run;
+	u8 run_below; /* some region in this subtree begins a run */
+};
+
+struct nmt_regions {
+	struct rb_root tree;
+	struct list_head list;
+	struct nmt_region *finger; /* where the last change was, since the next is often there too */
+	u64 count;
+};
+
+/*
+ * A *reader* is given each region exactly once, as it was when the reader was opened, while
+ * promotion goes on. A region that is about to change is handed over first, and so out of order.
+ */
+struct nmt_reader {
+	void (*take)(struct nmt_reader *reader, const struct nmt_region *region);
+	u64 position;
+};
+
+static inline bool nmt_region_is_committed(const struct nmt_region *region)
+{
+	return region->prot & NMT_PROT_ACCESS;
+}
+
+static inline struct nmt_region *nmt_region_next(const struct nmt_regions *regions,
+						 struct nmt_region *region)
+{
+	return region->link.next == &regions->list ? NULL : list_next_entry(region, link);
+}
+
+static inline struct nmt_region *nmt_region_prev(const struct nmt_regions *regions,
+						 struct nmt_region *region)
+{
+	return region->link.prev == &regions->list ? NULL : list_prev_entry(region, link);
+}
+
+/* Returns the first region that ends above @address, or NULL. */
+struct nmt_region *nmt_regions_find(const struct nmt_regions *regions, u64 address);
+/* Returns the last region of @region's run. */
+struct nmt_region *nmt_regions_run_end(const struct nmt_regions *regions,
+				       struct nmt_region *region);
+
+/* Adds a filled-in @region before @next, or last, and charges it. Takes over its references. */
+void nmt_region_insert(struct nmt_ledger *ledger, struct nmt_region *region,
+		       struct nmt_region *next);
+/* Uncharges @region, takes it out and frees it. */
+void nmt_region_erase(struct nmt_ledger *ledger, struct nmt_region *region);
+/* The parts of those two that leave the figures alone. */
+void nmt_region_link(struct nmt_ledger *ledger, struct nmt_region *region, struct nmt_region *next);
+void nmt_region_unlink(struct nmt_ledger *ledger, struct nmt_region *region);
+void nmt_region_free(struct nmt_ledger *ledger, struct nmt_region *region);
+/* Returns the part of @region inside the range as a region of its own, or NULL if out of stock. */
+struct nmt_region *nmt_region_clip(struct nmt_ledger *ledger, struct nmt_region *region, u64 start,
+				   u64 end);
+/* Gives up one end of @region, which needs no stock. */
+void nmt_region_shrink(struct nmt_ledger *ledger, struct nmt_region *region, u64 start, u64 end);
+void nmt_region_protect(struct nmt_ledger *ledger, struct nmt_region *region, u8 prot,
+			struct nmt_site *protector);
+/* Call this before changing a field directly, so that a reader gets the region as it was. */
+void nmt_region_will_change(struct nmt_ledger *ledger, struct nmt_region *region);
+/* Joins @region with those of its neighbours that nothing tells apart from it. */
+void nmt_region_merge(struct nmt_ledger *ledger, struct nmt_region *region);
+
+/* A ledger has one reader at a time. Advancing returns true at the end. */
+void nmt_reader_open(struct nmt_ledger *ledger, struct nmt_reader *reader);
+bool nmt_reader_advance(struct nmt_ledger *ledger, unsigned int count);
+void nmt_reader_close(struct nmt_ledger *ledger);
+
+#endif /* NMT_LEDGER_REGIONS_H */

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A ledger's *stock* is its spare objects of each type, so that code under its lock can take and
+ * return them without the allocator. They are charged to its account like those in use.
+ */
+#ifndef NMT_LEDGER_STOCK_H
+#define NMT_LEDGER_STOCK_H
+
+#include "base/memory.h"
+
+enum nmt_item {
+	NMT_ITEM_RECORD,
+	NMT_ITEM_REGION,
+	NMT_ITEM_SITE,
+	NMT_ITEM_BLOCK,
+	NMT_ITEM_THREAD,
+	NMT_ITEMS,
+};
+
+#define NMT_NEED_RECORDS BIT(NMT_ITEM_RECORD)
+#define NMT_NEED_REGIONS BIT(NMT_ITEM_REGION)
+#define NMT_NEED_SITES BIT(NMT_ITEM_SITE)
+#define NMT_NEED_BLOCKS BIT(NMT_ITEM_BLOCK)
+#define NMT_NEED_THREADS BIT(NMT_ITEM_THREAD)
+
+/* No event, and no step of promotion, takes more than this many of one type. */
+#define NMT_STOCK_LOW 2
+
+struct nmt_stock {
+	struct nmt_spares items[NMT_ITEMS];
+	struct nmt_account *account;
+};
+
+extern struct nmt_cache nmt_item_caches[NMT_ITEMS];
+
+static __always_inline unsigned int nmt_stock_lacks_item(const struct nmt_stock *stock,
+							 unsigned int needs, enum nmt_item item)
+{
+	return needs & BIT(item) && READ_ONCE(stock->items[item].count) < NMT_STOCK_LOW ?
+		       BIT(item) :
+		       0;
+}
+
+/* Returns those of @needs that are low. Without the lock the answer is a hint. */
+static __always_inline unsigned int nmt_stock_lacks(const struct nmt_stock *stock,
+						    unsigned int needs)
+{
+	return nmt_stock_lacks_item(stock, needs, NMT_ITEM_RECORD) |
+	       nmt_stock_lacks_item(stock, needs, NMT_ITEM_REGION) |
+	       nmt_stock_lacks_item(stock, needs, NMT_ITEM_SITE) |
+	       nmt_stock_lacks_item(stock, needs, NMT_ITEM_BLOCK) |
+	       nmt_stock_lacks_item(stock, needs, NMT_ITEM_THREAD);
+}
+
+/* Returns NULL if there is none. */
+static __always_inline void *nmt_stock_take(struct nmt_stock *stock, enum nmt_item item)
+{
+	return nmt_spares_pop(&stock->items[item]);
+}
+
+static __always_inline void nmt_stock_return(struct nmt_stock *stock, enum nmt_item item,
+					     void *object)
+{
+	/* KASAN can see a use after free only if the object goes back to its cache. */
+	if (IS_ENABLED(CONFIG_KASAN) && stock->items[item].count >= NMT_STOCK_LOW)
+		nmt_cache_free(&nmt_item_caches[item], stock->account, object);
+	else
+		nmt_spares_push(&stock->items[item], object);
+}
+
+/* Allocates a batch of each of @needs into a stock of the caller's own, without the lock. */
+void nmt_stock_fill(struct nmt_stock *stock, unsigned int needs, unsigned int how);
+/* Moves all of @from to @to. */
+void nmt_stock_merge(struct nmt_stock *to, struct nmt_stock *from);
+/* Frees an object of a type that has more than @keep. Returns false if there is no such type. */
+bool nmt_stock_free_one(struct nmt_stock *stock, unsigned int keep);
+
+#endif /* NMT_LEDGER_STOCK_H */

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Registering the hooks with ftrace. */
+#include <linux/kprobes.h>
+#include <linux/slab.h>
+
+#include "arming.h"
+#include "base/slab.h"
+#include "hooks.h"
+#include "params.h"
+#include "target/tracee.h"
+
+#define IDLE_TIME (3 * HZ)
+
+/*
+ * Unregistering an ftrace_ops waits for an RCU-tasks grace period, so only the hot hooks have their
+ * own, at their own index. The others share the last, which tells them apart by address.
+ */
+#define SHARED_OPS NMT_HOOKS
+#define OPS_COUNT (NMT_HOOKS + 1)
+
+static struct ftrace_ops hook_ops[OPS_COUNT];
+/* The ops that have a filter. One without would be called for every function in the kernel. */
+static unsigned long filtered_ops;
+
+static DEFINE_MUTEX(arming_mutex); /* guards all of this group */
+static unsigned long registered_ops;
+static unsigned int users;
+static unsigned long needed_at;
+static bool armed;
+
+static void notrace hooks_dispatch(unsigned long ip, unsigned long parent_ip,
+				   struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	const struct nmt_hook *hook;
+
+	for (hook = nmt_hooks; hook < nmt_hooks + NMT_HOOKS; hook++) {
+		if (hook->site == ip) {
+			hook->call(ip, parent_ip, ops, fregs);
+			return;
+		}
+	}
+}
+
+static void hooks_disarm(void)
+{
+	unsigned int i;
+
+	lockdep_assert_held(&arming_mutex);
+	/* ftrace does not wait for a hook that is blocked on a spinlock_t, so none may take one. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		WRITE_ONCE(nmt_unhooking, true);
+		synchronize_rcu();
+	}
+	for_each_set_bit(i, &registered_ops, OPS_COUNT)
+		unregister_ftrace_function(&hook_ops[i]);
+	registered_ops = 0;
+	WRITE_ONCE(nmt_unhooking, false);
+	WRITE_ONCE(armed, false);
+}
+
+static int hooks_arm(void)
+{
+	unsigned int i;
+
+	lockdep_assert_held(&arming_mutex);
+	for_each_set_bit(i, &filtered_ops, OPS_COUNT) {
+		const int error = register_ftrace_function(&hook_ops[i]);
+
+		if (error) {
+			hooks_disarm();
+			return error == -ENOMEM ? error : -EBUSY;
+		}
+		__set_bit(i, &registered_ops);
+	}
+	WRITE_ONCE(armed, true);
+	return 0;
+}
+
+int nmt_hooks_get(void)
+{
+	int error = 0;
+
+	if (mutex_lock_killable(&arming_mutex))
+		return -EINTR;
+	if (!armed)
+		error = hooks_arm();
+	users += !error;
+	mutex_unlock(&arming_mutex);
+	return error;
+}
+
+void nmt_hooks_put(void)
+{
+	mutex_lock(&arming_mutex);
+	users--;
+	needed_at = jiffies;
+	mutex_unlock(&arming_mutex);
+	nmt_housekeeping_request();
+}
+
+void nmt_hooks_disarm_if_idle(void)
+{
+	mutex_lock(&arming_mutex);
+	if (users || nmt_tracees_live_count() || nmt_spaces_open_count())
+		needed_at = jiffies;
+	else if (armed && time_after(jiffies, needed_at + IDLE_TIME))
+		hooks_disarm();
+	mutex_unlock(&arming_mutex);
+}
+
+bool nmt_hooks_armed(void)
+{
+	return READ_ONCE(armed);
+}
+
+/*
+ * Finds where ftrace can hook each function, with kprobes that are never enabled. ftrace's own search
+ * by name would look up the symbol of every function in the kernel, for each hook.
+ */
+static int hooks_locate(void)
+{
+	struct kprobe *probes = kcalloc(NMT_HOOKS, sizeof(*probes), GFP_KERNEL);
+	struct kprobe *placed[NMT_HOOKS];
+	int error = probes ? 0 : -ENOMEM;
+	unsigned int i, count = 0;
+
+	for (i = 0; i < NMT_HOOKS && !error; i++) {
+		probes[i].symbol_name = nmt_hooks[i].name;
+		probes[i].flags = KPROBE_FLAG_DISABLED;
+		error = register_kprobe(&probes[i]);
+		if (!error) {
+			placed[count++] = &probes[i];
+			nmt_hooks[i].site = nmt_arch_hook_site(&probes[i]);
+		}
+		if (error != -ENOMEM && !nmt_hooks[i].site) {
+			pr_err("cannot hook %s(): this kernel is not supported\n",
+			       nmt_hooks[i].name);
+			error = -ENODEV;
+		}
+	}
+	unregister_kprobes(placed, count);
+	kfree(probes);
+	return error;
+}
+
+static int hook_add_to_ops(unsigned int index)
+{
+	const struct nmt_hook *hook = &nmt_hooks[index];
+	const unsigned int place = hook->hot ? index : SHARED_OPS;
+	struct ftrace_ops *ops = &hook_ops[place];
+
+	if (!strcmp(hook->name, nmt_params.skip_hook ?: ""))
+		return 0;
+	ops->func = hook->hot ? hook->call : hooks_dispatch;
+	/* Without this flag, kernel.ftrace_enabled=0 would silence the hook. */
+	ops->flags |= FTRACE_OPS_FL_PERMANENT;
+	__set_bit(place, &filtered_ops);
+	return ftrace_set_filter_ip(ops, hook->site, false, false);
+}
+
+static void hooks_free_filters(void)
+{
+	unsigned int i;
+
+	for_each_set_bit(i, &filtered_ops, OPS_COUNT)
+		ftrace_free_filter(&hook_ops[i]);
+}
+
+int nmt_hooks_init(void)
+{
+	int error = hooks_locate();
+	unsigned int i;
+
+	for (i = 0; i < NMT_HOOKS && !error; i++) {
+		if (nmt_hooks[i].check)
+			error = nmt_hooks[i].check(nmt_hooks[i].site);
+		if (!error)
+			error = hook_add_to_ops(i);
+	}
+	if (error)
+		hooks_free_filters();
+	return error;
+}
+
+void nmt_hooks_exit(void)
+{
+	mutex_lock(&arming_mutex);
+	hooks_disarm();
+	mutex_unlock(&arming_mutex);
+	hooks_free_filters();
+}

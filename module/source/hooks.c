@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each hook is called at the entry of its function, reads the arguments, and hands them to a source.
+ * A hook may be called with preemption off, so none sleeps. None can recurse, because nothing that
+ * they call changes an address space.
+ */
+#include <linux/binfmts.h>
+#include <linux/mman.h>
+#include <linux/perf_event.h>
+
+#include "hook_check.h"
+#include "hooks.h"
+#include "mappings.h"
+#include "target/space.h"
+#include "tasks.h"
+
+#define HOOK_ARGS \
+	unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops, struct ftrace_regs *fregs
+#define ARG(type, n) ((type)ftrace_regs_get_argument(fregs, n))
+
+/* Where a header has the prototype, the compiler can vouch for the arguments. */
+static_assert(__same_type(perf_event_mmap, void(struct vm_area_struct *)));
+static_assert(__same_type(vm_stat_account, void(struct mm_struct *, vm_flags_t, long)));
+static_assert(__same_type(do_madvise, int(struct mm_struct *, unsigned long, size_t, int)));
+static_assert(__same_type(uprobe_dup_mmap, void(struct mm_struct *, struct mm_struct *)));
+static_assert(__same_type(setup_new_exec, void(struct linux_binprm *)));
+static_assert(__same_type(perf_event_exit_task, void(struct task_struct *)));
+static_assert(__same_type(exit_mmap, void(struct mm_struct *)));
+static_assert(sizeof(typeof(uprobe_copy_process((struct task_struct *)NULL, 0)) *));
+
+static void notrace hook_perf_event_mmap(HOOK_ARGS)
+{
+	struct vm_area_struct *vma = ARG(struct vm_area_struct *, 0);
+
+	if (nmt_space_possible(vma->vm_mm))
+		nmt_mapping_changed(vma);
+}
+
+static void notrace hook_unmap_vmas(HOOK_ARGS)
+{
+	struct nmt_unmap buffer;
+	const struct nmt_unmap *unmap = nmt_unmap_arguments(fregs, &buffer);
+
+	if (nmt_space_possible(unmap->first->vm_mm))
+		nmt_mapping_removed(unmap->first->vm_mm, unmap->vma_start, unmap->vma_end);
+}
+
+static void notrace hook_vm_stat_account(HOOK_ARGS)
+{
+	struct mm_struct *mm = ARG(struct mm_struct *, 0);
+	const long pages = ARG(long, 2);
+
+	if (pages > 0 && nmt_space_possible(mm))
+		nmt_mapping_grew(mm, pages << PAGE_SHIFT);
+}
+
+/* Its prototype is private. The two numbers are compared with the kernel's map before they are used. */
+static void hook_copy_vma(HOOK_ARGS)
+{
+	nmt_mapping_will_move(ARG(u64, 1), ARG(u64, 2));
+}
+
+static void hook_do_madvise(HOOK_ARGS)
+{
+	struct mm_struct *mm = ARG(struct mm_struct *, 0);
+	const int advice = ARG(int, 3);
+
+	if (nmt_space_possible(mm) && (advice == MADV_DONTNEED || advice == MADV_FREE ||
+				       advice == MADV_DONTNEED_LOCKED || advice == MADV_REMOVE))
+		nmt_mapping_discarded(mm, ARG(u64, 1), ARG(u64, 2));
+}
+
+static void hook_uprobe_dup_mmap(HOOK_ARGS)
+{
+	nmt_task_forking(ARG(struct mm_struct *, 0), ARG(struct mm_struct *, 1));
+}
+
+static void hook_uprobe_copy_process(HOOK_ARGS)
+{
+	nmt_task_created(ARG(struct task_struct *, 0));
+}
+
+static void hook_setup_new_exec(HOOK_ARGS)
+{
+	nmt_task_exec(ARG(struct linux_binprm *, 0)->file);
+}
+
+static void hook_perf_event_exit_task(HOOK_ARGS)
+{
+	/* The exec of a set-uid program comes here too. */
+	if (ARG(struct task_struct *, 0) == current && current->flags & PF_EXITING)
+		nmt_task_exit();
+}
+
+static void hook_exit_mmap(HOOK_ARGS)
+{
+	nmt_mm_exit(ARG(struct mm_struct *, 0));
+}
+
+#define HOOK(function, ...)                                             \
+	{                                                               \
+		.name = #function, .call = hook_##function, __VA_ARGS__ \
+	}
+
+struct nmt_hook nmt_hooks[] __read_mostly = {
+	HOOK(perf_event_mmap, .hot = true),
+	HOOK(unmap_vmas, .hot = true, .check = nmt_check_unmap_hook),
+	HOOK(vm_stat_account, .hot = true),
+	HOOK(do_madvise),
+	HOOK(copy_vma),
+	HOOK(uprobe_dup_mmap),
+	HOOK(uprobe_copy_process),
+	HOOK(setup_new_exec),
+	HOOK(perf_event_exit_task),
+	HOOK(exit_mmap),
+};

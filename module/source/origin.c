@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the calling task's registers to a trace, and from there to a site. */
+#include <linux/percpu.h>
+#include <linux/uprobes.h>
+
+#include "arch/task.h"
+#include "origin.h"
+#include "target/promotion.h"
+#include "unwind/stack.h"
+
+/* A walk uses its CPU's cache with preemption off. No hook runs in an interrupt. */
+static struct nmt_rule_cache __percpu *rule_caches __read_mostly;
+
+static noinline void walk_find_uretprobes(struct nmt_walk *walk)
+{
+	const struct return_instance *instance = current->utask->return_instances;
+
+	for (; instance && walk->uretprobe_count < NMT_URETPROBE_SLOTS; instance = instance->next)
+		walk->uretprobes[walk->uretprobe_count++] = (struct nmt_uretprobe_slot){
+			.slot = instance->stack,
+			.address = instance->orig_ret_vaddr,
+		};
+}
+
+/* Where the stack that @walk stands in is known to end; otherwise some address far away. */
+static u64 walk_stack_top(const struct nmt_walk *walk)
+{
+	const u64 first = walk->first_sp + NMT_ENTRY_FRAME_ABOVE,
+		  thread = nmt_arch_thread_pointer();
+
+	return first - walk->regs.sp < thread - walk->regs.sp ? first : thread;
+}
+
+static __always_inline void origin_walk(struct nmt_space *space, struct nmt_trace *trace,
+					struct nmt_walk *walk)
+{
+	const struct nmt_code_map *code = rcu_dereference(space->code.map);
+
+	nmt_arch_first_frame(&walk->regs);
+	walk->first_sp = current->mm->start_stack;
+	walk->uretprobe_count = 0;
+	if (unlikely(current->utask))
+		walk_find_uretprobes(walk);
+	nmt_walk_live(trace, walk, code, get_cpu_ptr(rule_caches));
+	put_cpu_ptr(rule_caches);
+	if (unlikely(trace->head.end == NMT_END_NO_TABLE))
+		trace->hash +=
+			nmt_stack_rest_hash(walk, walk_stack_top(walk), code, &space->code.jit);
+}
+
+/* Makes the stack of a trace, and saves its rest if it is waiting. Returns NULL without memory. */
+static struct nmt_stack *origin_make_stack(struct nmt_space *space, const struct nmt_trace *trace,
+					   const struct nmt_walk *walk)
+{
+	struct nmt_account *account = space->ledger.account;
+	struct nmt_saved_stack *rest = NULL;
+
+	if (trace->head.end == NMT_END_NO_TABLE) {
+		/* If the map has changed since the walk, the new one is as true of the live frames. */
+		struct nmt_code_map *code = nmt_code_view_get(&space->code);
+
+		rest = nmt_saved_stack_new(account, walk, walk_stack_top(walk), code);
+		nmt_code_map_put(code);
+		if (!rest)
+			return NULL;
+	}
+	return nmt_stack_new(account, trace, rest, NMT_FOR_DETAIL);
+}
+
+/* Makes room for a site, if need be by promoting the records that keep others from being idle. */
+static bool origin_make_room(struct nmt_space *space)
+{
+	struct nmt_ledger *ledger = &space->ledger;
+	bool room;
+
+	nmt_ledger_lock(ledger);
+	room = nmt_sites_make_room(ledger);
+	nmt_ledger_unlock(ledger);
+	if (room && nmt_account_has_room(ledger->account, NMT_FOR_DETAIL))
+		return true;
+	nmt_space_lock_and_promote(space, 0);
+	room = nmt_sites_make_room(ledger);
+	nmt_ledger_unlock(ledger);
+	return room;
+}
+
+/* Does what nmt_origin_lock() does, for a trace that had no site when that looked. */
+static noinline struct nmt_site *origin_add_site_and_lock(struct nmt_space *space,
+							  enum nmt_item item,
+							  const struct nmt_trace *trace,
+							  const struct nmt_walk *walk)
+	__acquires(&space->ledger.lock)
+{
+	struct nmt_ledger *ledger = &space->ledger;
+	struct nmt_stack *stack = NULL;
+
+	if (origin_make_room(space))
+		stack = origin_make_stack(space, trace, walk);
+	nmt_ledger_lock_stocked(ledger, BIT(item) | (stack ? NMT_NEED_SITES : 0), 0);
+	if (unlikely(ledger->closed)) {
+		nmt_stack_put(stack);
+		return nmt_site_builtin(&ledger->sites, NMT_SITE_UNKNOWN);
+	}
+	return stack ? nmt_site_add(ledger, stack) : nmt_site_refused(ledger);
+}
+
+struct nmt_site *nmt_origin_walk_and_lock(struct nmt_space *space, enum nmt_item item)
+	__acquires(&space->ledger.lock)
+{
+	struct nmt_ledger *ledger = &space->ledger;
+	struct nmt_trace trace __uninitialized;
+	struct nmt_walk walk __uninitialized;
+	struct nmt_site *site;
+
+	trace.head.all = 0;
+	if (likely(READ_ONCE(space->level) == NMT_LEVEL_DETAIL)) {
+		origin_walk(space, &trace, &walk);
+	} else {
+		trace.head.kind = NMT_SITE_SUMMARY;
+		trace.hash = 0;
+	}
+	if (item == NMT_ITEM_BLOCK)
+		nmt_ledger_lock_stocked(ledger, NMT_NEED_BLOCKS, 0);
+	else
+		nmt_ledger_lock_stocked(ledger, NMT_NEED_RECORDS, 0);
+	trace.head.tag = nmt_thread_tag(&ledger->threads, current->pid);
+	site = nmt_site_find(ledger, &trace);
+	if (likely(site))
+		return site;
+	nmt_ledger_unlock(ledger);
+	return origin_add_site_and_lock(space, item, &trace, &walk);
+}
+
+int nmt_origin_init(void)
+{
+	rule_caches = alloc_percpu(struct nmt_rule_cache);
+	return rule_caches ? 0 : -ENOMEM;
+}
+
+void nmt_origin_exit(void)
+{
+	free_percpu(rule_caches);
+}

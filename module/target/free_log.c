@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A free needs no stack, and only has to be applied before its address is recorded again. The page
+ * is pinned, so it can be read under the ledger's lock, and after the process has gone. The process
+ * may write anything there at any time, which can only make the module forget its own blocks.
+ */
+#include <linux/mm.h>
+
+#include "free_log.h"
+
+static_assert(sizeof(struct nmt_free_log) <= PAGE_SIZE);
+
+static atomic64_t *slot_mask(__u64 *field)
+{
+	return (atomic64_t *)field;
+}
+
+void nmt_free_log_apply(struct nmt_space *space)
+{
+	struct nmt_free_log *log = space->free_log;
+	const u64 ready = atomic64_xchg(slot_mask(&log->ready), 0);
+	u64 left;
+
+	nmt_ledger_assert_locked(&space->ledger);
+	for (left = ready; left; left &= left - 1)
+		nmt_block_free(&space->ledger, NMT_BLOCK_MALLOC,
+			       READ_ONCE(log->blocks[__ffs64(left)]));
+	atomic64_fetch_or(ready, slot_mask(&log->vacant));
+}
+
+static int free_log_adopt(struct nmt_space *space, struct nmt_free_log *log)
+{
+	int error = 0;
+
+	nmt_ledger_lock(&space->ledger);
+	if (space->ledger.closed) {
+		error = -ENOENT;
+	} else if (space->free_log) {
+		error = -EEXIST;
+	} else {
+		space->free_log = log;
+		atomic64_set(slot_mask(&log->ready), 0);
+		atomic64_set_release(slot_mask(&log->vacant), ~0ULL);
+	}
+	nmt_ledger_unlock(&space->ledger);
+	return error;
+}
+
+int nmt_free_log_start(struct nmt_space *space, unsigned long address)
+{
+	struct page *page;
+	int error = -EINVAL;
+
+	if (pin_user_pages_fast(address, 1, FOLL_WRITE | FOLL_LONGTERM, &page) != 1)
+		return -EFAULT;
+	/* Anything but a small anonymous page would pin more than a page, or hold up a file system. */
+	if (!PageCompound(page) && folio_test_anon(page_folio(page)))
+		error = free_log_adopt(space, page_address(page));
+	if (error)
+		unpin_user_page(page);
+	return error;
+}
+
+void nmt_free_log_stop(struct nmt_space *space)
+{
+	nmt_ledger_assert_locked(&space->ledger);
+	nmt_free_log_drain(space);
+	if (space->free_log)
+		atomic64_set(slot_mask(&space->free_log->vacant), 0);
+}
+
+void nmt_free_log_release(struct nmt_space *space)
+{
+	struct nmt_free_log *log;
+	struct page *page;
+
+	nmt_ledger_lock(&space->ledger);
+	log = space->free_log;
+	space->free_log = NULL;
+	nmt_ledger_unlock(&space->ledger);
+	if (!log)
+		return;
+	page = virt_to_page(log);
+	unpin_user_pages_dirty_lock(&page, 1, true);
+}

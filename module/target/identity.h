@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module reads from a task, other than its registers. */
+#ifndef NMT_TARGET_IDENTITY_H
+#define NMT_TARGET_IDENTITY_H
+
+#include <linux/sched.h>
+
+#include "base/name.h"
+
+struct nmt_identity {
+	char comm[NMT_NAME_SIZE];
+	uid_t uid;
+	u64 rlimit_as;
+};
+
+void nmt_task_identify(struct task_struct *task, struct nmt_identity *identity);
+/* Returns the path of the task's cgroup with a reference, or NULL. */
+struct nmt_name *nmt_task_cgroup(struct task_struct *task, struct nmt_account *account,
+				 unsigned int how);
+/* The lowest memory limit of the task's cgroup and its ancestors, in bytes; LONG_MAX for none. */
+long nmt_task_memory_limit(struct task_struct *task);
+
+/* Turns a thread id from a record into the one that the caller's namespace knows, or 0. */
+s32 nmt_visible_tid(s32 tid);
+
+#endif /* NMT_TARGET_IDENTITY_H */

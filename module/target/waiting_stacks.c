@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The walks go on outside the ledger's lock. Only the mutex's holder changes a used site's stack. */
+#include "binaries.h"
+#include "unwind/stack.h"
+#include "waiting_stacks.h"
+
+bool nmt_space_may_finish_stacks(const struct nmt_space *space)
+{
+	return READ_ONCE(space->ledger.sites.waiting) &&
+	       READ_ONCE(space->tables_seen) != nmt_tables_loaded();
+}
+
+/* Finishes @site if its tables have come, and drops the caller's use of it. */
+static void waiting_site_finish(struct nmt_space *space, struct nmt_site *site)
+{
+	struct nmt_ledger *ledger = &space->ledger;
+	struct nmt_trace trace __uninitialized;
+	struct nmt_stack *finished = NULL;
+
+	if (nmt_stack_resume(site->stack, &trace)) {
+		finished = nmt_stack_new(ledger->account, &trace, NULL,
+					 NMT_FOR_EXCHANGE | NMT_ALLOC_SLEEP);
+		/* Without memory, this has the worker try again. */
+		if (!finished)
+			WRITE_ONCE(space->tables_seen, nmt_tables_loaded() - 1);
+	}
+	nmt_ledger_lock(ledger);
+	if (finished)
+		nmt_site_finish(ledger, site, finished);
+	nmt_site_put(ledger, site);
+	nmt_ledger_unlock(ledger);
+}
+
+void nmt_space_finish_stacks(struct nmt_space *space)
+{
+	struct nmt_ledger *ledger = &space->ledger;
+	struct nmt_site_cursor cursor = {};
+	/* A finished site may come up again further on, and the process may add any number. */
+	unsigned int left = 2 * READ_ONCE(ledger->sites.count);
+
+	lockdep_assert_held(&space->mutex);
+	WRITE_ONCE(space->tables_seen, nmt_tables_loaded());
+	while (READ_ONCE(ledger->sites.waiting) && left--) {
+		struct nmt_site *site;
+		bool waiting;
+
+		nmt_ledger_lock(ledger);
+		site = nmt_sites_next(ledger, &cursor);
+		waiting = site && site->stack->rest;
+		if (waiting)
+			nmt_site_use(&ledger->sites, site);
+		nmt_ledger_unlock(ledger);
+		if (!site)
+			break;
+		if (waiting)
+			waiting_site_finish(space, site);
+		cond_resched();
+	}
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Hashing, saving and reading the rest of a stack. */
+#include "saved_stack.h"
+
+/* The hash looks at this many bytes in one go. They lie within a page. */
+#define SCAN_BYTES 256
+
+struct nmt_cache nmt_saved_stack_cache = NMT_CACHE(nmt_saved_stack, 16);
+
+struct stack_word {
+	u64 address, value;
+};
+
+struct rest_scan {
+	const struct nmt_code_map *code;
+	const struct nmt_jit_ranges *jit;
+	const struct nmt_code_range *recent; /* the next word is often in the same binary */
+	u64 sp;
+	u64 lowest, span; /* of all code */
+	u64 hash;
+	u8 word;
+};
+
+/* Where the rest ends: at @top, or at the most that is saved. */
+static u64 rest_end(const struct nmt_walk *walk, u64 top)
+{
+	const u64 sp = walk->regs.sp, most = NMT_SAVED_BYTES - NMT_RED_ZONE;
+
+	if (sp - NMT_RED_ZONE >= nmt_peek_limit())
+		return 0;
+	return sp + (top > sp ? min(top - sp, most) : most);
+}
+
+static void scan_find_bounds(struct rest_scan *scan)
+{
+	const struct nmt_code_map *code = scan->code;
+	u64 lowest = NMT_ADDRESS_MAX, end = 0;
+	unsigned int i;
+
+	if (code && code->leaf_count) {
+		lowest = code->leaves[0]->ranges[0].start;
+		end = code->leaves[code->leaf_count - 1]->end;
+	}
+	for (i = 0; i < NMT_JIT_RANGES && READ_ONCE(scan->jit->ranges[i].end); i++) {
+		lowest = min_t(u64, lowest, READ_ONCE(scan->jit->ranges[i].start));
+		end = max_t(u64, end, READ_ONCE(scan->jit->ranges[i].end));
+	}
+	scan->lowest = lowest;
+	scan->span = end > lowest ? end - lowest : 0;
+}
+
+/* Adds the word at @address to the hash, if its @value points into code. */
+static __always_inline void scan_word(struct rest_scan *scan, u64 address, u64 value)
+{
+	const struct nmt_code_range *range = scan->recent;
+
+	if (!range || value - range->start >= range->end - range->start)
+		range = nmt_code_map_find(scan->code, value);
+	if (range) {
+		scan->recent = range;
+		value = nmt_code_range_frame(range, value);
+	} else if (!nmt_jit_ranges_cover(scan->jit, value, value + 1)) {
+		return;
+	}
+	scan->hash = nmt_hash_mix(nmt_hash_mix(scan->hash, address - scan->sp), value);
+}
+
+/* Scans at most SCAN_BYTES. Most words are far from any code, and are passed over in the first loop. */
+static void scan_piece(struct rest_scan *scan, u64 address, u64 end)
+{
+	const u64 limit = nmt_peek_limit(), lowest = scan->lowest, span = scan->span;
+	const u64 word = scan->word, mask = word == 8 ? ~0ULL : ~0U;
+	struct stack_word near[SCAN_BYTES / 4] __uninitialized;
+	struct stack_word *found = near, *candidate;
+	u64 value;
+
+	if (!nmt_peek_begin())
+		return;
+	for (; address < end; address += word) {
+		nmt_peek(value, address, limit, unreadable);
+		if ((value & mask) - lowest < span)
+			*found++ = (struct stack_word){ address, value & mask };
+	}
+unreadable:
+	nmt_peek_end();
+	for (candidate = near; candidate < found; candidate++)
+		scan_word(scan, candidate->address, candidate->value);
+}
+
+u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_code_map *code,
+			const struct nmt_jit_ranges *jit)
+{
+	struct rest_scan scan = {
+		.code = code,
+		.jit = jit,
+		.sp = walk->regs.sp,
+		.word = walk->regs.word,
+	};
+	const u64 end = rest_end(walk, top);
+	u64 address, next;
+	unsigned int i;
+
+	scan_find_bounds(&scan);
+	for (address = scan.sp - scan.sp % scan.word; address < end; address = next) {
+		next = min(end, address - address % SCAN_BYTES + SCAN_BYTES);
+		scan_piece(&scan, address, next);
+	}
+	for (i = 0; i < walk->uretprobe_count; i++)
+		scan_word(&scan, walk->uretprobes[i].slot, walk->uretprobes[i].address);
+	return scan.hash;
+}
+
+static u64 saved_chunk_address(const struct nmt_saved_stack *saved, size_t index)
+{
+	return saved->start - saved->start % NMT_SAVED_CHUNK + index * NMT_SAVED_CHUNK;
+}
+
+static bool saved_stack_read(const struct nmt_stack_reader *reader, u64 address, u8 size,
+			     u64 *value)
+{
+	const struct nmt_saved_stack *saved = container_of(reader, struct nmt_saved_stack, reader);
+	const u8 *chunk;
+
+	*value = 0;
+	if (address < saved->start || address >= saved->end || address % size)
+		return false;
+	chunk = saved->chunks[(address - saved_chunk_address(saved, 0)) / NMT_SAVED_CHUNK];
+	if (chunk)
+		memcpy(value, chunk + address % NMT_SAVED_CHUNK, size);
+	return chunk;
+}
+
+struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
+					    const struct nmt_walk *walk, u64 top,
+					    struct nmt_code_map *code)
+{
+	struct nmt_saved_stack *saved;
+	size_t i;
+
+	saved = nmt_cache_alloc(&nmt_saved_stack_cache, account, NMT_FOR_DETAIL);
+	if (!saved)
+		return NULL;
+	*saved = (struct nmt_saved_stack){
+		.reader.read = saved_stack_read,
+		.walk = *walk,
+		.code = nmt_code_map_get(code),
+		.account = account,
+		.start = walk->regs.sp - NMT_RED_ZONE,
+		.end = rest_end(walk, top),
+	};
+	for (i = 0; i < ARRAY_SIZE(saved->chunks) && saved_chunk_address(saved, i) < saved->end;
+	     i++) {
+		u8 *chunk = nmt_alloc(account, NMT_SAVED_CHUNK, NMT_FOR_DETAIL);
+
+		if (!chunk) {
+			nmt_saved_stack_free(saved);
+			return NULL;
+		}
+		if (nmt_peek_bytes(chunk, saved_chunk_address(saved, i), NMT_SAVED_CHUNK))
+			saved->chunks[i] = chunk;
+		else
+			nmt_free(account, chunk, NMT_SAVED_CHUNK);
+	}
+	return saved;
+}
+
+void nmt_saved_stack_free(struct nmt_saved_stack *saved)
+{
+	size_t i;
+
+	if (!saved)
+		return;
+	for (i = 0; i < ARRAY_SIZE(saved->chunks); i++)
+		if (saved->chunks[i])
+			nmt_free(saved->account, saved->chunks[i], NMT_SAVED_CHUNK);
+	nmt_code_map_put(saved->code);
+	nmt_cache_free(&nmt_saved_stack_cache, saved->account, saved);
+}

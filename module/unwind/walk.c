@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The stack walker. The process controls its stack and its tables, so nothing read here is trusted:
+ * every read may fail, and the only promise is to stop within NMT_MAX_FRAMES steps.
+ *
+ * walk_one_frame() knows every kind of code. walk_plain_frames() does the same for a series of
+ * ordinary frames whose rules are in the cache, with no function call.
+ */
+#include "walk.h"
+
+struct walker {
+	struct nmt_trace *trace;
+	struct nmt_walk *walk;
+	const struct nmt_code_map *code;
+	const struct nmt_stack_reader *reader;
+	struct nmt_rule_cache *cache; /* NULL for a saved stack */
+	u64 salt;
+};
+
+static bool live_stack_read(const struct nmt_stack_reader *reader, u64 address, u8 size, u64 *value)
+{
+	*value = 0;
+	return nmt_peek_bytes(value, address, size);
+}
+
+static const struct nmt_stack_reader live_stack = { .read = live_stack_read };
+
+/* Returns the range of the code at @pc, or NULL. */
+static const struct nmt_code_range *walk_find_code(const struct nmt_code_map *code, u64 pc)
+{
+	const struct nmt_code_range *next = nmt_code_map_find(code, pc + 1);
+
+	/* A probed call returns to the first byte of the probes' page, and @pc is one below that. */
+	if (next && (next->start <= pc || next->kind == NMT_CODE_URETPROBE))
+		return next;
+	return nmt_code_map_find(code, pc);
+}
+
+static void entry_guess_rule(struct nmt_rule_entry *entry, const struct nmt_regs *regs)
+{
+	entry->rule = nmt_arch_frame_pointer_rule(regs);
+	entry->site_flags = NMT_SITE_FRAME_POINTER;
+}
+
+/* Fills @entry for where the walk stands. Returns false if that binary has no table yet. */
+static bool walk_look_up_rule(const struct walker *w, struct nmt_rule_entry *entry)
+{
+	const struct nmt_regs *regs = &w->walk->regs;
+	const struct nmt_code_range *range = walk_find_code(w->code, regs->pc);
+	const struct nmt_table *table;
+	const struct nmt_rule *rule;
+
+	*entry = (struct nmt_rule_entry){ .key = regs->pc ^ w->salt };
+	if (!range) {
+		entry->frame = nmt_frame_at_address(regs->pc);
+		entry_guess_rule(entry, regs);
+		return true;
+	}
+	entry->kind = range->kind;
+	entry->frame = nmt_code_range_frame(range, regs->pc);
+	if (range->kind != NMT_CODE_BINARY)
+		return true;
+	table = nmt_binary_table(nmt_binary_at(range->slot));
+	rule = table ? nmt_table_find(table, regs->pc + range->bias) : NULL;
+	if (rule)
+		entry->rule = *rule;
+	return table;
+}
+
+/* A key has two places, @way 0 and 1, so that two frames of one stack need not evict each other. */
+static __always_inline struct nmt_rule_entry *rule_cache_place(struct nmt_rule_cache *cache,
+							       u64 key, unsigned int way)
+{
+	return &cache->entries[(key ^ key >> 10 ^ way) % NMT_RULE_CACHE_SIZE];
+}
+
+static __always_inline const struct nmt_rule_entry *rule_cache_find(struct nmt_rule_cache *cache,
+								    u64 key)
+{
+	const struct nmt_rule_entry *entry = rule_cache_place(cache, key, 0);
+
+	if (likely(entry->key == key))
+		return entry;
+	entry = rule_cache_place(cache, key, 1);
+	return entry->key == key ? entry : NULL;
+}
+
+/* Does what walk_look_up_rule() does, through the cache. */
+static bool walk_fetch_rule(const struct walker *w, struct nmt_rule_entry *entry)
+{
+	const u64 key = w->walk->regs.pc ^ w->salt;
+	const struct nmt_rule_entry *cached = w->cache ? rule_cache_find(w->cache, key) : NULL;
+
+	if (cached) {
+		*entry = *cached;
+		return true;
+	}
+	if (!walk_look_up_rule(w, entry))
+		return false;
+	if (w->cache) {
+		if (rule_cache_place(w->cache, key, 0)->key)
+			*rule_cache_place(w->cache, key, 1) = *rule_cache_place(w->cache, key, 0);
+		*rule_cache_place(w->cache, key, 0) = *entry;
+	}
+	return true;
+}
+
+/* Moves the walk from the probes' page to where the call would have returned, if that is known. */
+static bool walk_skip_uretprobe(struct nmt_walk *walk)
+{
+	unsigned int i;
+
+	for (i = 0; i < walk->uretprobe_count; i++) {
+		if (walk->uretprobes[i].slot == nmt_arch_return_slot(&walk->regs)) {
+			walk->regs.pc = walk->uretprobes[i].address - 1;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int walk_leave_by_rule(const struct walker *w, struct nmt_rule_entry *entry)
+{
+	struct nmt_regs *regs = &w->walk->regs;
+	const u64 sp = regs->sp;
+	int result;
+
+	switch (entry->rule.cfa) {
+	case NMT_CFA_END:
+		return NMT_END_COMPLETE;
+	case NMT_CFA_UNKNOWN:
+		return NMT_END_NO_RULE;
+	case NMT_CFA_NONE:
+		/* The entry point of a loader has no rule. */
+		if (w->walk->first_sp - sp <= NMT_ENTRY_FRAME_BELOW)
+			return NMT_END_COMPLETE;
+		entry_guess_rule(entry, regs);
+		break;
+	}
+	result = nmt_arch_leave_frame(regs, &entry->rule, w->reader);
+	if (regs->sp != sp)
+		w->trace->head.flags |= entry->site_flags;
+	/* A guess that leads nowhere was wrong, whatever stopped it. */
+	return entry->site_flags && result != NMT_WALK_ON ? NMT_END_NO_RULE : result;
+}
+
+/* Records the frame where the walk stands, and moves on to its caller. */
+static int walk_one_frame(const struct walker *w)
+{
+	union nmt_stack_head *head = &w->trace->head;
+	struct nmt_regs *regs = &w->walk->regs;
+	struct nmt_rule_entry entry;
+	bool has_table = walk_fetch_rule(w, &entry);
+
+	if (entry.kind == NMT_CODE_URETPROBE && walk_skip_uretprobe(w->walk))
+		has_table = walk_fetch_rule(w, &entry);
+	if (head->depth == NMT_MAX_FRAMES)
+		return NMT_END_DEPTH;
+	/* The vDSO's system call stub says nothing, and its address differs from run to run. */
+	if (entry.kind != NMT_CODE_VDSO || head->depth || !regs->interrupted)
+		w->trace->frames[head->depth++] = entry.frame |
+						  (regs->interrupted ? NMT_FRAME_INTERRUPTED : 0);
+	switch (entry.kind) {
+	case NMT_CODE_VDSO:
+		return nmt_arch_leave_vdso(regs, w->reader);
+	case NMT_CODE_URETPROBE:
+		return NMT_END_NO_RULE;
+	default:
+		return has_table ? walk_leave_by_rule(w, &entry) : NMT_END_NO_TABLE;
+	}
+}
+
+/* Stops before the first frame that is not plain. Returns true if it came to the thread's first. */
+static bool walk_plain_frames(const struct walker *w)
+{
+	u64 *frame = w->trace->frames + w->trace->head.depth;
+	const u64 *const full = w->trace->frames + NMT_MAX_FRAMES;
+	const u64 limit = nmt_peek_limit(), salt = w->salt;
+	struct nmt_rule_cache *const cache = w->cache;
+	struct nmt_regs regs = w->walk->regs;
+	bool complete = false;
+	u8 site_flags = 0;
+
+	if (!nmt_peek_begin())
+		return false;
+	for (; frame < full; frame++) {
+		const struct nmt_rule_entry *entry = rule_cache_find(cache, regs.pc ^ salt);
+
+		if (unlikely(!entry))
+			break;
+		*frame = entry->frame;
+		if (unlikely(!nmt_arch_leave_plain_frame(&regs, &entry->rule, limit))) {
+			complete = entry->rule.cfa == NMT_CFA_END;
+			frame += complete;
+			break;
+		}
+		site_flags |= entry->site_flags;
+	}
+	nmt_peek_end();
+	w->walk->regs = regs;
+	w->trace->head.flags |= site_flags;
+	w->trace->head.depth = frame - w->trace->frames;
+	return complete;
+}
+
+static void walk_to_end(const struct walker *w)
+{
+	struct nmt_trace *trace = w->trace;
+	u64 hash = 0;
+	size_t i;
+	int end;
+
+	do {
+		if (w->cache && nmt_arch_frame_may_be_plain(&w->walk->regs) && walk_plain_frames(w))
+			end = NMT_END_COMPLETE;
+		else
+			end = walk_one_frame(w);
+	} while (end == NMT_WALK_ON);
+	trace->head.end = end;
+	for (i = 0; i < trace->head.depth; i++)
+		hash = nmt_hash_mix(hash, trace->frames[i]);
+	trace->hash = hash;
+}
+
+void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct nmt_code_map *code,
+		   struct nmt_rule_cache *cache)
+{
+	/* A map with no code has no salt to keep its addresses apart, and needs no cache. */
+	const struct walker w = {
+		.trace = trace,
+		.walk = walk,
+		.code = code,
+		.reader = &live_stack,
+		.cache = code ? cache : NULL,
+		.salt = code ? code->salt : 0,
+	};
+
+	walk_to_end(&w);
+}
+
+void nmt_walk_resume(struct nmt_trace *trace, struct nmt_walk *walk,
+		     const struct nmt_code_map *code, const struct nmt_stack_reader *reader)
+{
+	const struct walker w = { .trace = trace, .walk = walk, .code = code, .reader = reader };
+
+	/* The walk still stands in its last frame, and records it again. */
+	trace->head.depth--;
+	walk_to_end(&w);
+}
