@@ -69,6 +69,16 @@ __u64 id_of_pid(pid_t pid)
 	return ASK(PROCESS, &process) ? 0 : process.id;
 }
 
+__u64 kept_bytes(void)
+{
+	struct nmt_process process = { .find = NMT_FIND_NEXT };
+	__u64 bytes = 0;
+
+	while (!ASK(PROCESS, &process))
+		bytes += process.state == NMT_STATE_LIVE ? 0 : process.tracker_bytes;
+	return bytes;
+}
+
 __u64 attach(pid_t pid, __u32 flags)
 {
 	struct nmt_attach request = { .pid = pid, .flags = flags };
@@ -107,6 +117,16 @@ void supply_empty_tables(void)
 	}
 }
 
+bool table_is_wanted(void)
+{
+	return !TRY(OBJECT, nmt_object_info, .find = NMT_OBJECT_WANTED);
+}
+
+int name_helper(const char *path)
+{
+	return TRY(HELPER, nmt_helper, .path = ARRAY_OF(path, path ? strlen(path) + 1 : 0));
+}
+
 #define SHAPE(ioctl, type) .name = #ioctl, .command = NMT_IOC_##ioctl, .size = sizeof(struct type)
 #define AT(type, field) offsetof(struct type, field)
 
@@ -130,6 +150,8 @@ const struct ioctl_shape ioctl_shapes[IOCTL_SHAPES] = {
 	  .arrays = { AT(nmt_probes, ids), AT(nmt_probes, probes) } },
 	{ SHAPE(BLOCK, nmt_block_info), .on_main = true, .id = 8 },
 	{ SHAPE(TAG, nmt_tag_range), .on_main = true, .on_self = true, .flags = 4, .id = 8 },
+	{ SHAPE(HELPER, nmt_helper), .on_main = true, .flags = 4,
+	  .arrays = { AT(nmt_helper, path) } },
 	{ SHAPE(THREAD_TAG, nmt_thread_tag), .on_self = true, .flags = 4 },
 	{ SHAPE(MALLOC, nmt_malloc_start), .on_self = true, .flags = 4 },
 	{ SHAPE(RECORD, nmt_block_record), .on_self = true },

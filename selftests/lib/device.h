@@ -42,9 +42,16 @@ __u64 attach(pid_t pid, __u32 flags);
 void detach_all(void);
 /* Gives each object that wants one an empty table, so that frame pointers are followed. */
 void supply_empty_tables(void);
+bool table_is_wanted(void);
+
+/* NMT_IOC_HELPER, with NULL for none. Returns 0 or a negative errno. */
+int name_helper(const char *path);
 
 /* The id of a live or kept process, or 0. */
 __u64 id_of_pid(pid_t pid);
+
+/* The tracker's memory for all last states. */
+__u64 kept_bytes(void);
 
 /* What a test must know of an ioctl to call it blindly. */
 struct ioctl_shape {
@@ -56,7 +63,7 @@ struct ioctl_shape {
 	size_t flags, pad, id, timeout, arrays[2];
 };
 
-#define IOCTL_SHAPES 17
+#define IOCTL_SHAPES 18
 extern const struct ioctl_shape ioctl_shapes[IOCTL_SHAPES];
 
 #endif

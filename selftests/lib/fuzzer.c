@@ -28,6 +28,7 @@ union call {
 	struct nmt_probes probes;
 	struct nmt_block_info block;
 	struct nmt_tag_range tag;
+	struct nmt_helper helper;
 	struct nmt_thread_tag thread_tag;
 	struct nmt_malloc_start start;
 	struct nmt_block_record record;
@@ -138,6 +139,17 @@ static void make_probes(struct nmt_probes *call)
 		};
 }
 
+/* The kernel runs what is named, so a path is never random: damage reaches only its array. */
+static void make_helper(struct nmt_helper *call)
+{
+	static const char *const paths[] = { "/bin/true", "/bin/true", "/bin/false",
+					     "/none",	  "true",      "" };
+	const char *path = paths[below(COUNT(paths))];
+	const __u32 size = *path ? strlen(path) + 1 : below(2);
+
+	memcpy(make_array(&call->path, 0, size, 1), path, size);
+}
+
 static void make_record(struct nmt_block_record *record)
 {
 	record->op = one_in(2) ? NMT_BLOCK_ALLOC : 1 + below(NMT_BLOCK_GONE);
@@ -189,6 +201,9 @@ static void make_plausible(const struct ioctl_shape *shape, union call *call)
 		call->tag.start = heap_address();
 		call->tag.length = below(16 * PAGE);
 		any_name(call->tag.name);
+		break;
+	case NMT_IOC_HELPER:
+		make_helper(&call->helper);
 		break;
 	case NMT_IOC_THREAD_TAG:
 		any_name(call->thread_tag.name);
@@ -247,7 +262,7 @@ static void aim(const struct ioctl_shape *shape, union call *call, bool self)
 	call->object.flags &= ~NMT_OBJECT_SERVE;
 }
 
-static bool is_in_contract(int error)
+static bool is_in_contract(const struct ioctl_shape *shape, int error)
 {
 	static const int errors[] = { ENOTTY, E2BIG,  EOPNOTSUPP, EINVAL, EFAULT, ESRCH,
 				      ENOENT, ESTALE, EEXIST,	  ENOSPC, ENOMEM };
@@ -255,6 +270,8 @@ static bool is_in_contract(int error)
 	for (size_t i = 0; i < COUNT(errors); i++)
 		if (errors[i] == error)
 			return true;
+	if (error == ENOEXEC)
+		return shape->command == NMT_IOC_HELPER;
 	return error == ETIMEDOUT && timeout_is_excused("a fuzzed call");
 }
 
@@ -265,7 +282,8 @@ static const struct ioctl_shape *any_shape(bool self)
 		const struct ioctl_shape *shape = &ioctl_shapes[below(IOCTL_SHAPES)];
 		unsigned int odds = (self ? shape->on_self : shape->on_main) ? 1 : 30;
 
-		if (shape->command == NMT_IOC_DETACH || shape->command == NMT_IOC_MALLOC)
+		if (shape->command == NMT_IOC_DETACH || shape->command == NMT_IOC_MALLOC ||
+		    shape->command == NMT_IOC_HELPER)
 			odds *= 12;
 		else if (shape->command == NMT_IOC_SNAPSHOT || shape->command == NMT_IOC_PROBES)
 			odds *= 3;
@@ -290,7 +308,7 @@ static void one_call(int fd, bool self)
 	fuzz.tally->calls[shape - ioctl_shapes]++;
 	if (!ioctl(fd, shape->command, one_in(50) ? (char *)(uintptr_t)bad_pointer() : where))
 		fuzz.tally->successes[shape - ioctl_shapes]++;
-	else if (!is_in_contract(errno))
+	else if (!is_in_contract(shape, errno))
 		give_up("NMT_IOC_%s: %m, which the contract does not allow here", shape->name);
 }
 
@@ -391,6 +409,7 @@ void fuzz_round(__u64 seed, unsigned int calls, struct fuzz_tally *tally)
 	fault = target_inexact(fuzz.child, ~0U);
 	if (*fault)
 		give_up("after the round with seed %llu: %s", seed, fault);
+	name_helper(NULL);
 	target_free(fuzz.child);
 	close(code);
 }

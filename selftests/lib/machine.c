@@ -46,6 +46,7 @@ void machine_restore(void)
 		MUST(swapoff(guest_variable("NMT_SWAP")));
 	journal->swapping = false;
 	INSIST(EVENTUALLY(!rmdir(CGROUP) || errno == ENOENT));
+	INSIST(!rmdir(TRACE) || errno == ENOENT);
 }
 
 int module_load(const char *parameters)
@@ -104,4 +105,9 @@ void cgroup_enter(pid_t pid)
 {
 	INSIST(!mkdir(CGROUP, 0755) || errno == EEXIST);
 	MUST(file_write(CGROUP "/cgroup.procs", text("%d", pid)));
+}
+
+void trace_create(void)
+{
+	MUST(mkdir(TRACE, 0700));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Changes to the guest: the module, settings, swap and a cgroup. machine_restore() undoes them. */
+/* Changes to the guest, which machine_restore() undoes: settings, swap, a cgroup and a trace. */
 #ifndef SELFTESTS_MACHINE_H
 #define SELFTESTS_MACHINE_H
 
@@ -9,6 +9,7 @@
 #define DEBUGFS "/sys/kernel/debug/"
 #define CGROUP_NAME "/nmt-test"
 #define CGROUP "/sys/fs/cgroup" CGROUP_NAME
+#define TRACE "/sys/kernel/tracing/instances/nmt-trace"
 #define SECOND_CPU "/sys/devices/system/cpu/cpu1/online"
 
 /* Call this first, in the process that will restore. */
@@ -25,5 +26,7 @@ void parameter_change(const char *name, __u64 value);
 void swap_enable(void);
 /* Moves the process to CGROUP, which is made if need be. */
 void cgroup_enter(pid_t pid);
+/* Makes TRACE, an instance of tracefs with no event enabled. */
+void trace_create(void);
 
 #endif

@@ -31,6 +31,8 @@ void suite_end_case(void)
 	INSIST(EVENTUALLY(kill(-group, SIGKILL)));
 	if (module_is_loaded()) {
 		MUST(device_open());
+		/* A helper would supply the next case's tables behind its back. */
+		name_helper(NULL);
 		detach_all();
 		device_close();
 	}

@@ -261,7 +261,7 @@ void target_touch(struct target *target, __u64 address, __u64 size)
 static __s64 do_scatter(struct mailbox *box)
 {
 	for (__u64 i = 0; i < box->args[1]; i++)
-		if (mmap((void *)(uintptr_t)(box->args[0] + 2 * i * PAGE), PAGE, PROT_RW,
+		if (mmap((void *)(uintptr_t)(box->args[0] + i * box->args[2]), PAGE, PROT_RW,
 			 MAP_PLAIN | MAP_FIXED, -1, 0) == MAP_FAILED)
 			return -errno;
 	return 0;
@@ -269,7 +269,12 @@ static __s64 do_scatter(struct mailbox *box)
 
 void target_scatter(struct target *target, __u64 address, __u64 count)
 {
-	MUST(RUN(target, do_scatter, address, count));
+	MUST(RUN(target, do_scatter, address, count, 2 * PAGE));
+}
+
+void target_map_side_by_side(struct target *target, __u64 address, __u64 count)
+{
+	MUST(RUN(target, do_scatter, address, count, PAGE));
 }
 
 const char *target_wrong(struct target *target)

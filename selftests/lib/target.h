@@ -58,6 +58,8 @@ void target_protect(struct target *target, __u64 address, __u64 size, int prot);
 void target_touch(struct target *target, __u64 address, __u64 size);
 /* Maps @count one-page mappings from @address, a page apart. */
 void target_scatter(struct target *target, __u64 address, __u64 count);
+/* The same with no gaps. They are regions of their own but one VMA, which spares the kernel work. */
+void target_map_side_by_side(struct target *target, __u64 address, __u64 count);
 
 /* Maps a stub_file(), and returns its object. */
 __u32 target_map_code(struct target *target, int file, __u64 address);

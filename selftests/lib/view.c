@@ -94,6 +94,16 @@ const char *view_string(const struct view *view, __u32 offset)
 	return offset ? view->strings + offset : "";
 }
 
+__u64 view_committed_by(const struct view *view, __u32 site)
+{
+	__u64 bytes = 0;
+
+	for (__u32 i = 0; i < VIEW_COUNT(view, REGIONS); i++)
+		if (view->regions[i].commit_site == site)
+			bytes += view->regions[i].end - view->regions[i].start;
+	return bytes;
+}
+
 const char *view_tag(const struct view *view, __u64 address)
 {
 	const __u16 tag = view_region(view, address)->tag;
@@ -117,6 +127,14 @@ static const char *region_fault(const struct view *view, const struct nmt_region
 		return "has no committing site";
 	if (!(region->prot & NMT_PROT_ACCESS) && region->commit_site)
 		return "is inaccessible, yet has a committing site";
+	if (region->uncommit_site && region->prot & NMT_PROT_ACCESS)
+		return "is accessible, yet has an uncommitting site";
+	if (region->uncommit_site && !find_site(view, region->uncommit_site))
+		return "has an uncommitting site that is not listed";
+	if (region->start >= NMT_FOLDED_START && !(view->process->degraded & NMT_DEGRADED_FOLDED))
+		return "is folded, which the process does not say";
+	if (region->start >= NMT_FOLDED_START && (!region->folded || region->folded > size / PAGE))
+		return "stands for an impossible number of regions";
 	if (region->path && region->path >= VIEW_COUNT(view, STRINGS))
 		return "has a path outside the strings";
 	if (region->tag && region->tag >= VIEW_COUNT(view, TAGS))

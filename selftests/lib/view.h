@@ -24,6 +24,7 @@ int view_take(struct view *view, __u64 id);
 const struct nmt_region_info *view_find(const struct view *view, __u64 address);
 const struct nmt_thread_info *view_thread(const struct view *view, pid_t tid);
 const char *view_string(const struct view *view, __u32 offset);
+__u64 view_committed_by(const struct view *view, __u32 site);
 /* These give up if there is none. */
 const struct nmt_region_info *view_region(const struct view *view, __u64 address);
 const struct nmt_site_info *view_site(const struct view *view, __u32 id);

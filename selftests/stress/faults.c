@@ -99,6 +99,11 @@ static int do_tag(struct scene *s)
 		   .name = "tag");
 }
 
+static int do_helper(struct scene *s)
+{
+	return name_helper("/bin/true") ?: name_helper(NULL);
+}
+
 static int do_debugfs(struct scene *s)
 {
 	static const char *const files[] = { "summary", "regions", "sites", "staging" };
@@ -169,7 +174,7 @@ static const struct step {
 	{ "tag", do_tag },	     { "block", do_block },
 	{ "debugfs", do_debugfs },   { "self", do_self, true },
 	{ "calls", do_calls, true }, { "fork", do_fork, true },
-	{ "exec", do_exec, true },
+	{ "exec", do_exec, true },   { "helper", do_helper },
 };
 
 static struct scene set_scene(void)
@@ -207,6 +212,7 @@ static bool play(const struct step *step, unsigned int nth)
 		target_free(s.thread);
 	target_free(s.t);
 	close(s.file);
+	MUST(name_helper(NULL));
 	detach_all();
 	MUST(device_open());
 	return failed;

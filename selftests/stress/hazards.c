@@ -146,8 +146,6 @@ TEST_F(nmt, a_large_map_is_forked_cleared_and_dropped)
 	ASSERT_EQ(0, TRY(DETACH, nmt_detach, .id = child->id));
 }
 
-#define TEARDOWNS "/sys/kernel/tracing/instances/nmt-teardowns"
-
 static __s64 exit_soon(struct mailbox *box)
 {
 	usleep(box->args[0]);
@@ -160,8 +158,8 @@ TEST_F(nmt, a_reader_never_tears_an_address_space_down)
 	bool by_worker = false, by_reader = false;
 	int round;
 
-	INSIST(!mkdir(TEARDOWNS, 0700) || errno == EEXIST);
-	MUST(file_write(TEARDOWNS "/events/mmap/exit_mmap/enable", "1"));
+	trace_create();
+	MUST(file_write(TRACE "/events/mmap/exit_mmap/enable", "1"));
 	pin_to_cpu(0, 0);
 	/* Until a process exits while the reader is the only other user of its address space. */
 	for (round = 0; round < 100 && !by_worker && !by_reader; round++) {
@@ -174,12 +172,11 @@ TEST_F(nmt, a_reader_never_tears_an_address_space_down)
 		while (process_by_id(t->id).state == NMT_STATE_LIVE)
 			TRY(SNAPSHOT, nmt_snapshot, .id = t->id);
 		target_free(t);
-		trace = file_read(TEARDOWNS "/trace");
+		trace = file_read(TRACE "/trace");
 		by_worker = strstr(trace, "kworker");
 		by_reader = strstr(trace, text("-%d ", getpid()));
 		free(trace);
 	}
-	MUST(rmdir(TEARDOWNS));
 	TH_LOG("%d rounds", round);
 	EXPECT_FALSE(by_reader);
 	EXPECT_TRUE(by_worker);

@@ -316,16 +316,6 @@ TEST_F(nmt, max_kept)
 	ASSERT_UNAFFECTED(bystander);
 }
 
-static __u64 kept_bytes(void)
-{
-	struct nmt_process process = { .find = NMT_FIND_NEXT };
-	__u64 bytes = 0;
-
-	while (!ASK(PROCESS, &process))
-		bytes += process.state == NMT_STATE_LIVE ? 0 : process.tracker_bytes;
-	return bytes;
-}
-
 TEST_F(nmt, max_kept_kb)
 {
 	struct target *bystander = target_tracked(0);
@@ -383,15 +373,6 @@ TEST_F(nmt, max_staged_is_not_reached_by_a_busy_process)
 	ASSERT_EXACT(t);
 }
 
-/* These are regions of their own, but one VMA, so that the kernel's part of a fork stays short. */
-static __s64 map_side_by_side(struct mailbox *box)
-{
-	for (__u64 i = 0; i < box->args[0]; i++)
-		INSIST(mmap((char *)SPARE + i * PAGE, PAGE, PROT_RW, MAP_PLAIN | MAP_FIXED, -1,
-			    0) != MAP_FAILED);
-	return 0;
-}
-
 /*
  * A child's records wait until its parent's regions have been copied for it. The worker may win
  * the race to do that: hence several rounds.
@@ -403,7 +384,7 @@ TEST_F(nmt, max_staged_is_reached_by_a_child_behind_its_parent)
 	MUST(TRY(ATTACH, nmt_attach, .pid = t->pid, .flags = NMT_ATTACH_FOLLOW,
 		 .level = NMT_LEVEL_SUMMARY));
 	t->id = id_of_pid(t->pid);
-	RUN(t, map_side_by_side, 30000);
+	target_map_side_by_side(t, SPARE, 30000);
 	parameter_change("max_staged", 128);
 	for (int round = 0; !child || !process_by_id(child->id).lost_events; round++) {
 		ASSERT_GT(5, round);
