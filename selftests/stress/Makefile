@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-TEST_GEN_PROGS := hazards storms limits faults shortage
+TEST_GEN_PROGS := hazards storms limits overnight faults shortage
 TEST_GEN_FILES := soaker
 ONLY_ON_faults := debug
+ONLY_ON_overnight := 6.12
 TIMEOUT_faults := 900
 FIRST := shortage
 QUICK := hazards storms limits
