@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 TEST_GEN_PROGS := calls attribution streams lives endings last_states mid_attach
-TEST_GEN_PROGS += helper pages thp scale hooks
+TEST_GEN_PROGS += tables helper pages thp scale hooks
 TEST_GEN_FILES := puppet puppet32 puppet-static stand_in
 NOT_ON_thp := rt
 TIMEOUT_scale := 600
-QUICK := calls attribution streams lives endings last_states mid_attach helper pages hooks
+QUICK := calls attribution streams lives endings last_states mid_attach tables helper pages hooks
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.
 CFLAGS += -O0

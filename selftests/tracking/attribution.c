@@ -120,6 +120,68 @@ TEST_F(nmt, ranges_merge_again)
 	EXPECT_EQ(AT(64), page(t, 0)->end);
 }
 
+/* The numbered site that took a page's access away, or 0. */
+static unsigned int uncommitter(const struct target *t, unsigned int number)
+{
+	const __u32 site = page(t, number)->uncommit_site;
+
+	return site ? target_site_number(t, site) : 0;
+}
+
+TEST_F(nmt, a_hole_is_charged_to_the_site_that_made_it)
+{
+	struct target *t = target_tracked(NMT_ATTACH_FOLLOW), *child;
+
+	target_map(from(t, 1), AT(0), 16 * PAGE, PROT_RW);
+	target_protect(from(t, 2), AT(2), PAGE, PROT_NONE);
+	target_protect(from(t, 3), AT(15), PAGE, PROT_NONE);
+	target_map(from(t, 4), AT(4), PAGE, PROT_NONE);
+	target_protect(from(t, 5), AT(8), 2 * PAGE, PROT_NONE);
+	target_protect(from(t, 6), AT(8), PAGE, PROT_RW);
+	child = target_clone(t, 0);
+	for (struct target *each = t; each; each = each == t ? child : NULL) {
+		ASSERT_EXACT(each);
+		EXPECT_EQ(2, uncommitter(each, 2));
+		EXPECT_EQ(3, uncommitter(each, 15));
+		EXPECT_EQ(4, uncommitter(each, 4));
+		EXPECT_EQ(5, uncommitter(each, 9));
+		EXPECT_EQ(0, page(each, 8)->uncommit_site);
+		EXPECT_OWNERS(each, AT(2), 1, 0);
+		EXPECT_OWNERS(each, AT(8), 1, 6);
+	}
+}
+
+/* A split is told from the number of mappings, which the attach and an unmap set as well. */
+TEST_F(nmt, a_split_is_told_rightly_after_other_changes)
+{
+	struct target *t = target_start();
+
+	target_map(t, AT(0), 4 * PAGE, PROT_RW);
+	target_map(t, AT(8), 4 * PAGE, PROT_RW);
+	t->id = attach(t->pid, 0);
+	target_protect(from(t, 1), AT(0), 4 * PAGE, PROT_NONE);
+	target_scatter(t, AT(100), 10);
+	target_unmap(t, AT(100), 20 * PAGE);
+	target_protect(from(t, 2), AT(9), PAGE, PROT_NONE);
+	ASSERT_EXACT(t);
+	EXPECT_EQ(0, page(t, 0)->uncommit_site);
+	EXPECT_EQ(2, uncommitter(t, 9));
+}
+
+TEST_F(nmt, a_range_that_was_never_accessible_or_split_has_no_such_site)
+{
+	struct target *t = target_tracked(0);
+
+	target_map(from(t, 1), AT(0), 4 * PAGE, PROT_NONE);
+	target_protect(from(t, 2), AT(1), PAGE, PROT_NONE);
+	target_map(from(t, 3), AT(8), 4 * PAGE, PROT_RW);
+	target_protect(from(t, 4), AT(8), 4 * PAGE, PROT_NONE);
+	ASSERT_EXACT(t);
+	EXPECT_EQ(0, page(t, 0)->uncommit_site);
+	EXPECT_EQ(0, page(t, 1)->uncommit_site);
+	EXPECT_EQ(0, page(t, 8)->uncommit_site);
+}
+
 TEST_F(nmt, growth_is_charged_to_its_cause)
 {
 	struct target *t = target_tracked(0);

@@ -141,6 +141,60 @@ TEST_F(nmt, the_stream_ends_at_detach)
 	EXPECT_EQ(1U << NMT_EVENT_RESERVE, types_until_the_end(t->id));
 }
 
+#define TAIL_REGIONS 3000
+
+/* One call releases more regions than a hook has time for. Its argument says how to go on. */
+static __s64 unmap_and_end(struct mailbox *box)
+{
+	MUST(munmap((void *)SPARE, GIB));
+	if (box->args[0] == SYS_execve)
+		execl(text("%s/tracking/puppet", getenv("NMT_BUILD")), "puppet", NULL);
+	if (box->args[0] == SYS_exit_group)
+		_exit(0);
+	MUST(device_open());
+	return TRY(DETACH, nmt_detach, .id = box->args[1]);
+}
+
+static void expect_the_tail(struct __test_metadata *_metadata, long ending)
+{
+	struct target *t = target_tracked(0);
+	__u64 released = 0, dropped = 0;
+	struct nmt_events got;
+
+	supply_empty_tables();
+	target_scatter(t, SPARE, TAIL_REGIONS);
+	next_events(t->id, 0);
+	target_post(t, unmap_and_end, 0, ARGS(ending, t->id));
+	if (ending == SYS_ioctl)
+		MUST(target_wait(t));
+	else
+		target_await_end(t);
+	do {
+		got = next_events(t->id, 30000);
+		ASSERT_TRUE(got.array.count || got.flags & NMT_EVENTS_ENDED);
+		dropped += got.dropped;
+		for (const struct nmt_event *e = events; e < events + got.array.count; e++)
+			released += e->type == NMT_EVENT_RELEASE && e->start - SPARE < GIB;
+	} while (!(got.flags & NMT_EVENTS_ENDED));
+	TH_LOG("%llu releases were listed, and %llu said to be missed", released, dropped);
+	EXPECT_TRUE(released == TAIL_REGIONS || dropped);
+}
+
+TEST_F(nmt, no_event_is_lost_in_silence_at_exit)
+{
+	expect_the_tail(_metadata, SYS_exit_group);
+}
+
+TEST_F(nmt, nor_at_exec)
+{
+	expect_the_tail(_metadata, SYS_execve);
+}
+
+TEST_F(nmt, nor_at_detach)
+{
+	expect_the_tail(_metadata, SYS_ioctl);
+}
+
 static __s64 flap(struct mailbox *box)
 {
 	for (__u64 i = 0; i < box->args[0]; i++)
