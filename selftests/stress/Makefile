@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-TEST_GEN_PROGS := hazards storms limits overnight faults shortage
+TEST_GEN_PROGS := hazards storms limits recovery neighbours overnight faults shortage
 TEST_GEN_FILES := soaker
 ONLY_ON_faults := debug
 ONLY_ON_overnight := 6.12
