@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-TEST_PROGS := preload.py life.py probes.py library.py runtimes.py
+TEST_PROGS := preload.py life.py probes.py library.py runtimes.py mounts.py
 TEST_GEN_FILES := blocks blocks-own objects.so tags Buffers.class
 QUICK := life.py library.py
 

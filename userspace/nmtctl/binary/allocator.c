@@ -155,12 +155,14 @@ static bool reply_is_allocator(const struct reply *reply, const struct binary *b
 
 void allocator_find(struct allocator *allocator, struct binary *binary)
 {
-	const struct child_job job = { .parse = write_allocator,
-				       .context = binary_extract(binary) };
+	struct child_job job = { .parse = write_allocator };
 	enum child_result result;
 	struct reply reply;
 
 	*allocator = (struct allocator){};
+	/* A probe at a wrong offset would crash the process, so the cache is not trusted for this. */
+	if (binary_read(binary))
+		job.context = binary_extract(binary);
 	if (!job.context || binary->lost[BINARY_SYMBOLS])
 		return;
 	result = child_ask(&job, sizeof(*allocator), &reply);

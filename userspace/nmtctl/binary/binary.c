@@ -95,7 +95,7 @@ void binary_regain(struct binary *binary, enum binary_part part)
 	char *key = loss_key(binary, part);
 
 	if (binary->lost[part])
-		cache_unmark(key);
+		cache_remove(key);
 	binary->lost[part] = false;
 	free(key);
 }
@@ -134,11 +134,19 @@ static enum child_result read_from_mapping(const struct binary *binary, int *out
 	return result;
 }
 
-/* Open the recorded path, if the file there has the recorded size and time. */
+/* overlayfs puts its layer's number in an inode number's top bits, which the module does not see. */
+static bool is_same_file(const struct nmt_object_info *info, const struct stat *st)
+{
+	return (uint64_t)st->st_size == info->file_size &&
+	       (uint64_t)st->st_mtim.tv_sec == info->mtime_sec &&
+	       st->st_mtim.tv_nsec == info->mtime_nsec &&
+	       (info->build_id_size || (uint32_t)st->st_ino == (uint32_t)info->inode);
+}
+
+/* Open the recorded path, if the file there is the recorded one. A known build id is checked later. */
 static bool open_unchanged(struct child_inputs *inputs, const void *context)
 {
 	const struct binary *binary = context;
-	const struct nmt_object_info *info = &binary->info;
 	struct stat st;
 
 	if (!owner_become(&binary->owner))
@@ -146,9 +154,7 @@ static bool open_unchanged(struct child_inputs *inputs, const void *context)
 	for (enum root root = ROOT_OWNER; root <= ROOT_HOST && !inputs->count; root++) {
 		int fd = owner_open(root, binary->path, &st);
 
-		if (fd >= 0 && (uint64_t)st.st_size == info->file_size &&
-		    (uint64_t)st.st_mtim.tv_sec == info->mtime_sec &&
-		    st.st_mtim.tv_nsec == info->mtime_nsec)
+		if (fd >= 0 && is_same_file(&binary->info, &st))
 			inputs->files[inputs->count++] = (struct child_input){ fd, st.st_size };
 	}
 	return inputs->count;
@@ -184,14 +190,50 @@ static bool lazy_open_cached(struct lazy_extract *lazy, const char *key)
 	return lazy->found;
 }
 
-/* Take over the extract that a child wrote to @fd, and keep it in the cache if it is valid. */
-static enum child_result lazy_open_fresh(struct lazy_extract *lazy, const char *key, int fd)
+/* Drop the extract that was just opened, unless it has the build id that the module was given. */
+static bool check_build_id(struct binary *binary)
 {
-	lazy->found = extract_open(&lazy->extract, fd);
-	if (lazy->found)
-		cache_add(key, fd);
-	close(fd);
-	return lazy->found ? CHILD_DONE : CHILD_CRASHED;
+	const struct build_id *found = &binary->file.extract.summary.build_id;
+	const struct nmt_object_info *info = &binary->info;
+
+	if (info->build_id_size && (found->size != info->build_id_size ||
+				    memcmp(found->bytes, info->build_id, found->size) != 0)) {
+		extract_close(&binary->file.extract);
+		binary->file.found = false;
+	}
+	return binary->file.found;
+}
+
+/*
+ * The first of some twins has their key. Each later one is stored under a key of its own, and a mark
+ * warns off any binary that has never been compared with the first.
+ */
+static void save_file(const struct binary *binary, int fd)
+{
+	char *own = passing_key(binary, "twin"), *mark = new_string("%s.twins", binary->key);
+
+	if (cache_add(binary->key, fd)) {
+		cache_remove(own);
+	} else {
+		cache_mark(mark);
+		cache_replace(own, fd);
+	}
+	free(mark);
+	free(own);
+}
+
+/* Whoever supplied a binary's table has been through save_file(). */
+static bool open_saved_file(struct binary *binary)
+{
+	char *own = passing_key(binary, "twin"), *mark = new_string("%s.twins", binary->key);
+	bool compared = binary->info.flags & NMT_OBJECT_HAS_TABLE;
+
+	if (!(compared && lazy_open_cached(&binary->file, own)) &&
+	    (compared || !cache_is_marked(mark)))
+		lazy_open_cached(&binary->file, binary->key);
+	free(mark);
+	free(own);
+	return check_build_id(binary);
 }
 
 bool binary_read(struct binary *binary)
@@ -205,12 +247,18 @@ bool binary_read(struct binary *binary)
 	file->tried = true;
 	result = read_from_mapping(binary, &fd);
 	if (result == CHILD_DECLINED || result == CHILD_SILENT) {
-		if (lazy_open_cached(file, binary->key))
+		if (open_saved_file(binary))
 			return true;
 		result = read_from_path(binary, &fd);
 	}
-	if (result == CHILD_DONE)
-		result = lazy_open_fresh(file, binary->key, fd);
+	if (result == CHILD_DONE) {
+		file->found = extract_open(&file->extract, fd);
+		if (!file->found)
+			result = CHILD_CRASHED;
+		else if (check_build_id(binary))
+			save_file(binary, fd);
+		close(fd);
+	}
 	if (parser_failed(result))
 		binary_lose(binary, BINARY_SYMBOLS, result);
 	return file->found;
@@ -218,9 +266,8 @@ bool binary_read(struct binary *binary)
 
 const struct extract *binary_extract(struct binary *binary)
 {
-	/* Whoever supplied the table has compared the cache's entry with the mapped file. */
 	if (!binary->file.tried && binary->info.flags & NMT_OBJECT_HAS_TABLE)
-		binary->file.tried = lazy_open_cached(&binary->file, binary->key);
+		binary->file.tried = open_saved_file(binary);
 	binary_read(binary);
 	return binary->file.extract.map ? &binary->file.extract : NULL;
 }
@@ -230,7 +277,9 @@ static bool find_debug_file(struct binary *binary, struct lazy_extract *lazy,
 			    const struct debug_request *request, enum debug_source source)
 {
 	char id[BUILD_ID_TEXT_SIZE];
-	char *suffix = new_string("%s.debug", build_id_text(id, request->build_id) ?: "linked");
+	/* Twins need different debug files. */
+	char *suffix =
+		new_string("%s-%x.debug", build_id_text(id, request->build_id) ?: "", request->crc);
 	/* Another container can have this very binary, and its own idea of the debug file. */
 	char *key = source == DEBUG_OWNER ? passing_key(binary, suffix) :
 					    new_string("%s.%s", binary->key, suffix);
@@ -239,8 +288,14 @@ static bool find_debug_file(struct binary *binary, struct lazy_extract *lazy,
 		int fd;
 		enum child_result result = debug_file_find(request, source, &fd);
 
-		if (result == CHILD_DONE)
-			result = lazy_open_fresh(lazy, key, fd);
+		if (result == CHILD_DONE) {
+			lazy->found = extract_open(&lazy->extract, fd);
+			if (lazy->found)
+				cache_replace(key, fd);
+			else
+				result = CHILD_CRASHED;
+			close(fd);
+		}
 		if (parser_failed(result))
 			binary_lose(binary, BINARY_DEBUG, result);
 	}

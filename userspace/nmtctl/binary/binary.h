@@ -3,6 +3,9 @@
  * A binary is a file that a tracked process runs: a program or a library. The module's interface
  * calls it an object. This finds its bytes and those of its debug file, and keeps both in the cache.
  *
+ * Twins are binaries that differ only in their bytes: they have the same path, inode number, size and
+ * time, as files in two btrfs snapshots can. The module tells them apart, and so must the cache.
+ *
  * Nothing in a binary is parsed in nmtctl's own process. table.h, places.h and allocator.h each ask
  * one question about a binary in a sandboxed child, and check the answer. A new question, such as a
  * runtime's offsets, is one more file like those.
@@ -37,7 +40,7 @@ struct binary {
 
 	/* Private. */
 	struct source mapped;
-	char *key; /* in the symbol cache */
+	char *key; /* in the symbol cache; a twin has the same */
 	char build_id[BUILD_ID_TEXT_SIZE];
 	struct lazy_extract file, debug, shared;
 };

@@ -133,17 +133,18 @@ static bool same_data(int fd, int old)
 	return same;
 }
 
-void cache_add(const char *key, int fd)
+bool cache_add(const char *key, int fd)
 {
-	int old = open_entry(key, O_RDONLY);
+	int old = open_entry(key);
+	bool same;
 
 	if (old < 0) {
 		cache_replace(key, fd);
-		return;
+		return true;
 	}
-	if (!same_data(fd, old))
-		cache_replace(key, -1);
+	same = same_data(fd, old);
 	close(old);
+	return same;
 }
 
 void cache_mark(const char *key)
@@ -151,7 +152,7 @@ void cache_mark(const char *key)
 	cache_replace(key, -1);
 }
 
-void cache_unmark(const char *key)
+void cache_remove(const char *key)
 {
 	char *name = new_string(PREFIX "%s", key);
 

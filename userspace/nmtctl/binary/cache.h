@@ -14,15 +14,13 @@ int cache_open(const char *key);
 /* Store a copy of @fd, holes and all, in place of any other. */
 void cache_replace(const char *key, int fd);
 
-/*
- * The same for a key that should always stand for the same bytes. If it is given different ones,
- * one of the two is a forgery, and the key gives nothing from then on.
- */
-void cache_add(const char *key, int fd);
+/* Store a copy unless the key has an entry. Returns false if that entry has other bytes. */
+bool cache_add(const char *key, int fd);
+
+void cache_remove(const char *key);
 
 /* A mark is an entry with no contents, which only records that something has happened. */
 void cache_mark(const char *key);
-void cache_unmark(const char *key);
 bool cache_is_marked(const char *key);
 
 /* Return to the size limit, if anything was stored. */

@@ -15,6 +15,7 @@
 struct owner {
 	pid_t pid; /* 0 once it has ended */
 	uid_t uid;
+	pid_t ancestor; /* once it has ended: the nearest that runs, and may share its root; or 0 */
 };
 
 /* The directories that a path may be resolved in. */
@@ -26,7 +27,10 @@ enum root {
 /* Take the owner's rights to files, for good. */
 bool owner_become(const struct owner *owner);
 
-/* After owner_become(): open a regular file that the owner could read, or return -1. */
+/*
+ * After owner_become(): open a regular file that the owner could read, or return -1. The descriptor
+ * does not keep anyone from unmounting the file's file system.
+ */
 int owner_open(enum root root, const char *path, struct stat *st);
 
 #endif

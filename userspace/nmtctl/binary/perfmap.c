@@ -24,7 +24,7 @@ static bool open_map(struct child_inputs *inputs, const void *context)
 	char path[32];
 	int fd;
 
-	if (!owner_become(&(struct owner){ live ? process->pid : 0, process->uid }))
+	if (!owner_become(&(struct owner){ .pid = live ? process->pid : 0, .uid = process->uid }))
 		return false;
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", process->inner_pid);
 	fd = owner_open(live ? ROOT_OWNER : ROOT_HOST, path, &st);

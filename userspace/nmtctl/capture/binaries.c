@@ -18,12 +18,23 @@ static ssize_t read_mapped(const void *context, void *buffer, size_t size, uint6
 	return nmt_read_object(tracked->nmt, &request) ? -1 : (ssize_t)request.array.count;
 }
 
+/* A short-lived program in a container leaves its files within reach of whatever started it. */
 static struct owner find_owner(struct nmt *nmt, const struct nmt_object_info *info)
 {
-	struct nmt_process process = { .size = sizeof(process), .id = info->process_id };
-	bool live = !nmt_get_process(nmt, &process) && process.state == NMT_STATE_LIVE;
+	struct owner owner = { .uid = info->uid };
 
-	return (struct owner){ live ? process.pid : 0, info->uid };
+	for (uint64_t id = info->process_id; id;) {
+		struct nmt_process process = { .size = sizeof(process), .id = id };
+
+		if (nmt_get_process(nmt, &process))
+			break;
+		if (process.state == NMT_STATE_LIVE) {
+			*(id == info->process_id ? &owner.pid : &owner.ancestor) = process.pid;
+			break;
+		}
+		id = process.parent_id;
+	}
+	return owner;
 }
 
 struct tracked_binary *tracked_binary_open(struct nmt *nmt, uint32_t id)

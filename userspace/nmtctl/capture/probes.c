@@ -147,7 +147,7 @@ static int set_probes(struct plan *plan, uint64_t sample_interval)
 	err = nmt_set_probes(plan->nmt, &request);
 	if (err == -EOPNOTSUPP)
 		return fail(
-			"the kernel refused a probe on the allocator; use `nmtctl run --malloc`");
+			"the allocator cannot be probed: it is on FUSE, or this kernel refuses the probe; use `nmtctl run --malloc`");
 	if (err == -ESRCH || err == -ENOENT || err == -ESTALE || err == -EEXIST)
 		return fail("a process ended or changed while it was being probed; attach again");
 	return err ? fail("cannot probe malloc: %s; use `nmtctl run --malloc`", strerror(-err)) : 0;
