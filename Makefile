@@ -84,7 +84,8 @@ endif
 uninstall:
 ifeq ($(DESTDIR),)
 	@$(save_oom_kills)
-	[ ! -d /sys/module/nmt ] || rmmod nmt
+	@# A helper that is supplying tables holds the module for a moment.
+	[ ! -d /sys/module/nmt ] || rmmod nmt || { sleep 5 && rmmod nmt; }
 	@$(dkms_remove)
 	rm -rf /run/nmt /var/cache/nmt
 endif

@@ -128,6 +128,19 @@ int nmt_read_object(struct nmt *nmt, struct nmt_object_read *request);
 int nmt_load_table(struct nmt *nmt, struct nmt_table_load *table);
 
 /**
+ * nmt_set_helper() - name the program that the kernel runs to supply tables unattended
+ * @nmt: the handle
+ * @path: an absolute path that only root can change; NULL names none, and ends one that is running
+ *
+ * The kernel runs "PATH supply" as root, as &struct nmt_helper describes. libnmt does not check who
+ * can write to the path.
+ *
+ * Return: 0, -ENOEXEC if the program failed its check, -EOPNOTSUPP if helpers are turned off,
+ * -ENOTTY if the module is too old to have one, or another negative errno.
+ */
+int nmt_set_helper(struct nmt *nmt, const char *path);
+
+/**
  * nmt_set_probes() - record the malloc calls of running processes
  * @nmt: the handle
  * @probes: names the processes and their allocators' functions

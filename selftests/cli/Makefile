@@ -1,15 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # nmtctl on live processes. The workloads are in ../programs.
 TEST_PROGS := stacks.py hostile.py stuck.py parser.py field.py answer.py runtimes.py commands.py errors.py
-TEST_PROGS += inlined.py
+TEST_PROGS += inlined.py unattended.py own.py
 INLINED := $(addprefix inlined-,gcc dwarf4 lto clang 32)
-TEST_GEN_FILES := direct trap.so $(INLINED)
+TEST_GEN_FILES := direct trap.so $(INLINED) overnight
 QUICK := stacks.py
 ONLY_ON_parser.py := 6.12
 ONLY_ON_answer.py := 6.12
 ONLY_ON_inlined.py := 6.12
+ONLY_ON_own.py := 6.12
+ONLY_ON_unattended.py := 6.12
+TIMEOUT_unattended.py := 600
 
 include ../common.mk
+
+$(OUTPUT)/overnight: CFLAGS += -O2 -fomit-frame-pointer
 
 $(OUTPUT)/trap.so: trap.c Makefile
 	$(CC) $(CFLAGS) -shared -fPIC -o $@ $< -lelf

@@ -30,6 +30,8 @@ def isolate():
     os.chdir(f"/tmp/cli-{os.getpid()}")
     os.environ["NMT_SYMBOL_CACHE"] = os.path.abspath("symbols")
     os.environ["NMT_STATE_DIR"] = os.path.abspath("state")
+    # A case decides when nmtctl first sees a binary, so the kernel's helper must not come first.
+    os.environ["NMT_HELPER"] = "off"
     same(libc.unshare(CLONE_NEWNS), 0)
     if os.path.isdir("/usr/lib/debug"):
         same(libc.mount(b"none", b"/usr/lib/debug", b"tmpfs", 0, None), 0)

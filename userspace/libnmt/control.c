@@ -96,6 +96,16 @@ int nmt_load_table(struct nmt *nmt, struct nmt_table_load *table)
 	return call(nmt, NMT_IOC_TABLE, table);
 }
 
+int nmt_set_helper(struct nmt *nmt, const char *path)
+{
+	struct nmt_helper request = {
+		.size = sizeof(request),
+		.path = { (uintptr_t)path, path ? strlen(path) + 1 : 0, 1 },
+	};
+
+	return call(nmt, NMT_IOC_HELPER, &request);
+}
+
 int nmt_set_probes(struct nmt *nmt, struct nmt_probes *probes)
 {
 	return call(nmt, NMT_IOC_PROBES, probes);

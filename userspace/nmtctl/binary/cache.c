@@ -16,6 +16,8 @@
 
 #define DEFAULT_DIRECTORY "/var/cache/nmt"
 #define DEFAULT_LIMIT (1ULL << 30)
+/* A long run trims whenever it has stored this much, and not only at its end. */
+#define TRIM_BYTES (64ULL << 20)
 #define ENTRY_OVERHEAD 4096
 /* Marks the files that trimming may remove. */
 #define PREFIX "nmt-"
@@ -26,12 +28,19 @@ struct entry {
 	uint64_t bytes;
 };
 
-static bool grown;
+/* What has been stored since the last trimming. */
+static uint64_t added_bytes;
+
+static bool is_private(int directory)
+{
+	struct stat st;
+
+	return !fstat(directory, &st) && st.st_uid == geteuid() && !(st.st_mode & 022);
+}
 
 static int open_directory(void)
 {
 	const char *path = getenv("NMT_SYMBOL_CACHE") ?: DEFAULT_DIRECTORY;
-	struct stat st;
 	int fd;
 
 	mkdir(path, 0700);
@@ -41,7 +50,7 @@ static int open_directory(void)
 		     path);
 		return -1;
 	}
-	if (!fstat(fd, &st) && st.st_uid == geteuid() && !(st.st_mode & 022))
+	if (is_private(fd))
 		return fd;
 	note("not using %s, since other users can write to it; make it root's, with mode 0700",
 	     path);
@@ -58,10 +67,10 @@ static int cache_directory(void)
 	return fd;
 }
 
-static int open_entry(const char *key, int flags)
+static int open_in(int directory, const char *key)
 {
 	char *name = new_string(PREFIX "%s", key);
-	int fd = openat(cache_directory(), name, flags | O_NOFOLLOW | O_CLOEXEC);
+	int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 
 	free(name);
 	if (fd >= 0)
@@ -69,9 +78,30 @@ static int open_entry(const char *key, int flags)
 	return fd;
 }
 
+static int open_helpers_entry(const char *key)
+{
+	int directory = open(DEFAULT_DIRECTORY, O_RDONLY | O_DIRECTORY | O_CLOEXEC), fd = -1;
+
+	if (directory < 0)
+		return -1;
+	if (is_private(directory))
+		fd = open_in(directory, key);
+	close(directory);
+	if (fd >= 0)
+		cache_replace(key, fd);
+	return fd;
+}
+
+static int open_entry(const char *key)
+{
+	int fd = open_in(cache_directory(), key);
+
+	return fd < 0 && getenv("NMT_SYMBOL_CACHE") ? open_helpers_entry(key) : fd;
+}
+
 int cache_open(const char *key)
 {
-	int fd = open_entry(key, O_RDONLY);
+	int fd = open_entry(key);
 
 	if (fd < 0 || lseek(fd, 0, SEEK_END) > 0)
 		return fd;
@@ -105,13 +135,16 @@ void cache_replace(const char *key, int fd)
 
 	if (out >= 0) {
 		bool written = fd < 0 || copy_sparse(out, fd);
+		struct stat st;
 
+		added_bytes += ENTRY_OVERHEAD + (fstat(out, &st) ? 0 : st.st_blocks * 512);
 		if (close(out) || !written || renameat(dir, fresh, dir, name))
 			unlinkat(dir, fresh, 0);
-		grown = true;
 	}
 	free(fresh);
 	free(name);
+	if (added_bytes >= TRIM_BYTES)
+		cache_trim();
 }
 
 /* Whether two extracts are equal. Equal headers imply equal holes, so only @fd's data is read. */
@@ -162,7 +195,7 @@ void cache_remove(const char *key)
 
 bool cache_is_marked(const char *key)
 {
-	int fd = open_entry(key, O_RDONLY);
+	int fd = open_entry(key);
 
 	if (fd < 0)
 		return false;
@@ -210,10 +243,10 @@ static uint64_t size_limit(void)
 void cache_trim(void)
 {
 	size_t count = 0;
-	struct entry *entries = grown ? list_entries(&count) : NULL;
+	struct entry *entries = added_bytes ? list_entries(&count) : NULL;
 	uint64_t room;
 
-	grown = false;
+	added_bytes = 0;
 	if (!entries)
 		return;
 	room = size_limit();

@@ -2,6 +2,9 @@
 /*
  * The symbol cache: copies of files that may be gone when their names are needed. It is bounded,
  * and the entries used longest ago go first. If it cannot be written, only those names are lost.
+ *
+ * The helper always writes to the default directory. An nmtctl that has been given another one copies
+ * from there whatever it lacks.
  */
 #ifndef NMTCTL_CACHE_H
 #define NMTCTL_CACHE_H

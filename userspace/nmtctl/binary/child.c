@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -33,9 +34,11 @@ pid_t child_fork(void)
 	if (!sigaction(SIGCHLD, NULL, &old) && old.sa_handler == SIG_IGN)
 		signal(SIGCHLD, SIG_DFL);
 	child = fork();
-	/* Whoever reads nmtctl's output must not have to wait for the child. */
-	if (!child)
+	if (!child) {
+		/* Whoever reads nmtctl's output must not have to wait for the child. */
 		close_range(STDIN_FILENO, STDERR_FILENO, 0);
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	}
 	return child;
 }
 

@@ -265,8 +265,7 @@ bool extract_open(struct extract *extract, int fd)
 		return false;
 	if (!(summary.flags & SUMMARY_ELF))
 		return true;
-	/* Writable, since libelf updates the header of a section that it inflates. */
-	map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	map = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
 	if (map == MAP_FAILED)
 		return false;
 	*extract = (struct extract){ summary, map, size };
@@ -282,7 +281,9 @@ void extract_close(struct extract *extract)
 
 Elf *extract_elf(const struct extract *extract)
 {
-	if (!extract || !extract->map)
+	/* libelf updates the header of a section that it inflates. */
+	if (!extract || !extract->map ||
+	    mprotect(extract->map, extract->size, PROT_READ | PROT_WRITE))
 		return NULL;
 	elf_version(EV_CURRENT);
 	return elf_memory(extract->map, extract->size);

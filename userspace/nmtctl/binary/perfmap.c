@@ -20,11 +20,12 @@ static bool open_map(struct child_inputs *inputs, const void *context)
 {
 	const struct nmt_process *process = context;
 	bool live = process->state == NMT_STATE_LIVE;
+	const struct owner owner = { .pid = live ? process->pid : 0, .uid = process->uid };
 	struct stat st;
 	char path[32];
 	int fd;
 
-	if (!owner_become(&(struct owner){ .pid = live ? process->pid : 0, .uid = process->uid }))
+	if (!owner_become(&owner))
 		return false;
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", process->inner_pid);
 	fd = owner_open(live ? ROOT_OWNER : ROOT_HOST, path, &st);

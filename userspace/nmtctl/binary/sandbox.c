@@ -45,7 +45,13 @@ static uint64_t address_space_size(void)
 static bool limit_memory(void)
 {
 	uint64_t share = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / 4;
+	struct rlimit data;
 
+	/* The helper's limit on its own data would count the whole size of a sparse extract. */
+	if (!getrlimit(RLIMIT_DATA, &data)) {
+		data.rlim_cur = data.rlim_max;
+		setrlimit(RLIMIT_DATA, &data);
+	}
 	return lower_limit(RLIMIT_AS,
 			   address_space_size() + (share < MAX_MEMORY ? share : MAX_MEMORY));
 }

@@ -5,12 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "binary/cache.h"
 #include "binary/table.h"
 #include "capture/binaries.h"
 #include "capture/supply.h"
+#include "util/alloc.h"
 #include "util/message.h"
 
 /* A process that maps new files without end must not keep a command from its report. */
@@ -43,14 +45,14 @@ static int load_table(struct nmt *nmt, struct binary *binary)
 	return err;
 }
 
-/* Load the binary's table if it has none, and save its symbols while its files are still there. */
-static void supply_binary(struct tracked_binary *tracked)
+/* Load the binary's table and save its symbols. Returns whether it had no table and now has one. */
+static bool supply_table(struct tracked_binary *tracked)
 {
 	struct binary *binary = &tracked->binary;
 	int err;
 
 	if (binary->info.flags & NMT_OBJECT_HAS_TABLE)
-		return;
+		return false;
 	err = load_table(tracked->nmt, binary);
 	if (err == -ENOSPC)
 		note("no room for the unwind table of %s, so its stacks may be cut; raise /sys/module/nmt/parameters/max_table_kb",
@@ -60,32 +62,54 @@ static void supply_binary(struct tracked_binary *tracked)
 	else if (binary->lost[BINARY_TABLE])
 		note("the parser crashed or hung on %s; going on without its unwind table",
 		     binary->path);
-	binary_debug_files(binary, binary->info.uid, false);
+	return !err || err == -ENOSPC;
 }
 
-static void supply_wanted(struct nmt *nmt, uint32_t flags, unsigned int timeout_ms)
+/* Keep its debug files in the cache, while they are still there. */
+static void save_debug_files(struct tracked_binary *tracked)
 {
-	uint32_t last = 0;
+	binary_debug_files(&tracked->binary, tracked->binary.info.uid, false);
+}
 
-	for (int i = 0; i < MAX_BINARIES_AT_ONCE; i++) {
-		struct nmt_object_info info = {
-			.size = sizeof(info),
-			.flags = flags,
-			.find = NMT_OBJECT_WANTED,
-			.object = last,
-			.timeout_ms = last ? 0 : timeout_ms,
-		};
-		struct tracked_binary *tracked;
+/* The number of the first binary after @last that wants a table, or 0. */
+static uint32_t next_wanted(struct nmt *nmt, uint32_t last, uint32_t flags, unsigned int timeout_ms)
+{
+	struct nmt_object_info info = {
+		.size = sizeof(info),
+		.flags = flags,
+		.find = NMT_OBJECT_WANTED,
+		.object = last,
+		.timeout_ms = timeout_ms,
+	};
 
-		if (nmt_get_object(nmt, &info))
-			break;
-		last = info.object;
-		tracked = tracked_binary_open(nmt, last);
-		if (tracked)
-			supply_binary(tracked);
+	return nmt_get_object(nmt, &info) ? 0 : info.object;
+}
+
+/*
+ * One round over the wanted binaries. Debug files come last, since they can be large and a program
+ * may be about to end. Returns how many binaries got their tables.
+ */
+static size_t supply_wanted(struct nmt *nmt, uint32_t flags, unsigned int timeout_ms)
+{
+	uint32_t *supplied = NULL, id = next_wanted(nmt, 0, flags, timeout_ms);
+	struct tracked_binary *tracked;
+	size_t count = 0;
+
+	for (int i = 0; id && i < MAX_BINARIES_AT_ONCE; i++, id = next_wanted(nmt, id, flags, 0)) {
+		tracked = tracked_binary_open(nmt, id);
+		if (tracked && supply_table(tracked))
+			*APPEND(supplied, count) = id;
 		tracked_binary_close(tracked);
 	}
+	for (size_t i = 0; i < count; i++) {
+		tracked = tracked_binary_open(nmt, supplied[i]);
+		if (tracked)
+			save_debug_files(tracked);
+		tracked_binary_close(tracked);
+	}
+	free(supplied);
 	cache_trim();
+	return count;
 }
 
 void supply_tables(struct nmt *nmt)
@@ -93,9 +117,41 @@ void supply_tables(struct nmt *nmt)
 	supply_wanted(nmt, 0, 0);
 }
 
+void promise_tables(struct nmt *nmt)
+{
+	next_wanted(nmt, 0, NMT_OBJECT_SERVE, 0);
+}
+
 void serve_tables(struct nmt *nmt, unsigned int timeout_ms)
 {
 	supply_wanted(nmt, NMT_OBJECT_SERVE, timeout_ms);
+}
+
+void supply_until_done(struct nmt *nmt, unsigned int seconds)
+{
+	struct timespec start, now;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	now = start;
+	while (now.tv_sec - start.tv_sec < seconds && supply_wanted(nmt, NMT_OBJECT_SERVE, 0))
+		clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+static bool write_nothing(int out __attribute__((unused)),
+			  const struct child_inputs *inputs __attribute__((unused)),
+			  const void *context __attribute__((unused)))
+{
+	return true;
+}
+
+bool supply_can_work(void)
+{
+	struct reply reply;
+	enum child_result result =
+		child_ask(&(struct child_job){ .parse = write_nothing }, 0, &reply);
+
+	free(reply.bytes);
+	return result == CHILD_DONE;
 }
 
 /* Supply the binary that nmtctl has mapped at @address. The caller closes it, unless it is NULL. */
@@ -110,8 +166,8 @@ static struct tracked_binary *supply_mapped(struct nmt *nmt, const void *address
 	struct tracked_binary *tracked =
 		nmt_get_object(nmt, &info) ? NULL : tracked_binary_open(nmt, info.object);
 
-	if (tracked)
-		supply_binary(tracked);
+	if (tracked && supply_table(tracked))
+		save_debug_files(tracked);
 	return tracked;
 }
 

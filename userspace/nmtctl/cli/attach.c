@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "capture/own.h"
 #include "capture/probes.h"
 #include "capture/supply.h"
 #include "cli/live.h"
@@ -48,7 +49,7 @@ static FILE *open_members(const char *directory, const char *name)
 	return file;
 }
 
-/* By thread, since a threaded cgroup lists no processes. Kernel threads are passed over. */
+/* By thread, since a threaded cgroup lists no processes. It passes over the kernel's and nmt's. */
 static int attach_members(struct targets *t, const char *directory)
 {
 	FILE *members = open_members(directory, "cgroup.threads") ?:
@@ -60,7 +61,7 @@ static int attach_members(struct targets *t, const char *directory)
 		return 0;
 	while (!status && fgets(line, sizeof(line), members)) {
 		pid_t pid = (pid_t)strtol(line, NULL, 10);
-		int err = pid && pid != getpid() ? add_target(t, pid, true) : 0;
+		int err = pid && !own_is_process(pid) ? add_target(t, pid, true) : 0;
 
 		if (err && err != -ESRCH && err != -ENXIO)
 			status = attach_failed(err, pid);
@@ -144,6 +145,7 @@ static int run_attach(const struct options *options)
 	t.nmt = open_module();
 	if (!t.nmt)
 		return -1;
+	promise_tables(t.nmt);
 	status = attach_targets(&t);
 	supply_tables(t.nmt);
 	if (options->malloc_mode != MALLOC_OFF &&

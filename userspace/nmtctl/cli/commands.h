@@ -9,7 +9,7 @@
 
 extern const struct command cmd_analyze, cmd_attach, cmd_baseline, cmd_detach, cmd_diff, cmd_events;
 extern const struct command cmd_list, cmd_load, cmd_report, cmd_run, cmd_snapshot, cmd_stats;
-extern const struct command cmd_save, cmd_tag, cmd_unload, cmd_watch, cmd_whois;
+extern const struct command cmd_save, cmd_supply, cmd_tag, cmd_unload, cmd_watch, cmd_whois;
 
 /* Open -o, or else @standard, and fit the options' style to it. 0, or -1 after a message. */
 int open_report(const struct options *options, FILE *standard, struct output *output,

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture/helper.h"
 #include "cli/live.h"
 #include "util/alloc.h"
 #include "util/idmap.h"
@@ -106,6 +107,36 @@ static void name_holders(void)
 	globfree(&links);
 }
 
+/* A helper that is running holds the device open. Tracking that goes on needs one again. */
+static void switch_helper(bool on)
+{
+	struct nmt *nmt;
+
+	if (nmt_open(&nmt))
+		return;
+	if (on)
+		helper_offer(nmt, false);
+	else
+		nmt_set_helper(nmt, NULL);
+	nmt_close(nmt);
+}
+
+/* The children of a helper that was just killed need a moment to end. */
+static int remove_module(struct kmod_module *module)
+{
+	int err;
+
+	switch_helper(false);
+	err = kmod_module_remove_module(module, 0);
+	for (int i = 0; i < 10 && (err == -EAGAIN || err == -EBUSY); i++) {
+		usleep(50000);
+		err = kmod_module_remove_module(module, 0);
+	}
+	if (err)
+		switch_helper(true);
+	return err;
+}
+
 static int run_unload(const struct options *options)
 {
 	struct kmod_module *module = NULL;
@@ -121,7 +152,7 @@ static int run_unload(const struct options *options)
 	kmod = open_kmod();
 	err = kmod_module_new_from_name(kmod, "nmt", &module);
 	if (!err)
-		err = kmod_module_remove_module(module, 0);
+		err = remove_module(module);
 	kmod_module_unref(module);
 	kmod_unref(kmod);
 	if (err == -EAGAIN || err == -EBUSY) {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "util/alloc.h"
@@ -11,7 +13,7 @@
 static const struct command *const commands[] = {
 	&cmd_snapshot, &cmd_baseline, &cmd_diff,   &cmd_watch,	&cmd_run,    &cmd_analyze,
 	&cmd_whois,    &cmd_events,   &cmd_report, &cmd_attach, &cmd_detach, &cmd_list,
-	&cmd_tag,      &cmd_stats,    &cmd_save,   &cmd_load,	&cmd_unload,
+	&cmd_tag,      &cmd_stats,    &cmd_save,   &cmd_supply, &cmd_load,   &cmd_unload,
 };
 
 static void overview(FILE *out)
@@ -77,10 +79,25 @@ static int dispatch(int argc, char **argv)
 	return status;
 }
 
+/*
+ * Fill the places of closed standard streams, so that no message is ever written into another file.
+ * Writes to them still fail, and the command of `nmtctl run` still finds them closed.
+ */
+static void reserve_standard_streams(void)
+{
+	int fd;
+
+	do {
+		fd = open("/", O_PATH | O_CLOEXEC);
+	} while (fd >= 0 && fd <= STDERR_FILENO);
+	close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	reserve_standard_streams();
 	/* Only the character set: numbers must read the same everywhere. */
 	setlocale(LC_CTYPE, "");
 	if (argc < 2) {

@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "capture/own.h"
 #include "cli/module.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -222,5 +223,7 @@ struct nmt *open_module(void)
 		     " is missing, as in a container; run nmtctl on the host, or pass the device in");
 	else if (err)
 		module_failed(err, "open " NMT_DEVICE);
+	else
+		own_detach(nmt);
 	return nmt;
 }

@@ -61,6 +61,7 @@ static const struct flag_info flags[] = {
 	  "a category for stacks with a matching function" },
 	{ OPT_DEBUGINFOD, 0, "debuginfod", NULL, NULL, "fetch debug info from $DEBUGINFOD_URLS" },
 	{ OPT_MODULE, 0, "module", "PATH", "a file", "this nmt.ko, not the installed one" },
+	{ OPT_CHECK, 0, "check", NULL, NULL, "only test whether it could do its work" },
 };
 
 int usage_error(const struct options *options, const char *format, ...)

@@ -37,6 +37,7 @@ enum flag {
 	OPT_TAG = 1 << 21,
 	OPT_DEBUGINFOD = 1 << 22,
 	OPT_MODULE = 1 << 23,
+	OPT_CHECK = 1 << 24,
 };
 
 #define OPTS_PROCESS (OPT_PID | OPT_ID)

@@ -76,6 +76,7 @@ static int track_command(struct capture *capture, const struct options *options)
 
 	if (launch_prepare(&launch, options))
 		return -1;
+	promise_tables(capture->nmt);
 	err = attach_pid(capture->nmt, options, launch.pid, true, &attached);
 	if (err) {
 		launch_cancel(&launch);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "capture/helper.h"
 #include "cli/live.h"
 #include "util/message.h"
 
@@ -38,6 +39,8 @@ bool next_process(struct nmt *nmt, struct nmt_process *process)
 int attach_pid(struct nmt *nmt, const struct options *options, pid_t pid, bool follow,
 	       struct nmt_attach *result)
 {
+	int err;
+
 	*result = (struct nmt_attach){
 		.size = sizeof(*result),
 		.pid = pid,
@@ -46,7 +49,12 @@ int attach_pid(struct nmt *nmt, const struct options *options, pid_t pid, bool f
 	if (options->given & OPT_LEVEL)
 		result->level = options->level == LEVEL_SUMMARY ? NMT_LEVEL_SUMMARY :
 								  NMT_LEVEL_DETAIL;
-	return nmt_attach_process(nmt, result);
+	err = nmt_attach_process(nmt, result);
+	/* The summary level needs no tables, and `run` supplies them for as long as it runs. */
+	if (!err)
+		helper_offer(nmt, result->level != NMT_LEVEL_SUMMARY &&
+					  options->command->max_args != ARGS_COMMAND);
+	return err;
 }
 
 int attach_failed(int err, pid_t pid)

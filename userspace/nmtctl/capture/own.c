@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture/own.h"
+
+/* Nothing here may wait for another process's file system, which could be dead. */
+static bool identify_program(pid_t pid, char path[PATH_MAX], struct statx *file)
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
+	return readlink(link, path, PATH_MAX - 1) > 0 &&
+	       (!file || !statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_INO, file));
+}
+
+bool own_is_process(pid_t pid)
+{
+	char own_path[PATH_MAX] = "", path[PATH_MAX] = "";
+	struct statx own, other;
+
+	/* The path alone would let a program hide by taking nmtctl's place in its container. */
+	return identify_program(getpid(), own_path, &own) && identify_program(pid, path, NULL) &&
+	       !strcmp(path, own_path) && identify_program(pid, path, &other) &&
+	       own.stx_ino == other.stx_ino && own.stx_dev_major == other.stx_dev_major &&
+	       own.stx_dev_minor == other.stx_dev_minor;
+}
+
+void own_detach(struct nmt *nmt)
+{
+	struct nmt_process self = { .size = sizeof(self), .find = NMT_FIND_PID, .pid = getpid() };
+
+	if (nmt_get_process(nmt, &self) || self.state != NMT_STATE_LIVE)
+		return;
+	if (self.parent_id || !own_is_process(getppid()))
+		nmt_detach_process(nmt, self.id);
+}
