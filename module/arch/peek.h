@@ -4,7 +4,7 @@
  *
  * nmt_peek_bytes() is for a single read. A series of nmt_peek() is cheaper, but must stand between
  * nmt_peek_begin() and nmt_peek_end() with no function call in between. Each architecture supplies
- * nmt_peek() and nmt_peek_limit(), the first address that it refuses.
+ * nmt_peek_confine() and nmt_peek_limit(), the first address that it refuses.
  */
 #ifndef NMT_ARCH_PEEK_H
 #define NMT_ARCH_PEEK_H
@@ -31,10 +31,17 @@ static __always_inline void nmt_peek_end(void)
 	pagefault_enable();
 }
 
+/* Reads a word at an address that has been confined, or later in its page. */
+#define nmt_peek_confined(value, address, label) \
+	unsafe_get_user(value, (u64 __user *)(address), label)
+
 static inline bool nmt_peek_bytes(void *to, u64 address, size_t size)
 {
 	return !copy_from_user_nofault(to, (const void __user *)address, size);
 }
 #endif
+
+#define nmt_peek(value, address, limit, label) \
+	nmt_peek_confined(value, nmt_peek_confine(address, limit), label)
 
 #endif /* NMT_ARCH_PEEK_H */

@@ -12,6 +12,8 @@
 
 #define GFP_PATIENT (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
 #define FLUSH_BATCH 64
+/* Waking the worker for each free would cost more than all the rest of an event. */
+#define FLUSH_DELAY (HZ / 50)
 
 /* What an object holds between nmt_slab_free() and its return to the kernel. */
 struct freed_object {
@@ -35,7 +37,8 @@ static LLIST_HEAD(freed);
 static DEFINE_RAW_SPINLOCK(flush_lock); /* llist_del_first() allows one caller at a time */
 
 static void slab_work_fn(struct work_struct *work);
-static DECLARE_WORK(slab_work, slab_work_fn);
+static DECLARE_WORK(refill_work, slab_work_fn);
+static DECLARE_DELAYED_WORK(late_flush_work, slab_work_fn);
 
 static void slab_give_back(const struct nmt_cache *cache, void *memory)
 {
@@ -74,8 +77,8 @@ void nmt_slab_free(struct nmt_cache *cache, void *memory)
 
 	object->cache = cache;
 	llist_add(&object->node, &freed);
-	if (!work_pending(&slab_work))
-		queue_work(nmt_workqueue, &slab_work);
+	if (!delayed_work_pending(&late_flush_work))
+		queue_delayed_work(nmt_workqueue, &late_flush_work, FLUSH_DELAY);
 }
 
 static void reserve_fill(struct nmt_cache *cache)
@@ -100,7 +103,7 @@ static void *reserve_take(struct nmt_cache *cache)
 	raw_spin_lock(&reserve_lock);
 	memory = nmt_spares_pop(&cache->reserve);
 	raw_spin_unlock(&reserve_lock);
-	queue_work(nmt_workqueue, &slab_work);
+	queue_work(nmt_workqueue, &refill_work);
 	return memory;
 }
 
@@ -178,13 +181,14 @@ int nmt_slab_init(struct nmt_cache *const *caches)
 			return -ENOMEM;
 		}
 	}
-	queue_work(nmt_workqueue, &slab_work);
+	queue_work(nmt_workqueue, &refill_work);
 	return 0;
 }
 
 void nmt_slab_exit(void)
 {
-	cancel_work_sync(&slab_work);
+	cancel_work_sync(&refill_work);
+	cancel_delayed_work_sync(&late_flush_work);
 	nmt_slab_flush();
 	slab_for_each_cache(slab_destroy_cache);
 }

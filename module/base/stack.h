@@ -43,7 +43,7 @@ struct nmt_stack {
 
 static inline u64 nmt_hash_mix(u64 hash, u64 word)
 {
-	return (hash << 23 | hash >> 41) * 0x9e3779b97f4a7c15ULL + word;
+	return (hash << 23 | hash >> 41) * 0x61c88647 + word;
 }
 
 static inline struct nmt_stack *nmt_stack_get(struct nmt_stack *stack)

@@ -58,6 +58,14 @@ struct nmt_ledger {
 #define nmt_ledger_unlock(ledger) raw_spin_unlock(&(ledger)->lock)
 #define nmt_ledger_assert_locked(ledger) lockdep_assert_held(&(ledger)->lock)
 
+/* Call this before changing a region's field, so that a reader gets the region as it was. */
+static inline void nmt_region_will_change(struct nmt_ledger *ledger, struct nmt_region *region)
+{
+	nmt_ledger_assert_locked(ledger);
+	if (unlikely(ledger->reader))
+		nmt_reader_take_region(ledger, region);
+}
+
 /* The slow path of nmt_ledger_lock_stocked(). */
 void nmt_ledger_restock_and_lock(struct nmt_ledger *ledger, unsigned int needs, unsigned int how)
 	__acquires(&ledger->lock);

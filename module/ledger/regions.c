@@ -99,19 +99,16 @@ static __always_inline void region_charge(struct nmt_ledger *ledger,
 		nmt_ledger_charge(ledger, region->protector, NMT_COMMITTED, bytes);
 }
 
-void nmt_region_will_change(struct nmt_ledger *ledger, struct nmt_region *region)
+void nmt_reader_take_region(struct nmt_ledger *ledger, struct nmt_region *region)
 {
 	struct nmt_reader *reader = ledger->reader;
 
-	nmt_ledger_assert_locked(ledger);
-	if (likely(!reader))
-		return;
 	if (region->given_to != ledger->reader_number && region->start >= reader->position)
 		reader->take(reader, region);
 	region->given_to = ledger->reader_number;
 }
 
-void nmt_region_link(struct nmt_ledger *ledger, struct nmt_region *region, struct nmt_region *next)
+static __always_inline void region_link(struct nmt_ledger *ledger, struct nmt_region *region, struct nmt_region *next)
 {
 	struct nmt_regions *regions = &ledger->regions;
 	struct rb_node *parent = NULL, **slot = &regions->tree.rb_node;
@@ -139,7 +136,7 @@ void nmt_region_link(struct nmt_ledger *ledger, struct nmt_region *region, struc
 	regions->count++;
 }
 
-void nmt_region_unlink(struct nmt_ledger *ledger, struct nmt_region *region)
+static __always_inline void region_unlink(struct nmt_ledger *ledger, struct nmt_region *region)
 {
 	struct nmt_regions *regions = &ledger->regions;
 	struct nmt_region *next = nmt_region_next(regions, region);
@@ -154,11 +151,11 @@ void nmt_region_unlink(struct nmt_ledger *ledger, struct nmt_region *region)
 void nmt_region_insert(struct nmt_ledger *ledger, struct nmt_region *region,
 		       struct nmt_region *next)
 {
-	nmt_region_link(ledger, region, next);
+	region_link(ledger, region, next);
 	region_charge(ledger, region, region->end - region->start);
 }
 
-void nmt_region_free(struct nmt_ledger *ledger, struct nmt_region *region)
+static __always_inline void region_free(struct nmt_ledger *ledger, struct nmt_region *region)
 {
 	nmt_site_put(ledger, region->reserver);
 	nmt_site_put(ledger, region->protector);
@@ -170,8 +167,8 @@ void nmt_region_erase(struct nmt_ledger *ledger, struct nmt_region *region)
 {
 	nmt_region_will_change(ledger, region);
 	region_charge(ledger, region, region->start - region->end);
-	nmt_region_unlink(ledger, region);
-	nmt_region_free(ledger, region);
+	region_unlink(ledger, region);
+	region_free(ledger, region);
 }
 
 /* Returns the upper part, or NULL if out of stock. */
@@ -189,7 +186,7 @@ static struct nmt_region *region_split(struct nmt_ledger *ledger, struct nmt_reg
 	nmt_site_get(upper->reserver);
 	nmt_site_get(upper->protector);
 	nmt_name_get(upper->path);
-	nmt_region_link(ledger, upper, nmt_region_next(&ledger->regions, region));
+	region_link(ledger, upper, nmt_region_next(&ledger->regions, region));
 	return upper;
 }
 
@@ -201,7 +198,7 @@ struct nmt_region *nmt_region_clip(struct nmt_ledger *ledger, struct nmt_region 
 	return region->start < start ? region_split(ledger, region, start) : region;
 }
 
-static void region_changed(struct nmt_regions *regions, struct nmt_region *region)
+static __always_inline void region_changed(struct nmt_regions *regions, struct nmt_region *region)
 {
 	region_reindex(regions, region);
 	region_reindex(regions, nmt_region_next(regions, region));
@@ -272,8 +269,8 @@ static void region_absorb(struct nmt_ledger *ledger, struct nmt_region *lower,
 		lower->time = upper->time;
 		lower->tid = upper->tid;
 	}
-	nmt_region_unlink(ledger, upper);
-	nmt_region_free(ledger, upper);
+	region_unlink(ledger, upper);
+	region_free(ledger, upper);
 	ledger->regions.finger = lower;
 }
 
@@ -286,6 +283,21 @@ void nmt_region_merge(struct nmt_ledger *ledger, struct nmt_region *region)
 		region_absorb(ledger, region, next);
 	if (prev && regions_can_merge(prev, region))
 		region_absorb(ledger, prev, region);
+}
+
+void nmt_region_link(struct nmt_ledger *ledger, struct nmt_region *region, struct nmt_region *next)
+{
+	region_link(ledger, region, next);
+}
+
+void nmt_region_unlink(struct nmt_ledger *ledger, struct nmt_region *region)
+{
+	region_unlink(ledger, region);
+}
+
+void nmt_region_free(struct nmt_ledger *ledger, struct nmt_region *region)
+{
+	region_free(ledger, region);
 }
 
 void nmt_reader_open(struct nmt_ledger *ledger, struct nmt_reader *reader)
@@ -303,7 +315,7 @@ bool nmt_reader_advance(struct nmt_ledger *ledger, unsigned int count)
 	struct nmt_region *region = nmt_regions_find(&ledger->regions, reader->position);
 
 	for (; region && count--; region = nmt_region_next(&ledger->regions, region)) {
-		nmt_region_will_change(ledger, region);
+		nmt_reader_take_region(ledger, region);
 		reader->position = region->end;
 	}
 	return !region;

@@ -100,8 +100,6 @@ struct nmt_region *nmt_region_clip(struct nmt_ledger *ledger, struct nmt_region 
 void nmt_region_shrink(struct nmt_ledger *ledger, struct nmt_region *region, u64 start, u64 end);
 void nmt_region_protect(struct nmt_ledger *ledger, struct nmt_region *region, u8 prot,
 			struct nmt_site *protector);
-/* Call this before changing a field directly, so that a reader gets the region as it was. */
-void nmt_region_will_change(struct nmt_ledger *ledger, struct nmt_region *region);
 /* Joins @region with those of its neighbours that nothing tells apart from it. */
 void nmt_region_merge(struct nmt_ledger *ledger, struct nmt_region *region);
 
@@ -109,5 +107,7 @@ void nmt_region_merge(struct nmt_ledger *ledger, struct nmt_region *region);
 void nmt_reader_open(struct nmt_ledger *ledger, struct nmt_reader *reader);
 bool nmt_reader_advance(struct nmt_ledger *ledger, unsigned int count);
 void nmt_reader_close(struct nmt_ledger *ledger);
+/* Hands @region to the reader, unless that has it already or was opened before it was made. */
+void nmt_reader_take_region(struct nmt_ledger *ledger, struct nmt_region *region);
 
 #endif /* NMT_LEDGER_REGIONS_H */

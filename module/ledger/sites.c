@@ -114,10 +114,12 @@ static __always_inline struct nmt_site *site_search(struct nmt_sites *sites, u64
 
 	if (!site || site->stack->head.all != head->all)
 		return NULL;
-	for (i = head->depth; i; i--)
-		if (site->stack->frames[i - 1] != frames[i - 1])
+	for (i = head->depth; i >= 2; i -= 2)
+		if ((site->stack->frames[i - 1] ^ frames[i - 1]) | (site->stack->frames[i - 2] ^ frames[i - 2]))
 			return NULL;
-	return nmt_site_use(sites, site);
+	if (i && site->stack->frames[0] != frames[0])
+		return NULL;
+	return site->users ? nmt_site_get(site) : nmt_site_use(sites, site);
 }
 
 struct nmt_site *nmt_site_find(struct nmt_ledger *ledger, const struct nmt_trace *trace)

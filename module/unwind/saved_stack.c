@@ -65,26 +65,45 @@ static __always_inline void scan_word(struct rest_scan *scan, u64 address, u64 v
 	scan->hash = nmt_hash_mix(nmt_hash_mix(scan->hash, address - scan->sp), value);
 }
 
-/* Scans at most SCAN_BYTES. Most words are far from any code, and are passed over in the first loop. */
-static void scan_piece(struct rest_scan *scan, u64 address, u64 end)
+/*
+ * Lists the words of the piece at @address that lie between the lowest and the highest code, which
+ * most do not. Returns the end of the list.
+ */
+static __always_inline struct stack_word *scan_sift(const struct rest_scan *scan, u64 address,
+						    u8 word, struct stack_word *found)
 {
-	const u64 limit = nmt_peek_limit(), lowest = scan->lowest, span = scan->span;
-	const u64 word = scan->word, mask = word == 8 ? ~0ULL : ~0U;
-	struct stack_word near[SCAN_BYTES / 4] __uninitialized;
-	struct stack_word *found = near, *candidate;
-	u64 value;
+	const u64 lowest = scan->lowest, span = scan->span;
+	u64 offset, value;
 
+	address = nmt_peek_confine(address, nmt_peek_limit());
 	if (!nmt_peek_begin())
-		return;
-	for (; address < end; address += word) {
-		nmt_peek(value, address, limit, unreadable);
-		if ((value & mask) - lowest < span)
-			*found++ = (struct stack_word){ address, value & mask };
+		return found;
+#pragma GCC unroll 8
+	for (offset = 0; offset < SCAN_BYTES; offset += 8) {
+		nmt_peek_confined(value, address + offset, unreadable);
+		if (word == 4) {
+			if ((u32)value - lowest < span)
+				*found++ = (struct stack_word){ address + offset, (u32)value };
+			value >>= 32;
+		}
+		if (unlikely(value - lowest < span))
+			*found++ = (struct stack_word){ address + offset + 8 - word, value };
 	}
 unreadable:
 	nmt_peek_end();
-	for (candidate = near; candidate < found; candidate++)
-		scan_word(scan, candidate->address, candidate->value);
+	return found;
+}
+
+/* Scans the piece at @address, as far as it lies between the stack pointer and @end. */
+static void scan_piece(struct rest_scan *scan, u64 address, u64 end)
+{
+	struct stack_word near[SCAN_BYTES / 4] __uninitialized;
+	const struct stack_word *word, *last;
+
+	last = scan->word == 8 ? scan_sift(scan, address, 8, near) : scan_sift(scan, address, 4, near);
+	for (word = near; word < last; word++)
+		if (word->address >= scan->sp && word->address < end)
+			scan_word(scan, word->address, word->value);
 }
 
 u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_code_map *code,
@@ -97,14 +116,12 @@ u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_c
 		.word = walk->regs.word,
 	};
 	const u64 end = rest_end(walk, top);
-	u64 address, next;
+	u64 address;
 	unsigned int i;
 
 	scan_find_bounds(&scan);
-	for (address = scan.sp - scan.sp % scan.word; address < end; address = next) {
-		next = min(end, address - address % SCAN_BYTES + SCAN_BYTES);
-		scan_piece(&scan, address, next);
-	}
+	for (address = scan.sp - scan.sp % SCAN_BYTES; address < end; address += SCAN_BYTES)
+		scan_piece(&scan, address, end);
 	for (i = 0; i < walk->uretprobe_count; i++)
 		scan_word(&scan, walk->uretprobes[i].slot, walk->uretprobes[i].address);
 	return scan.hash;

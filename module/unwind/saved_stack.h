@@ -10,7 +10,7 @@
 #include "walk.h"
 
 #define NMT_SAVED_BYTES 32768
-#define NMT_SAVED_CHUNK 2048 /* it lies within a page, so it can be read whole or not at all */
+#define NMT_SAVED_CHUNK 1024 /* it lies within a page, so it can be read whole or not at all */
 
 struct nmt_saved_stack {
 	struct nmt_stack_reader reader;

@@ -71,29 +71,20 @@ static bool walk_look_up_rule(const struct walker *w, struct nmt_rule_entry *ent
 static __always_inline struct nmt_rule_entry *rule_cache_place(struct nmt_rule_cache *cache,
 							       u64 key, unsigned int way)
 {
-	return &cache->entries[(key ^ key >> 10 ^ way) % NMT_RULE_CACHE_SIZE];
-}
-
-static __always_inline const struct nmt_rule_entry *rule_cache_find(struct nmt_rule_cache *cache,
-								    u64 key)
-{
-	const struct nmt_rule_entry *entry = rule_cache_place(cache, key, 0);
-
-	if (likely(entry->key == key))
-		return entry;
-	entry = rule_cache_place(cache, key, 1);
-	return entry->key == key ? entry : NULL;
+	return &cache->entries[(key ^ way) % NMT_RULE_CACHE_SIZE];
 }
 
 /* Does what walk_look_up_rule() does, through the cache. */
 static bool walk_fetch_rule(const struct walker *w, struct nmt_rule_entry *entry)
 {
 	const u64 key = w->walk->regs.pc ^ w->salt;
-	const struct nmt_rule_entry *cached = w->cache ? rule_cache_find(w->cache, key) : NULL;
+	unsigned int way;
 
-	if (cached) {
-		*entry = *cached;
-		return true;
+	for (way = 0; w->cache && way < 2; way++) {
+		if (rule_cache_place(w->cache, key, way)->key == key) {
+			*entry = *rule_cache_place(w->cache, key, way);
+			return true;
+		}
 	}
 	if (!walk_look_up_rule(w, entry))
 		return false;
@@ -144,8 +135,14 @@ static int walk_leave_by_rule(const struct walker *w, struct nmt_rule_entry *ent
 	return entry->site_flags && result != NMT_WALK_ON ? NMT_END_NO_RULE : result;
 }
 
+static void trace_add_frame(struct nmt_trace *trace, u64 frame)
+{
+	trace->frames[trace->head.depth++] = frame;
+	trace->hash = nmt_hash_mix(trace->hash, frame);
+}
+
 /* Records the frame where the walk stands, and moves on to its caller. */
-static int walk_one_frame(const struct walker *w)
+static noinline int walk_one_frame(const struct walker *w)
 {
 	union nmt_stack_head *head = &w->trace->head;
 	struct nmt_regs *regs = &w->walk->regs;
@@ -158,8 +155,7 @@ static int walk_one_frame(const struct walker *w)
 		return NMT_END_DEPTH;
 	/* The vDSO's system call stub says nothing, and its address differs from run to run. */
 	if (entry.kind != NMT_CODE_VDSO || head->depth || !regs->interrupted)
-		w->trace->frames[head->depth++] = entry.frame |
-						  (regs->interrupted ? NMT_FRAME_INTERRUPTED : 0);
+		trace_add_frame(w->trace, entry.frame | (regs->interrupted ? NMT_FRAME_INTERRUPTED : 0));
 	switch (entry.kind) {
 	case NMT_CODE_VDSO:
 		return nmt_arch_leave_vdso(regs, w->reader);
@@ -171,7 +167,7 @@ static int walk_one_frame(const struct walker *w)
 }
 
 /* Stops before the first frame that is not plain. Returns true if it came to the thread's first. */
-static bool walk_plain_frames(const struct walker *w)
+static __always_inline bool walk_plain_frames(const struct walker *w)
 {
 	u64 *frame = w->trace->frames + w->trace->head.depth;
 	const u64 *const full = w->trace->frames + NMT_MAX_FRAMES;
@@ -179,47 +175,36 @@ static bool walk_plain_frames(const struct walker *w)
 	struct nmt_rule_cache *const cache = w->cache;
 	struct nmt_regs regs = w->walk->regs;
 	bool complete = false;
-	u8 site_flags = 0;
+	u64 hash = w->trace->hash;
 
 	if (!nmt_peek_begin())
 		return false;
 	for (; frame < full; frame++) {
-		const struct nmt_rule_entry *entry = rule_cache_find(cache, regs.pc ^ salt);
+		const u64 key = regs.pc ^ salt;
+		const struct nmt_rule_entry *entry = rule_cache_place(cache, key, 0);
 
-		if (unlikely(!entry))
-			break;
+		if (unlikely(entry->key != key)) {
+			entry = rule_cache_place(cache, key, 1);
+			if (entry->key != key)
+				break;
+		}
 		*frame = entry->frame;
 		if (unlikely(!nmt_arch_leave_plain_frame(&regs, &entry->rule, limit))) {
 			complete = entry->rule.cfa == NMT_CFA_END;
-			frame += complete;
+			if (complete)
+				hash = nmt_hash_mix(hash, *frame++);
 			break;
 		}
-		site_flags |= entry->site_flags;
+		hash = nmt_hash_mix(hash, entry->frame);
+		/* A guessed rule always restores the frame pointer. */
+		if (entry->rule.flags)
+			w->trace->head.flags |= entry->site_flags;
 	}
 	nmt_peek_end();
 	w->walk->regs = regs;
-	w->trace->head.flags |= site_flags;
+	w->trace->hash = hash;
 	w->trace->head.depth = frame - w->trace->frames;
 	return complete;
-}
-
-static void walk_to_end(const struct walker *w)
-{
-	struct nmt_trace *trace = w->trace;
-	u64 hash = 0;
-	size_t i;
-	int end;
-
-	do {
-		if (w->cache && nmt_arch_frame_may_be_plain(&w->walk->regs) && walk_plain_frames(w))
-			end = NMT_END_COMPLETE;
-		else
-			end = walk_one_frame(w);
-	} while (end == NMT_WALK_ON);
-	trace->head.end = end;
-	for (i = 0; i < trace->head.depth; i++)
-		hash = nmt_hash_mix(hash, trace->frames[i]);
-	trace->hash = hash;
 }
 
 void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct nmt_code_map *code,
@@ -234,16 +219,32 @@ void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct 
 		.cache = code ? cache : NULL,
 		.salt = code ? code->salt : 0,
 	};
+	int end;
 
-	walk_to_end(&w);
+	trace->hash = 0;
+	do {
+		if (w.cache && nmt_arch_frame_may_be_plain(&walk->regs) && walk_plain_frames(&w))
+			end = NMT_END_COMPLETE;
+		else
+			end = walk_one_frame(&w);
+	} while (end == NMT_WALK_ON);
+	trace->head.end = end;
 }
 
 void nmt_walk_resume(struct nmt_trace *trace, struct nmt_walk *walk,
 		     const struct nmt_code_map *code, const struct nmt_stack_reader *reader)
 {
 	const struct walker w = { .trace = trace, .walk = walk, .code = code, .reader = reader };
+	const unsigned int known = trace->head.depth - 1;
+	int end;
 
 	/* The walk still stands in its last frame, and records it again. */
-	trace->head.depth--;
-	walk_to_end(&w);
+	trace->head.depth = 0;
+	trace->hash = 0;
+	while (trace->head.depth < known)
+		trace_add_frame(trace, trace->frames[trace->head.depth]);
+	do
+		end = walk_one_frame(&w);
+	while (end == NMT_WALK_ON);
+	trace->head.end = end;
 }

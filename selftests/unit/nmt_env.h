@@ -102,11 +102,12 @@ bool nmt_peek_bytes(void *to, u64 address, size_t size);
 #define nmt_peek_begin() (assert(!env.peeking), env.peeking = true)
 #define nmt_peek_end() (assert(env.peeking), env.peeking = false)
 #define nmt_peek_limit() (BIT_ULL(47) - ENV_PAGE)
-#define nmt_peek(value, address, limit, label)                                     \
-	do {                                                                       \
-		assert(env.peeking);                                               \
-		if ((address) >= (limit) || !nmt_peek_bytes(&(value), address, 8)) \
-			goto label;                                                \
+#define nmt_peek_confine(address, limit) ((address) < (limit) ? (address) : 0)
+#define nmt_peek_confined(value, address, label)           \
+	do {                                               \
+		assert(env.peeking);                       \
+		if (!nmt_peek_bytes(&(value), address, 8)) \
+			goto label;                        \
 	} while (0)
 
 #endif

@@ -387,7 +387,7 @@ TEST_F(walk, each_allocation_of_a_waiting_stack_may_fail)
 
 	self->walk.regs.pc = LATE(PLAIN);
 	restock(ledger);
-	for (int nth = 1; nth < 12; nth++) {
+	for (int nth = 1; nth < 20; nth++) {
 		struct nmt_site *site;
 
 		env.fail_in = nth;
@@ -396,7 +396,7 @@ TEST_F(walk, each_allocation_of_a_waiting_stack_may_fail)
 		ASSERT_TRUE(site->stack->rest || site->id == NMT_SITE_UNKNOWN);
 		nmt_site_put(ledger, site);
 	}
-	ASSERT_EQ(without, 9); /* the saved stack, its seven chunks, and the stack */
+	ASSERT_EQ(without, 15); /* the saved stack, its 13 chunks, and the stack */
 	nmt_code_map_put(code);
 	destroy(ledger);
 	ASSERT_TRUE(env_clean());

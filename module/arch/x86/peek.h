@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading one word of user memory on x86. */
+/* Keeping reads within user space on x86. */
 #ifndef NMT_ARCH_X86_PEEK_H
 #define NMT_ARCH_X86_PEEK_H
 
@@ -15,8 +15,7 @@ static __always_inline u64 nmt_peek_limit(void)
 	return limit;
 }
 
-/* An address outside user space is read as address 0, also under speculation. */
-#define nmt_peek(value, address, limit, label) \
-	unsafe_get_user(value, (u64 __user *)array_index_nospec(address, limit), label)
+/* An address outside user space becomes address 0, also under speculation. */
+#define nmt_peek_confine(address, limit) array_index_nospec(address, limit)
 
 #endif /* NMT_ARCH_X86_PEEK_H */
