@@ -14,6 +14,7 @@ struct nmt_budget {
 	long max_bytes; /* a limit of its own, below the module's */
 	atomic_t binaries; /* those that it was the first to map */
 	atomic_long_t table_bytes; /* of the tables of those binaries */
+	s64 kept_bytes; /* of its last states; only the housekeeping uses it */
 	unsigned int live_tracees; /* nmt_tracees_lock */
 };
 

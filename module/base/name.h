@@ -13,13 +13,18 @@ struct nmt_name {
 	char text[];
 };
 
+/* The longest text, with its NUL, that a hook can have memory for. */
+#define NMT_HOOK_NAME_MAX (4096 - sizeof(struct nmt_name))
+
 /* Returns NULL without memory. */
 static inline struct nmt_name *nmt_name_new(struct nmt_account *account, const char *text, u64 file,
 					    unsigned int how)
 {
 	const size_t size = strlen(text) + 1;
-	struct nmt_name *name = nmt_alloc(account, sizeof(*name) + size, how);
+	struct nmt_name *name = NULL;
 
+	if (size <= NMT_HOOK_NAME_MAX || how & NMT_ALLOC_SLEEP)
+		name = nmt_alloc(account, sizeof(*name) + size, how);
 	if (!name)
 		return NULL;
 	refcount_set(&name->refs, 1);

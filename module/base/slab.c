@@ -23,10 +23,16 @@ struct freed_object {
 
 static_assert(sizeof(struct freed_object) == NMT_SLAB_MIN);
 
-/* The reserves for objects whose size varies. They have no slab of their own. */
+/* The reserves for objects whose size varies. They follow kmalloc()'s sizes, as the accounts do. */
 static struct nmt_cache byte_reserves[] = {
-	{ .size = 512, .reserve_size = 64 },
-	{ .size = 4096, .reserve_size = 64 },
+	{ .size = 32, .reserve_size = 32 },
+	{ .size = 64, .reserve_size = 32 },
+	{ .size = 128, .reserve_size = 32 },
+	{ .size = 256, .reserve_size = 32 },
+	{ .size = 512, .reserve_size = 32 },
+	{ .size = 1024, .reserve_size = 128 },
+	{ .size = 2048, .reserve_size = 16 },
+	{ .size = 4096, .reserve_size = 16 },
 };
 
 bool nmt_unhooking;

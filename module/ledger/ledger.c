@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a ledger, and the operations that take its lock in order to restock or to pause. */
+#include "fork_copy.h"
 #include "promote.h"
 
 /* What an open ledger keeps in stock of each kind while nothing happens. */
@@ -107,10 +108,16 @@ void nmt_ledger_shrink(struct nmt_ledger *ledger)
 /* Sites go last, since everything else refers to them. */
 static bool ledger_free_content(struct nmt_ledger *ledger)
 {
+	struct nmt_record *record = ledger->staging.first;
 	struct nmt_region *region;
 
-	if (ledger->staging.first) {
-		nmt_staging_retire(ledger);
+	if (record) {
+		/* To retire a fork that is half copied would free all of the copy in one step. */
+		if (record->op == NMT_OP_FORK && record->start < record->end &&
+		    READ_ONCE(record->fork_copy->abandoned))
+			nmt_fork_copy_fill_step(ledger, record);
+		else
+			nmt_staging_retire(ledger);
 		return true;
 	}
 	region = nmt_regions_find(&ledger->regions, 0);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a tag's name to its number, and on to a range or a thread. */
+#include "sync/check.h"
 #include "sync/mmap_walk.h"
 #include "tagging.h"
 #include "target/promotion.h"
@@ -43,6 +44,20 @@ static int tag_range_step(struct mm_struct *mm, void *context)
 	return error;
 }
 
+/* A tag on a range that has yet to be imported would be dropped. */
+static int space_finish_import(struct nmt_space *space)
+{
+	int error;
+
+	if (READ_ONCE(space->ledger.trust.imported_to) == NMT_ADDRESS_MAX)
+		return 0;
+	if (mutex_lock_killable(&space->mutex))
+		return -EINTR;
+	error = nmt_space_import(space);
+	mutex_unlock(&space->mutex);
+	return error;
+}
+
 int nmt_tag_range(struct nmt_space *space, const struct nmt_tag_range *request)
 {
 	struct range_tagging tagging = {
@@ -65,7 +80,7 @@ int nmt_tag_range(struct nmt_space *space, const struct nmt_tag_range *request)
 	if (tag < 0)
 		return tag;
 	tagging.draft.tag = tag;
-	return nmt_mmap_walk(space, tag_range_step, &tagging);
+	return space_finish_import(space) ?: nmt_mmap_walk(space, tag_range_step, &tagging);
 }
 
 int nmt_tag_thread(struct nmt_space *space, const struct nmt_thread_tag *request)

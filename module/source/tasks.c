@@ -63,17 +63,21 @@ static u8 current_thread_tag(void)
 	return tag;
 }
 
+/*
+ * A child shares its parent's probe set only if its space has had the set's id since the fork.
+ * Otherwise it may have missed the probe on free, and every block would look like a leak.
+ */
 static void child_inherit_probes(struct nmt_tracee *child, const struct nmt_tracee *parent,
 				 struct nmt_space *space)
 {
-	const u64 copied_id = space && !space->owners ? READ_ONCE(space->malloc.probe_id) : 0;
+	const u64 probe_id = READ_ONCE(space->malloc.probe_id);
 	struct nmt_probe_set *set = parent->probes;
 
 	lockdep_assert_held(&nmt_tracees_lock);
-	child->probes = set && !set->failed ? nmt_probe_set_use(set) : NULL;
-	/* The fork may have copied the id of a set that has failed since, or been replaced. */
-	if (copied_id && (!child->probes || copied_id != set->id))
-		nmt_probe_set_disown(space, copied_id, NMT_DEGRADED_MALLOC_PARTIAL);
+	if (set && !set->failed && probe_id == set->id)
+		child->probes = nmt_probe_set_use(set);
+	else if (probe_id && !space->owners)
+		nmt_probe_set_disown(space, probe_id, NMT_DEGRADED_MALLOC_PARTIAL);
 }
 
 /*
@@ -92,11 +96,12 @@ static void child_follow(struct nmt_tracee *child, struct nmt_tracee *parent,
 		nmt_tracee_missed_child(parent);
 		return;
 	}
-	child_inherit_probes(child, parent, space);
-	if (space)
+	if (space) {
+		child_inherit_probes(child, parent, space);
 		nmt_tracee_set_space(child, space);
-	else if (READ_ONCE(parent->child_lacked_space) || parent->lost_events)
+	} else if (READ_ONCE(parent->child_lacked_space) || parent->lost_events) {
 		child->lost_events++;
+	}
 }
 
 /* Follows a new process if its parent asks for that, and otherwise closes any space made for it. */

@@ -18,6 +18,8 @@
 #define BYTES_PER_KEPT_ITEM 4096
 #define MIN_KEPT_ITEMS 64
 #define MAX_KEPT_ITEMS 2048
+/* In one run of the housekeeping. */
+#define MAX_CROWDED_BUDGETS 8
 
 enum exited_rank {
 	RANK_CHILD,
@@ -28,6 +30,8 @@ enum exited_rank {
 
 /* What one pass over the store has found. It holds a reference to each tracee. */
 struct store_survey {
+	const struct nmt_budget *budget; /* if set, only its last states count; only ever compared */
+	s64 limit;
 	s64 bytes;
 	struct nmt_tracee *least_worth; /* outside the newest quarter */
 	struct nmt_tracee *largest; /* of those that folding would make smaller */
@@ -41,9 +45,9 @@ static unsigned int store_max_count(void)
 	return min(nmt_limit(max_kept), MAX_KEPT);
 }
 
-static u32 store_items_to_keep(void)
+static u32 store_items_to_keep(const struct store_survey *survey)
 {
-	return clamp_t(s64, nmt_limit_bytes(max_kept) / BYTES_PER_KEPT_ITEM, MIN_KEPT_ITEMS,
+	return clamp_t(s64, survey->limit / BYTES_PER_KEPT_ITEM, MIN_KEPT_ITEMS,
 		       MAX_KEPT_ITEMS);
 }
 
@@ -101,7 +105,7 @@ static struct nmt_tracee *tracee_try_get(struct nmt_tracee *tracee)
 
 static void store_survey(struct store_survey *survey)
 {
-	const unsigned int count = nmt_tracees_kept_count(), keep = store_items_to_keep();
+	const unsigned int count = nmt_tracees_kept_count(), keep = store_items_to_keep(survey);
 	const unsigned int spared = DIV_ROUND_UP(min(count, store_max_count()), 4);
 	struct nmt_tracee *tracee, *least = NULL, *largest = NULL, *not_oom = NULL;
 	unsigned int place = 0;
@@ -113,6 +117,8 @@ static void store_survey(struct store_survey *survey)
 
 		if (place++ == count)
 			break;
+		if (survey->budget && tracee->account->budget != survey->budget)
+			continue;
 		survey->bytes += bytes;
 		if (place + spared <= count &&
 		    (!least || exited_worth(tracee) < exited_worth(least)))
@@ -137,7 +143,7 @@ static void store_drop(struct nmt_tracee *tracee)
 }
 
 /* Returns false if a snapshot of the tracee is in the way. */
-static bool store_fold(struct nmt_tracee *tracee)
+static bool store_fold(struct nmt_tracee *tracee, u32 keep)
 {
 	struct nmt_space *space = tracee->space;
 
@@ -146,7 +152,7 @@ static bool store_fold(struct nmt_tracee *tracee)
 	nmt_space_drain(space);
 	/* Stacks that were waiting may turn out to be one large site. */
 	nmt_space_finish_stacks(space);
-	nmt_ledger_fold(&space->ledger, store_items_to_keep());
+	nmt_ledger_fold(&space->ledger, keep);
 	mutex_unlock(&space->mutex);
 	return true;
 }
@@ -154,10 +160,10 @@ static bool store_fold(struct nmt_tracee *tracee)
 /* Makes one change to a store that is over a limit. Returns 1, 0 if there is none to make, or -EBUSY. */
 static int store_trim_once(const struct store_survey *survey)
 {
-	const s64 limit = nmt_limit_bytes(max_kept);
+	const s64 limit = survey->limit;
 	struct nmt_tracee *least = survey->least_worth, *largest = survey->largest;
 
-	if (nmt_tracees_kept_count() > store_max_count()) {
+	if (!survey->budget && nmt_tracees_kept_count() > store_max_count()) {
 		if (!least)
 			return -EBUSY;
 		store_drop(least);
@@ -168,17 +174,18 @@ static int store_trim_once(const struct store_survey *survey)
 	if (least && exited_rank(least) == RANK_OOM_KILLED)
 		least = NULL;
 	if (largest && (!least || exited_bytes(largest) > limit / 2))
-		return store_fold(largest) ? 1 : -EBUSY;
+		return store_fold(largest, store_items_to_keep(survey)) ? 1 : -EBUSY;
 	least = least ?: survey->oldest_not_oom;
 	if (least)
 		store_drop(least);
 	return !!least;
 }
 
-bool nmt_exited_trim(void)
+/* Brings the last states of @budget, or all of them, within @limit. Returns false if it has not. */
+static bool store_trim(const struct nmt_budget *budget, s64 limit)
 {
+	struct store_survey survey = { .budget = budget, .limit = limit };
 	unsigned int rounds = 4 * MAX_KEPT;
-	struct store_survey survey;
 	int result;
 
 	do {
@@ -190,6 +197,43 @@ bool nmt_exited_trim(void)
 		cond_resched();
 	} while (result > 0 && --rounds);
 	return !result;
+}
+
+/*
+ * Last states may take a quarter of a budget that has a limit of its own, so that its live processes
+ * keep their detail. Lists up to @room budgets that are past that, and returns how many.
+ */
+static unsigned int store_find_crowded_budgets(struct store_survey *found, unsigned int room)
+{
+	struct nmt_tracee *tracee;
+	unsigned int count = 0;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(tracee, &nmt_exited_tracees, exited)
+		tracee->account->budget->kept_bytes = 0;
+	list_for_each_entry_rcu(tracee, &nmt_exited_tracees, exited) {
+		struct nmt_budget *budget = tracee->account->budget;
+		const s64 limit = READ_ONCE(budget->max_bytes) / 4;
+
+		if (count == room || budget->kept_bytes > limit || !READ_ONCE(budget->live_tracees))
+			continue;
+		budget->kept_bytes += exited_bytes(tracee);
+		if (budget->kept_bytes > limit)
+			found[count++] = (struct store_survey){ .budget = budget, .limit = limit };
+	}
+	rcu_read_unlock();
+	return count;
+}
+
+bool nmt_exited_trim(void)
+{
+	struct store_survey crowded[MAX_CROWDED_BUDGETS];
+	bool done = store_trim(NULL, nmt_limit_bytes(max_kept));
+	unsigned int count = store_find_crowded_budgets(crowded, ARRAY_SIZE(crowded));
+
+	while (count--)
+		done &= store_trim(crowded[count].budget, crowded[count].limit);
+	return done;
 }
 
 u64 nmt_exited_evictions(void)

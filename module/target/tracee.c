@@ -256,7 +256,8 @@ static void tracee_join_space(struct nmt_tracee *tracee, struct nmt_space *space
 	}
 	if (!ledger->ring)
 		WRITE_ONCE(ledger->ring, tracee->ring);
-	if (tracee->probes && !space->malloc.probe_id)
+	/* The kernel places probes as the allocator is mapped, which a space bound late has missed. */
+	if (tracee->probes && !space->malloc.probe_id && nmt_trust_is_imported(&ledger->trust))
 		nmt_probe_set_adopt(tracee->probes, space);
 	nmt_ledger_unlock(ledger);
 }

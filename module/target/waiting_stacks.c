@@ -18,8 +18,11 @@ static void waiting_site_finish(struct nmt_space *space, struct nmt_site *site)
 	struct nmt_stack *finished = NULL;
 
 	if (nmt_stack_resume(site->stack, &trace)) {
+		/* A waiting stack that is shared, as with a child, is not freed in exchange. */
+		const bool shared = refcount_read(&site->stack->refs) > 1;
+
 		finished = nmt_stack_new(ledger->account, &trace, NULL,
-					 NMT_FOR_EXCHANGE | NMT_ALLOC_SLEEP);
+					 (shared ? NMT_FOR_MAP : NMT_FOR_EXCHANGE) | NMT_ALLOC_SLEEP);
 		/* Without memory, this has the worker try again. */
 		if (!finished)
 			WRITE_ONCE(space->tables_seen, nmt_tables_loaded() - 1);
