@@ -23,6 +23,7 @@ static struct nmt_cache *const caches[] = {
 	&nmt_budget_cache,
 	&nmt_code_leaf_cache,
 	&nmt_saved_stack_cache,
+	&nmt_saved_chunk_cache,
 	&nmt_item_caches[NMT_ITEM_RECORD],
 	&nmt_item_caches[NMT_ITEM_REGION],
 	&nmt_item_caches[NMT_ITEM_SITE],

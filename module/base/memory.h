@@ -31,6 +31,7 @@ struct nmt_cache {
 	const char *name;
 	unsigned int size;
 	unsigned int reserve_size;
+	bool holds_user_copy; /* each object is filled whole from user space, and so needs no clearing */
 	struct kmem_cache *slab;
 	struct nmt_spares reserve; /* reserve_lock in slab.c */
 };

@@ -25,14 +25,10 @@ static_assert(sizeof(struct freed_object) == NMT_SLAB_MIN);
 
 /* The reserves for objects whose size varies. They follow kmalloc()'s sizes, as the accounts do. */
 static struct nmt_cache byte_reserves[] = {
-	{ .size = 32, .reserve_size = 32 },
-	{ .size = 64, .reserve_size = 32 },
-	{ .size = 128, .reserve_size = 32 },
-	{ .size = 256, .reserve_size = 32 },
-	{ .size = 512, .reserve_size = 32 },
-	{ .size = 1024, .reserve_size = 128 },
-	{ .size = 2048, .reserve_size = 16 },
-	{ .size = 4096, .reserve_size = 16 },
+	{ .size = 32, .reserve_size = 32 },   { .size = 64, .reserve_size = 32 },
+	{ .size = 128, .reserve_size = 32 },  { .size = 256, .reserve_size = 32 },
+	{ .size = 512, .reserve_size = 32 },  { .size = 1024, .reserve_size = 32 },
+	{ .size = 2048, .reserve_size = 16 }, { .size = 4096, .reserve_size = 16 },
 };
 
 bool nmt_unhooking;
@@ -170,6 +166,19 @@ void *nmt_slab_alloc_bytes(size_t size, unsigned int how)
 	return NULL;
 }
 
+/* The kernel does not clear the objects of a cache that has a constructor. */
+static void slab_leave_as_is(void *object)
+{
+}
+
+static struct kmem_cache *slab_create(const struct nmt_cache *cache)
+{
+	if (cache->holds_user_copy)
+		return kmem_cache_create_usercopy(cache->name, cache->size, 0, 0, 0, cache->size,
+						  slab_leave_as_is);
+	return kmem_cache_create(cache->name, cache->size, 0, 0, NULL);
+}
+
 static void slab_destroy_cache(struct nmt_cache *cache)
 {
 	reserve_empty(cache);
@@ -181,7 +190,7 @@ int nmt_slab_init(struct nmt_cache *const *caches)
 	for (typed_caches = caches; *caches; caches++) {
 		struct nmt_cache *cache = *caches;
 
-		cache->slab = kmem_cache_create(cache->name, cache->size, 0, 0, NULL);
+		cache->slab = slab_create(cache);
 		if (!cache->slab) {
 			slab_for_each_cache(slab_destroy_cache);
 			return -ENOMEM;

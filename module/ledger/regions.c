@@ -108,7 +108,8 @@ void nmt_reader_take_region(struct nmt_ledger *ledger, struct nmt_region *region
 	region->given_to = ledger->reader_number;
 }
 
-static __always_inline void region_link(struct nmt_ledger *ledger, struct nmt_region *region, struct nmt_region *next)
+static __always_inline void region_link(struct nmt_ledger *ledger, struct nmt_region *region,
+					struct nmt_region *next)
 {
 	struct nmt_regions *regions = &ledger->regions;
 	struct rb_node *parent = NULL, **slot = &regions->tree.rb_node;

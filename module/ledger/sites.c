@@ -115,7 +115,8 @@ static __always_inline struct nmt_site *site_search(struct nmt_sites *sites, u64
 	if (!site || site->stack->head.all != head->all)
 		return NULL;
 	for (i = head->depth; i >= 2; i -= 2)
-		if ((site->stack->frames[i - 1] ^ frames[i - 1]) | (site->stack->frames[i - 2] ^ frames[i - 2]))
+		if ((site->stack->frames[i - 1] ^ frames[i - 1]) |
+		    (site->stack->frames[i - 2] ^ frames[i - 2]))
 			return NULL;
 	if (i && site->stack->frames[0] != frames[0])
 		return NULL;

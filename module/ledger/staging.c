@@ -41,7 +41,7 @@ static bool staging_is_full(const struct nmt_staging *staging)
 	       staging->count >= nmt_limit(max_staged);
 }
 
-bool nmt_staging_add(struct nmt_ledger *ledger, struct nmt_record *draft)
+static __always_inline bool staging_add(struct nmt_ledger *ledger, struct nmt_record *draft)
 {
 	struct nmt_staging *staging = &ledger->staging;
 	struct nmt_record *record;
@@ -73,6 +73,11 @@ lose:
 	nmt_staging_lose(ledger, draft);
 	record_put_references(ledger, draft);
 	return false;
+}
+
+bool nmt_staging_add(struct nmt_ledger *ledger, struct nmt_record *draft)
+{
+	return staging_add(ledger, draft);
 }
 
 static bool same_call(const struct nmt_record *a, const struct nmt_record *b)
@@ -119,7 +124,7 @@ void nmt_staging_map(struct nmt_ledger *ledger, struct nmt_record *draft)
 		}
 		nmt_staging_settle(ledger);
 	}
-	nmt_staging_add(ledger, draft);
+	staging_add(ledger, draft);
 }
 
 /*
@@ -154,7 +159,7 @@ void nmt_staging_release(struct nmt_ledger *ledger, struct nmt_record *draft)
 	if (draft->flags & NMT_RECORD_IN_MMAP)
 		*held = *draft;
 	else
-		nmt_staging_add(ledger, draft);
+		staging_add(ledger, draft);
 }
 
 void nmt_staging_retire(struct nmt_ledger *ledger)

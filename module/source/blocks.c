@@ -82,7 +82,6 @@ static void blocks_record_allocation(struct nmt_space *space, const struct nmt_b
 		.address = record->address,
 		.length = record->length,
 		.weight = record->weight ?: record->length,
-		.time = nmt_now(),
 		.tid = current->pid,
 		.kind = record->kind,
 	};
@@ -93,6 +92,7 @@ static void blocks_record_allocation(struct nmt_space *space, const struct nmt_b
 		nmt_ledger_unlock(ledger);
 		return;
 	}
+	draft.time = nmt_space_now(space);
 	draft.tag = nmt_thread_tag(&ledger->threads, draft.tid);
 	if (record->old)
 		nmt_block_end_resize(ledger, record->kind, record->old, draft.tid, true);

@@ -52,6 +52,7 @@ static __always_inline void mapping_stage(struct nmt_space *space, struct nmt_re
 		nmt_ledger_unlock(ledger);
 		return;
 	}
+	draft->time = nmt_space_now(space);
 	space->locked_events++;
 	if (is_move)
 		nmt_staging_move(ledger, draft);
@@ -90,7 +91,7 @@ static __always_inline bool mapping_affects_code(struct nmt_space *space,
 static __always_inline void mapping_record_vma(struct nmt_space *space, struct vm_area_struct *vma,
 					       u64 move_start, u64 move_end)
 {
-	struct nmt_record draft = { .op = NMT_OP_MAP, .tid = current->pid, .time = nmt_now() };
+	struct nmt_record draft = { .op = NMT_OP_MAP, .tid = current->pid };
 	const enum nmt_cause cause = mapping_cause(vma->vm_mm);
 	struct nmt_hook_state *hooks = &space->hooks;
 	bool extended = false;
@@ -144,6 +145,7 @@ static __always_inline void mapping_stage_plain(struct nmt_space *space, struct 
 		nmt_ledger_unlock(ledger);
 		return;
 	}
+	draft->time = nmt_space_now(space);
 	if (draft->op == NMT_OP_RELEASE) {
 		space->locked_events++;
 		nmt_staging_release(ledger, draft);
@@ -161,7 +163,6 @@ static __always_inline void mapping_record_release(struct nmt_space *space, stru
 		.start = start,
 		.end = end,
 		.tid = current->pid,
-		.time = nmt_now(),
 	};
 	const enum nmt_cause cause = mapping_cause(mm);
 
@@ -237,7 +238,6 @@ void nmt_mapping_discarded(struct mm_struct *mm, u64 start, u64 length)
 		.start = start,
 		.end = start + PAGE_ALIGN(length),
 		.tid = current->pid,
-		.time = nmt_now(),
 	};
 	struct nmt_space *space;
 

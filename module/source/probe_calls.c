@@ -162,8 +162,9 @@ static u64 call_read_result(const struct nmt_call *call, struct pt_regs *regs)
 	return address;
 }
 
-static void call_end(struct nmt_ledger *ledger, struct nmt_thread *thread, struct pt_regs *regs)
+static void call_end(struct nmt_space *space, struct nmt_thread *thread, struct pt_regs *regs)
 {
+	struct nmt_ledger *ledger = &space->ledger;
 	struct nmt_call *call = &thread->call;
 	const u64 address = call_read_result(call, regs);
 
@@ -175,7 +176,7 @@ static void call_end(struct nmt_ledger *ledger, struct nmt_thread *thread, struc
 			.address = address,
 			.length = call->length,
 			.weight = call->weight,
-			.time = nmt_now(),
+			.time = nmt_space_now(space),
 			.site = call->site,
 			.tid = current->pid,
 			.tag = thread->tag,
@@ -204,7 +205,7 @@ static int probe_return_handler(struct uprobe_consumer *consumer, unsigned long 
 		thread = nmt_thread_find(&ledger->threads, current->pid);
 		if (!ledger->closed && thread && thread->call.sp &&
 		    nmt_arch_has_returned(regs, thread->call.sp))
-			call_end(ledger, thread, regs);
+			call_end(space, thread, regs);
 		nmt_ledger_unlock(ledger);
 	}
 	rcu_read_unlock();

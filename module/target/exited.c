@@ -47,8 +47,7 @@ static unsigned int store_max_count(void)
 
 static u32 store_items_to_keep(const struct store_survey *survey)
 {
-	return clamp_t(s64, survey->limit / BYTES_PER_KEPT_ITEM, MIN_KEPT_ITEMS,
-		       MAX_KEPT_ITEMS);
+	return clamp_t(s64, survey->limit / BYTES_PER_KEPT_ITEM, MIN_KEPT_ITEMS, MAX_KEPT_ITEMS);
 }
 
 static enum exited_rank exited_rank(const struct nmt_tracee *tracee)

@@ -24,7 +24,8 @@ static __always_inline void nmt_space_unlock_after_event(struct nmt_space *space
 	__releases(&space->ledger.lock)
 {
 	struct nmt_ledger *ledger = &space->ledger;
-	const bool due = ledger->staging.count >= (unlikely(ledger->ring) ? 1 : NMT_BACKLOG);
+	const bool due = ledger->staging.count >= NMT_BACKLOG ||
+			 (ledger->ring && ledger->staging.count);
 
 	nmt_space_queue_work(space);
 	nmt_ledger_unlock(ledger);

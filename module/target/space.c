@@ -42,6 +42,7 @@ struct nmt_space *nmt_space_new(struct mm_struct *mm, u8 level, struct nmt_budge
 	space->last.committed = NMT_UNKNOWN;
 	space->hooks.map_count = READ_ONCE(mm->map_count);
 	space->repair_at = jiffies;
+	space->tick = jiffies - 1;
 	space->mm = mm;
 	mmgrab(mm);
 	return space;

@@ -61,6 +61,8 @@ struct nmt_space {
 	u8 level; /* also read without it */
 	bool work_queued;
 	bool shrunk; /* it is closed, and holds only what a last state needs */
+	unsigned long tick; /* the jiffy in which the clock was last read, */
+	u64 time; /* and what it said */
 	u64 locked_events; /* how many hooks have run under the mmap lock */
 	struct nmt_malloc_state malloc;
 	struct nmt_free_log *free_log; /* in a page of the process, which the space has pinned */
@@ -115,6 +117,19 @@ static inline struct nmt_space *nmt_space_find(const struct mm_struct *mm)
 static inline u64 nmt_now(void)
 {
 	return ktime_get_coarse_ns();
+}
+
+/* nmt_now() changes only with the tick, so a burst of events reads it once. Needs the ledger's lock. */
+static inline u64 nmt_space_now(struct nmt_space *space)
+{
+	const unsigned long tick = jiffies;
+
+	nmt_ledger_assert_locked(&space->ledger);
+	if (unlikely(space->tick != tick)) {
+		space->tick = tick;
+		space->time = nmt_now();
+	}
+	return space->time;
 }
 
 static inline bool nmt_space_is_closed(const struct nmt_space *space)

@@ -21,8 +21,9 @@ static void waiting_site_finish(struct nmt_space *space, struct nmt_site *site)
 		/* A waiting stack that is shared, as with a child, is not freed in exchange. */
 		const bool shared = refcount_read(&site->stack->refs) > 1;
 
-		finished = nmt_stack_new(ledger->account, &trace, NULL,
-					 (shared ? NMT_FOR_MAP : NMT_FOR_EXCHANGE) | NMT_ALLOC_SLEEP);
+		finished =
+			nmt_stack_new(ledger->account, &trace, NULL,
+				      (shared ? NMT_FOR_MAP : NMT_FOR_EXCHANGE) | NMT_ALLOC_SLEEP);
 		/* Without memory, this has the worker try again. */
 		if (!finished)
 			WRITE_ONCE(space->tables_seen, nmt_tables_loaded() - 1);

@@ -6,6 +6,12 @@
 #define SCAN_BYTES 256
 
 struct nmt_cache nmt_saved_stack_cache = NMT_CACHE(nmt_saved_stack, 16);
+struct nmt_cache nmt_saved_chunk_cache = {
+	.name = "nmt_saved_chunk",
+	.size = NMT_SAVED_CHUNK,
+	.reserve_size = 128,
+	.holds_user_copy = true,
+};
 
 struct stack_word {
 	u64 address, value;
@@ -100,7 +106,8 @@ static void scan_piece(struct rest_scan *scan, u64 address, u64 end)
 	struct stack_word near[SCAN_BYTES / 4] __uninitialized;
 	const struct stack_word *word, *last;
 
-	last = scan->word == 8 ? scan_sift(scan, address, 8, near) : scan_sift(scan, address, 4, near);
+	last = scan->word == 8 ? scan_sift(scan, address, 8, near) :
+				 scan_sift(scan, address, 4, near);
 	for (word = near; word < last; word++)
 		if (word->address >= scan->sp && word->address < end)
 			scan_word(scan, word->address, word->value);
@@ -167,7 +174,7 @@ struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 	};
 	for (i = 0; i < ARRAY_SIZE(saved->chunks) && saved_chunk_address(saved, i) < saved->end;
 	     i++) {
-		u8 *chunk = nmt_alloc(account, NMT_SAVED_CHUNK, NMT_FOR_DETAIL);
+		u8 *chunk = nmt_cache_alloc(&nmt_saved_chunk_cache, account, NMT_FOR_DETAIL);
 
 		if (!chunk) {
 			nmt_saved_stack_free(saved);
@@ -176,7 +183,7 @@ struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 		if (nmt_peek_bytes(chunk, saved_chunk_address(saved, i), NMT_SAVED_CHUNK))
 			saved->chunks[i] = chunk;
 		else
-			nmt_free(account, chunk, NMT_SAVED_CHUNK);
+			nmt_cache_free(&nmt_saved_chunk_cache, account, chunk);
 	}
 	return saved;
 }
@@ -189,7 +196,7 @@ void nmt_saved_stack_free(struct nmt_saved_stack *saved)
 		return;
 	for (i = 0; i < ARRAY_SIZE(saved->chunks); i++)
 		if (saved->chunks[i])
-			nmt_free(saved->account, saved->chunks[i], NMT_SAVED_CHUNK);
+			nmt_cache_free(&nmt_saved_chunk_cache, saved->account, saved->chunks[i]);
 	nmt_code_map_put(saved->code);
 	nmt_cache_free(&nmt_saved_stack_cache, saved->account, saved);
 }

@@ -21,7 +21,7 @@ struct nmt_saved_stack {
 	u8 *chunks[NMT_SAVED_BYTES / NMT_SAVED_CHUNK + 1]; /* NULL where the page was absent */
 };
 
-extern struct nmt_cache nmt_saved_stack_cache;
+extern struct nmt_cache nmt_saved_stack_cache, nmt_saved_chunk_cache;
 
 /*
  * Hashes what decides the rest of a walk without unwinding it: the words that point into code, and

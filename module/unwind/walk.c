@@ -155,7 +155,8 @@ static noinline int walk_one_frame(const struct walker *w)
 		return NMT_END_DEPTH;
 	/* The vDSO's system call stub says nothing, and its address differs from run to run. */
 	if (entry.kind != NMT_CODE_VDSO || head->depth || !regs->interrupted)
-		trace_add_frame(w->trace, entry.frame | (regs->interrupted ? NMT_FRAME_INTERRUPTED : 0));
+		trace_add_frame(w->trace,
+				entry.frame | (regs->interrupted ? NMT_FRAME_INTERRUPTED : 0));
 	switch (entry.kind) {
 	case NMT_CODE_VDSO:
 		return nmt_arch_leave_vdso(regs, w->reader);
