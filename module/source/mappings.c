@@ -99,7 +99,9 @@ static __always_inline void mapping_record_vma(struct nmt_space *space, struct v
 	nmt_vma_describe(vma, &draft);
 	if (vma->vm_mm->map_count > hooks->map_count)
 		draft.flags = NMT_RECORD_SPLIT;
-	hooks->map_count = vma->vm_mm->map_count;
+	/* From 6.12 the count still includes the VMAs that an overlay has replaced. */
+	hooks->map_count = hooks->in_overlay ? 0 : vma->vm_mm->map_count;
+	hooks->in_overlay = false;
 	hooks->move_end = 0;
 	if (move_end) {
 		draft.start = move_start;
@@ -173,6 +175,7 @@ static __always_inline void mapping_record_release(struct nmt_space *space, stru
 		draft.flags = NMT_RECORD_IN_MMAP;
 	else
 		space->hooks.map_count = mm->map_count;
+	space->hooks.in_overlay = cause == NMT_CAUSE_MMAP;
 	space->hooks.move_end = 0;
 	mapping_stage_plain(space, &draft);
 	if (unlikely(nmt_code_view_overlaps(&space->code, start, end)))

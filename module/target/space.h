@@ -48,7 +48,8 @@ struct nmt_malloc_state {
 struct nmt_hook_state {
 	u64 move_start, move_end; /* where mremap is about to move a mapping to */
 	u64 mprotect_call; /* the cookie of the last mprotect */
-	int map_count; /* the mm's, after the last call */
+	int map_count; /* the mm's after the last call, or 0 if that is not known */
+	bool in_overlay; /* an mmap call has unmapped what it is about to replace */
 	struct nmt_path_cache paths;
 };
 

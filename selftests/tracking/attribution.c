@@ -168,6 +168,18 @@ TEST_F(nmt, a_split_is_told_rightly_after_other_changes)
 	EXPECT_EQ(2, uncommitter(t, 9));
 }
 
+/* Since 6.12 the kernel counts the mappings that an overlay replaces until after its last hook. */
+TEST_F(nmt, and_after_an_overlay)
+{
+	struct target *t = target_tracked(0);
+
+	target_map(t, AT(0), 16 * PAGE, PROT_RW);
+	target_map(t, AT(4), PAGE, PROT_READ);
+	target_protect(from(t, 1), AT(15), PAGE, PROT_NONE);
+	ASSERT_EXACT(t);
+	EXPECT_EQ(1, uncommitter(t, 15));
+}
+
 TEST_F(nmt, a_range_that_was_never_accessible_or_split_has_no_such_site)
 {
 	struct target *t = target_tracked(0);

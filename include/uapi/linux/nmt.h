@@ -431,8 +431,7 @@ enum nmt_kind {
  * @prot: NMT_PROT_* flags
  * @kind: an &enum nmt_kind
  * @tag: an index into NMT_SECTION_TAGS
- * @uncommit_site: the site that took its access away, or 0; an mprotect is noted here only if it
- *	split a mapping
+ * @uncommit_site: the site that took its access away, if that may have split a mapping; or 0
  * @pad: another name for @uncommit_site, which older programs use
  */
 struct nmt_region_info {
