@@ -3,6 +3,8 @@
 """The answer for live processes whose culprit is easily mistaken."""
 from harness import *
 
+PARAMETERS = "/sys/module/nmt/parameters/"
+
 
 def baseline(program):
     nmtctl("baseline", "--pid", program.pid)
@@ -86,6 +88,62 @@ def a_diff_across_a_reload_invents_no_growth():
     data = diff(program, "before.json")
     same((data["id"], codes(data)), (before["id"], ["reattached"]))
     same([(row["bytes"], "keep" in row["text"]) for row in data["answer"]], [(10 * MIB, True)])
+
+
+@case
+def a_split_goes_to_whoever_uncommitted():
+    program = Program()
+    extent = program("map_extent")
+    same(baseline(program)("decommit", hex(extent)), 0)
+    limit = read("/proc/sys/vm/max_map_count")
+    write("/proc/sys/vm/max_map_count", 2200)
+    try:
+        shows(nmtctl("diff", "--pid", program.pid), "1,000 made or split by decommit")
+    finally:
+        write("/proc/sys/vm/max_map_count", limit)
+    shows(nmtctl("whois", "--pid", program.pid, hex(extent + PAGE)), r"(?s)Uncommitted by.*decommit")
+
+
+@case
+def a_leak_after_many_passing_stacks_has_its_own():
+    limit = read(PARAMETERS + "max_sites")
+    write(PARAMETERS + "max_sites", 256)
+    try:
+        program = baseline(Program())
+        program("use_many_stacks")
+        program("keep")
+        [row] = diff(program)["answer"]
+    finally:
+        write(PARAMETERS + "max_sites", limit)
+    same(row["bytes"], 10 * MIB)
+    shows(row["text"], r"\bkeep\b")
+
+
+@case
+def a_last_state_that_was_cut_down_still_adds_up():
+    program = Program().attach()
+    program("drip", 40000)
+    program("grab_by_recursion")
+    program("allocate")
+    whole = program.snapshot()
+    limit = read(PARAMETERS + "max_kept_kb")
+    write(PARAMETERS + "max_kept_kb", 2048)
+    try:
+        program.kill()
+        until(lambda: "folded" in report("snapshot", "--id", whole["id"])["health"]["degraded_codes"])
+        folded = consistent(report("snapshot", "--id", whole["id"], "--detail"))
+    finally:
+        write(PARAMETERS + "max_kept_kb", limit)
+
+    def splits(snapshot):
+        return {c["name"]: (c["reserved"], c["committed"]) for c in snapshot["categories"]}
+
+    same(splits(folded), splits(whole))
+    same((charged(folded, "drip"), charged(folded, "drip", "count")), (40000 * PAGE, 40000))
+    shows(folded["answer"][0]["text"], r"\bdrip\b")
+    assert len(folded["regions"]) < 20000 and max(span(r)[1] for r in folded["regions"]) < 1 << 57
+    write("folded.json", json.dumps(folded))
+    shows(nmtctl("report", "folded.json", "--detail"), "too large to keep whole", "smaller regions")
 
 
 main()
