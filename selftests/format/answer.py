@@ -289,4 +289,13 @@ def growth_that_a_last_state_cannot_split_is_still_told():
     has(nmtctl("diff", *files), "The process gained 30M of pages")
 
 
+@case
+def exact_blocks_are_blamed_for_less():
+    def after(size):
+        return Process().tracks_malloc().maps(200 * K, *MMAP, app("log")).holds(size, 10, "remember")
+
+    same(answer(after(100 * K), Process().tracks_malloc())[0], [(100 * K, "malloc", "remember ← main")])
+    same(answer(after(4 * K), Process().tracks_malloc())[0], [])
+
+
 main()

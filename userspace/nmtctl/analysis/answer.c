@@ -10,6 +10,7 @@
 
 /* A process at rest can gain this much, by paging in code and by filling its allocator's caches. */
 #define NOISE (512ULL << 10)
+#define EXACT_NOISE (32ULL << 10) /* neither of those adds to blocks that are counted one by one */
 #define MINOR_ROW 100 /* a row is noise only if it is also below this fraction of the first */
 
 /* The ranges that grew are looked up for this many rows, and for this many sites of each. */
@@ -40,17 +41,28 @@ static struct rows rank(const struct report *report, const struct request *reque
 }
 
 /* Drops the rows that are too small to matter, and returns their sum. */
-static uint64_t drop_noise(struct rows *rows)
+static uint64_t drop_noise(struct rows *rows, const struct profile *p)
 {
-	uint64_t sum = 0, dropped = 0;
-	size_t count = rows->count;
+	uint64_t sum = 0, dropped = 0, minor;
+	size_t kept = 0;
 
-	for (size_t i = 0; i < count; i++)
+	if (!rows->count)
+		return 0;
+	minor = MIN(NOISE, rows->all->amount / MINOR_ROW);
+	for (size_t i = 0; i < rows->count; i++)
 		sum += rows->all[i].amount;
-	while (count && (sum < NOISE ||
-			 rows->all[count - 1].amount < MIN(NOISE, rows->all->amount / MINOR_ROW)))
-		dropped += rows->all[--count].amount;
-	rows_cut(rows, count);
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct row row = rows->all[i];
+		bool is_exact = row.figure == FIG_MALLOC && p->process.malloc_mode != MALLOC_SAMPLED;
+
+		if (row.amount >= minor && (sum >= NOISE || (is_exact && row.amount >= EXACT_NOISE))) {
+			rows->all[i] = rows->all[kept];
+			rows->all[kept++] = row;
+		} else {
+			dropped += row.amount;
+		}
+	}
+	rows_cut(rows, kept);
 	return dropped;
 }
 
@@ -88,8 +100,8 @@ void answer_build(struct report *report, const struct request *request)
 		return;
 	report->shrunk = rank(report, request, -1);
 	if (!request->every_row) {
-		report->unblamed = drop_noise(&report->answer);
-		drop_noise(&report->shrunk);
+		report->unblamed = drop_noise(&report->answer, report->profile);
+		drop_noise(&report->shrunk, report->profile);
 	}
 	other_allocator = has_other_allocator(report->profile);
 	for (size_t i = 0; i < MIN(report->answer.count, LOCATED_ROWS); i++)
