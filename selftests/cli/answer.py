@@ -120,6 +120,18 @@ def a_leak_after_many_passing_stacks_has_its_own():
 
 
 @case
+def sites_that_hold_nothing_do_not_swell_a_report():
+    program = Program().attach()
+    program("use_many_stacks")
+    program("churn")
+    program("keep")
+    snapshot = program.snapshot()
+    same(sum(not site["reserved"] for site in snapshot["sites"] if site["frames"]), 1024)
+    same((charged(snapshot, "churn", "peak_committed"), charged(snapshot, "keep")), (MIB, 10 * MIB))
+    same(len(through(program.snapshot("--top", "all"), "wander")), 2048)
+
+
+@case
 def a_last_state_that_was_cut_down_still_adds_up():
     program = Program().attach()
     program("drip", 40000)

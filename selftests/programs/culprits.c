@@ -112,11 +112,11 @@ static STEP wander(int depth, int path)
 	return wander(depth - 1, path >> 1) * 3;
 }
 
-/* Leaves 1,024 sites that hold nothing. */
+/* Leaves 2,048 sites that hold nothing. */
 STEP use_many_stacks(const char *argument)
 {
-	for (int path = 0; path < 1024; path++)
-		wander(10, path);
+	for (int path = 0; path < 2048; path++)
+		wander(11, path);
 	return 0;
 }
 

@@ -53,9 +53,11 @@ static uint64_t drop_noise(struct rows *rows, const struct profile *p)
 		sum += rows->all[i].amount;
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct row row = rows->all[i];
-		bool is_exact = row.figure == FIG_MALLOC && p->process.malloc_mode != MALLOC_SAMPLED;
+		bool is_exact = row.figure == FIG_MALLOC &&
+				p->process.malloc_mode != MALLOC_SAMPLED;
 
-		if (row.amount >= minor && (sum >= NOISE || (is_exact && row.amount >= EXACT_NOISE))) {
+		if (row.amount >= minor &&
+		    (sum >= NOISE || (is_exact && row.amount >= EXACT_NOISE))) {
 			rows->all[i] = rows->all[kept];
 			rows->all[kept++] = row;
 		} else {

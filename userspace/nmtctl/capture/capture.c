@@ -269,6 +269,19 @@ static void add_regions(struct profile *p, const struct nmt_image *snapshot)
 	}
 }
 
+static void add_chosen_sites(struct capture *capture, struct profile *p,
+			     const struct nmt_image *snapshot)
+{
+	struct nmt_snapshot head = *snapshot->head;
+	struct nmt_site_info *sites = choose_sites(snapshot, &head.counts[NMT_SECTION_SITES]);
+	struct nmt_image chosen = *snapshot;
+
+	chosen.head = &head;
+	chosen.sites = sites;
+	add_sites(capture, p, &chosen);
+	free(sites);
+}
+
 int capture_profile(struct capture *capture, uint64_t id, struct profile **profile)
 {
 	struct nmt_image *snapshot;
@@ -283,7 +296,10 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 	p = capture_totals(snapshot->process);
 	add_extras(p, snapshot);
 	add_limits(p, snapshot);
-	add_sites(capture, p, snapshot);
+	if (capture->every_site)
+		add_sites(capture, p, snapshot);
+	else
+		add_chosen_sites(capture, p, snapshot);
 	profile_sort(p);
 	add_malloc(p, snapshot);
 	add_threads(p, snapshot);

@@ -17,6 +17,7 @@ struct capture {
 	struct nmt *nmt;
 	bool lines; /* find files and lines, which takes longer */
 	bool debuginfod;
+	bool every_site; /* also the many that may hold nothing */
 
 	struct binaries binaries;
 };
@@ -48,6 +49,9 @@ uint64_t monotonic_now(void);
 #define NAME_OF(array) ((const char *)memcpy((char[sizeof(array) + 1]){}, array, sizeof(array)))
 
 /* The rest is between the files of capture/. */
+
+/* The sites that hold something, and the 1,024 others with the highest peaks. The caller frees it. */
+struct nmt_site_info *choose_sites(const struct nmt_image *image, uint32_t *count);
 
 /* The sites, with named frames. */
 void add_sites(struct capture *capture, struct profile *p, const struct nmt_image *image);

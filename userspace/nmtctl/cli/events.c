@@ -89,6 +89,8 @@ static int run_events(const struct options *options)
 	int status = open_capture(&s.capture, options) ?:
 			     find_process(s.capture.nmt, options, true, &s.process);
 
+	/* An event's site may hold nothing by the time that it is looked up. */
+	s.capture.every_site = true;
 	if (!status && s.process.state != NMT_STATE_LIVE)
 		status = fail(
 			"that process has ended; `nmtctl snapshot --id %llu` shows its last state",

@@ -22,6 +22,7 @@ int open_capture(struct capture *capture, const struct options *options)
 		.nmt = open_module(),
 		.lines = shows_lines(options),
 		.debuginfod = options->given & OPT_DEBUGINFOD,
+		.every_site = options->style.detail && options->style.top == SIZE_MAX,
 	};
 	return capture->nmt ? 0 : -1;
 }

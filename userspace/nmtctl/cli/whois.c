@@ -43,6 +43,8 @@ static int run_whois(const struct options *options)
 		if (!capture_block(capture.nmt, process.id, owner.address, &block))
 			owner.block = &block;
 		capture.lines = true;
+		/* An arena counts in no figure of its site. */
+		capture.every_site = owner.block && !strcmp(block.kind, "arena");
 		p = take_profile(&capture, options, process.id);
 	}
 	capture_close(&capture);

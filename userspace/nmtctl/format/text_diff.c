@@ -95,6 +95,7 @@ void text_diff(FILE *out, const struct report *report, const struct style *style
 	text_findings(&t, report, PLACE_AFTER_TOTALS);
 	if (d->before->has_detail && d->after->has_detail) {
 		text_growth(&t, report, style->top ?: TOP_GROWN);
+		text_findings(&t, report, PLACE_AFTER_ANSWER);
 		put_changes(&t, d, &report->shrunk, -1, style->top ?: TOP_SHRUNK);
 	} else {
 		fputs("\nTo compare sites too, save both snapshots with --detail.\n", out);

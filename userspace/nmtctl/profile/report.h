@@ -93,6 +93,7 @@ enum finding_code {
 enum finding_place {
 	PLACE_FIRST,
 	PLACE_AFTER_TOTALS,
+	PLACE_AFTER_ANSWER,
 	PLACE_AFTER_SITES,
 };
 
