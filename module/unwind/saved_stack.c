@@ -13,18 +13,26 @@ struct nmt_cache nmt_saved_chunk_cache = {
 	.holds_user_copy = true,
 };
 
+/* Code is mapped in whole pages of at least this size, and a stack points into few of them. */
+#define CODE_PAGE_SHIFT 12
+#define KNOWN_PAGES 32
+
 struct stack_word {
 	u64 address, value;
+};
+
+struct known_page {
+	u64 number;
+	u64 code; /* 0 for none; otherwise it tells which code */
 };
 
 struct rest_scan {
 	const struct nmt_code_map *code;
 	const struct nmt_jit_ranges *jit;
-	const struct nmt_code_range *recent; /* the next word is often in the same binary */
 	u64 sp;
 	u64 lowest, span; /* of all code */
-	u64 hash;
 	u8 word;
+	struct known_page pages[KNOWN_PAGES];
 };
 
 /* Where the rest ends: at @top, or at the most that is saved. */
@@ -55,20 +63,26 @@ static void scan_find_bounds(struct rest_scan *scan)
 	scan->span = end > lowest ? end - lowest : 0;
 }
 
-/* Adds the word at @address to the hash, if its @value points into code. */
-static __always_inline void scan_word(struct rest_scan *scan, u64 address, u64 value)
+static noinline void scan_learn_page(const struct rest_scan *scan, struct known_page *page,
+				     u64 value)
 {
-	const struct nmt_code_range *range = scan->recent;
+	const struct nmt_code_range *range = nmt_code_map_find(scan->code, value);
 
-	if (!range || value - range->start >= range->end - range->start)
-		range = nmt_code_map_find(scan->code, value);
-	if (range) {
-		scan->recent = range;
-		value = nmt_code_range_frame(range, value);
-	} else if (!nmt_jit_ranges_cover(scan->jit, value, value + 1)) {
-		return;
-	}
-	scan->hash = nmt_hash_mix(nmt_hash_mix(scan->hash, address - scan->sp), value);
+	page->number = value >> CODE_PAGE_SHIFT;
+	/* Other code may have had this address before. */
+	page->code = range ? nmt_code_range_frame(range, range->start) | 1 :
+			     nmt_jit_ranges_cover(scan->jit, value, value + 1);
+}
+
+/* Returns @hash with the word at @address added, if its @value points into code. */
+static __always_inline u64 scan_word(struct rest_scan *scan, u64 hash, u64 address, u64 value)
+{
+	const u64 number = value >> CODE_PAGE_SHIFT;
+	struct known_page *page = scan->pages + number % KNOWN_PAGES;
+
+	if (page->number != number)
+		scan_learn_page(scan, page, value);
+	return page->code ? nmt_hash_mix(hash + address - scan->sp, value + page->code) : hash;
 }
 
 /*
@@ -100,17 +114,21 @@ unreadable:
 	return found;
 }
 
-/* Scans the piece at @address, as far as it lies between the stack pointer and @end. */
-static void scan_piece(struct rest_scan *scan, u64 address, u64 end)
+/* Adds the piece at @address to @hash, as far as it lies between the stack pointer and @end. */
+static noinline u64 scan_piece(struct rest_scan *scan, u64 hash, u64 address, u64 end)
 {
 	struct stack_word near[SCAN_BYTES / 4] __uninitialized;
-	const struct stack_word *word, *last;
+	const struct stack_word *word = near, *last;
 
 	last = scan->word == 8 ? scan_sift(scan, address, 8, near) :
 				 scan_sift(scan, address, 4, near);
-	for (word = near; word < last; word++)
-		if (word->address >= scan->sp && word->address < end)
-			scan_word(scan, word->address, word->value);
+	while (word < last && word->address < scan->sp)
+		word++;
+	while (word < last && last[-1].address >= end)
+		last--;
+	for (; word < last; word++)
+		hash = scan_word(scan, hash, word->address, word->value);
+	return hash;
 }
 
 u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_code_map *code,
@@ -123,15 +141,16 @@ u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_c
 		.word = walk->regs.word,
 	};
 	const u64 end = rest_end(walk, top);
-	u64 address;
+	u64 address, hash = 0;
 	unsigned int i;
 
 	scan_find_bounds(&scan);
 	for (address = scan.sp - scan.sp % SCAN_BYTES; address < end; address += SCAN_BYTES)
-		scan_piece(&scan, address, end);
+		hash = scan_piece(&scan, hash, address, end);
 	for (i = 0; i < walk->uretprobe_count; i++)
-		scan_word(&scan, walk->uretprobes[i].slot, walk->uretprobes[i].address);
-	return scan.hash;
+		hash = scan_word(&scan, hash, walk->uretprobes[i].slot,
+				 walk->uretprobes[i].address);
+	return hash;
 }
 
 static u64 saved_chunk_address(const struct nmt_saved_stack *saved, size_t index)
