@@ -33,23 +33,24 @@ struct nmt_stock {
 
 extern struct nmt_cache nmt_item_caches[NMT_ITEMS];
 
-static __always_inline unsigned int nmt_stock_lacks_item(const struct nmt_stock *stock,
-							 unsigned int needs, enum nmt_item item)
+/* Without the lock, the answers of these two are hints. */
+static __always_inline bool nmt_stock_is_low(const struct nmt_stock *stock, enum nmt_item item)
 {
-	return needs & BIT(item) && READ_ONCE(stock->items[item].count) < NMT_STOCK_LOW ?
-		       BIT(item) :
-		       0;
+	return READ_ONCE(stock->items[item].count) < NMT_STOCK_LOW;
 }
 
-/* Returns those of @needs that are low. Without the lock the answer is a hint. */
+/* Returns those of @needs that are low. */
 static __always_inline unsigned int nmt_stock_lacks(const struct nmt_stock *stock,
 						    unsigned int needs)
 {
-	return nmt_stock_lacks_item(stock, needs, NMT_ITEM_RECORD) |
-	       nmt_stock_lacks_item(stock, needs, NMT_ITEM_REGION) |
-	       nmt_stock_lacks_item(stock, needs, NMT_ITEM_SITE) |
-	       nmt_stock_lacks_item(stock, needs, NMT_ITEM_BLOCK) |
-	       nmt_stock_lacks_item(stock, needs, NMT_ITEM_THREAD);
+	unsigned int item, low = 0;
+
+	/* @needs is mostly a constant, and only its own tests are then left. */
+#pragma GCC unroll 8
+	for (item = 0; item < NMT_ITEMS; item++)
+		if (needs & BIT(item) && nmt_stock_is_low(stock, item))
+			low |= BIT(item);
+	return low;
 }
 
 /* Returns NULL if there is none. */

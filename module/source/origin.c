@@ -119,10 +119,11 @@ struct nmt_site *nmt_origin_walk_and_lock(struct nmt_space *space, enum nmt_item
 		trace.head.kind = NMT_SITE_SUMMARY;
 		trace.hash = 0;
 	}
-	if (item == NMT_ITEM_BLOCK)
-		nmt_ledger_lock_stocked(ledger, NMT_NEED_BLOCKS, 0);
-	else
-		nmt_ledger_lock_stocked(ledger, NMT_NEED_RECORDS, 0);
+	nmt_ledger_lock(ledger);
+	if (unlikely(nmt_stock_is_low(&ledger->stock, item))) {
+		nmt_ledger_unlock(ledger);
+		nmt_ledger_restock_and_lock(ledger, BIT(item), 0);
+	}
 	trace.head.tag = nmt_thread_tag(&ledger->threads, current->pid);
 	site = nmt_site_find(ledger, &trace);
 	if (likely(site))

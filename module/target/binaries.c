@@ -220,10 +220,17 @@ struct nmt_binary *nmt_binary_next_wanted(u32 id, long timeout)
 
 bool nmt_binaries_any_wanted(void)
 {
-	struct nmt_binary *binary = binary_find_wanted(0);
+	const struct nmt_binary_file *entry;
+	bool wanted = false;
 
-	nmt_binary_put(binary);
-	return binary;
+	raw_spin_lock(&binaries_lock);
+	list_for_each_entry(entry, &tableless, tableless) {
+		wanted = atomic_read(&entry->binary.refs);
+		if (wanted)
+			break;
+	}
+	raw_spin_unlock(&binaries_lock);
+	return wanted;
 }
 
 /*
