@@ -178,7 +178,8 @@ static __s64 do_exec(struct mailbox *box)
 
 void target_post_exec(struct target *target, const char *program)
 {
-	strcpy(target->box->data, text("%s/tracking/%s", getenv("NMT_BUILD"), program));
+	strcpy(target->box->data,
+	       *program == '/' ? program : text("%s/tracking/%s", getenv("NMT_BUILD"), program));
 	target->site = 0;
 	target_post(target, do_exec, 0, ARGS());
 }

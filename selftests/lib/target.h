@@ -27,7 +27,10 @@ struct target *target_tracked(__u32 attach_flags);
 /* A child of @parent, with flags for clone(). Its id is 0 unless it was followed. */
 struct target *target_clone(struct target *parent, int flags);
 struct target *target_thread(struct target *process);
-/* @program is "puppet", "puppet32" or "puppet-static": they make system calls but run no functions. */
+/*
+ * @program is "puppet", "puppet32", "puppet-static" or the absolute path of a copy of one. They make
+ * system calls but run no functions.
+ */
 void target_exec(struct target *target, const char *program);
 void target_post_exec(struct target *target, const char *program);
 /* These return once the process has ended. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What tracking one process may cost the other processes, and the machine. */
+#include <limits.h>
 #include <sys/eventfd.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "hardship.h"
@@ -153,6 +155,53 @@ TEST_F(nmt, a_snapshot_has_each_path_once)
 		  VIEW_COUNT(&t->view, STRINGS));
 }
 
+/* Copies the static puppet into the current directory, under a name of @length characters. */
+static int copy_puppet(char *name, size_t length)
+{
+	const int from =
+		MUST(open(text("%s/tracking/puppet-static", getenv("NMT_BUILD")), O_RDONLY));
+	int to;
+
+	memset(name, 'y', length);
+	name[length] = '\0';
+	to = MUST(open(name, O_WRONLY | O_CREAT, 0700));
+	while (MUST(sendfile(to, from, NULL, MIB)))
+		;
+	close(from);
+	close(to);
+	return MUST(open(name, O_RDONLY));
+}
+
+/* With its header such a path is more than a page. A hook that asks for that logs a warning. */
+TEST_F(nmt, the_longest_paths_are_mapped_and_run)
+{
+	char directory[] = "/tmp/nmt-test.XXXXXX", name[NAME_MAX + 1] = {};
+	size_t length = strlen(directory);
+
+	MUST(chdir(mkdtemp(directory)));
+	for (memset(name, 'x', 200); length + 201 < PATH_MAX - 40; length += 201)
+		MUST(mkdir(name, 0700) ?: chdir(name));
+	for (size_t total = PATH_MAX - 26; total < PATH_MAX; total++) {
+		const int file = copy_puppet(name, total - length - 1);
+		struct target *t = target_tracked(0);
+
+		MUST(REMOTE(t, mmap, SPARE, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED,
+			    file));
+		ASSERT_EQ(0, view_take(&t->view, t->id));
+		ASSERT_FINE(view_inconsistent(&t->view));
+		EXPECT_EQ(NMT_KIND_FILE, view_region(&t->view, SPARE)->kind);
+		target_exec(t, text("/proc/self/fd/%d", file));
+		ASSERT_EQ(0, view_take(&t->view, t->id));
+		ASSERT_FINE(view_unhealthy(&t->view, 0));
+		EXPECT_EQ(1, t->view.process->execs);
+		EXPECT_EQ(file_number(text("/proc/%d/status", t->pid), "VmSize:"),
+			  t->view.process->reserved);
+		target_free(t);
+		close(file);
+		MUST(unlink(name));
+	}
+}
+
 static __s64 record_blocks(struct mailbox *box)
 {
 	const int fd = MUST(open(NMT_SELF_DEVICE, O_RDWR));
@@ -197,6 +246,28 @@ TEST_F(nmt, but_a_small_one_is_allowed_32_mib)
 
 	EXPECT_GE(32 * MIB, bytes);
 	EXPECT_LT(16 * MIB, bytes);
+}
+
+TEST_F(nmt, last_states_take_a_quarter_of_a_containers_share)
+{
+	struct target *parent = target_start();
+	__u64 ended = 0;
+
+	cgroup_enter(parent->pid);
+	MUST(file_write(CGROUP "/memory.max", "32M"));
+	parent->id = attach(parent->pid, NMT_ATTACH_FOLLOW);
+	supply_empty_tables();
+	while (ended < 16 * MIB) {
+		struct target *child = target_clone(parent, 0);
+
+		target_map_side_by_side(child, SPARE, 10000);
+		ASSERT_EXACT(child);
+		ended += child->view.process->tracker_bytes;
+		target_free(child);
+	}
+	EXPECT_TRUE(EVENTUALLY(kept_bytes() <= 8 * MIB));
+	EXPECT_LT(0, device_stats().kept_processes);
+	ASSERT_EXACT(parent);
 }
 
 static __s64 move_for_ever(struct mailbox *box)
