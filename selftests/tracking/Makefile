@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 TEST_GEN_PROGS := calls attribution streams lives endings last_states mid_attach
-TEST_GEN_PROGS += tables helper pages thp scale hooks
+TEST_GEN_PROGS += joined_attach tables helper pages thp scale hooks
 TEST_GEN_FILES := puppet puppet32 puppet-static stand_in
+# The test needs stall_in_exec() to keep an attach waiting, which it does not on the newest kernel.
+ONLY_ON_joined_attach := 6.1 6.12
 NOT_ON_thp := rt
 TIMEOUT_scale := 600
 QUICK := calls attribution streams lives endings last_states mid_attach tables helper pages hooks
