@@ -231,6 +231,26 @@ TEST_F(nmt, each_allocation_of_each_operation_fails_in_turn)
 	}
 }
 
+/* No allocation fails that has this function of the kernel in its stack. */
+static void spare_function(const char *name)
+{
+	static const char *const kinds[] = { "failslab", "fail_page_alloc" };
+	char *symbols = file_read("/proc/kallsyms");
+	const char *found = symbols ? strstr(symbols, text(" %s\n", name)) : NULL;
+	__u64 start, end;
+
+	INSIST(found);
+	/* Each line is "ADDRESS TYPE NAME", in the order of the addresses. */
+	start = strtoull(found - strlen("0123456789abcdef t"), NULL, 16);
+	end = strtoull(strchr(found, '\n'), NULL, 16);
+	INSIST(start && start < end);
+	for (size_t i = 0; i < COUNT(kinds); i++) {
+		setting_change(text(DEBUGFS "%s/reject-start", kinds[i]), text("%#llx", start));
+		setting_change(text(DEBUGFS "%s/reject-end", kinds[i]), text("%#llx", end));
+	}
+	free(symbols);
+}
+
 static void fail_loading(struct __test_metadata *_metadata, unsigned int stride)
 {
 	unsigned int count = 0, refusals = 0;
@@ -239,6 +259,8 @@ static void fail_loading(struct __test_metadata *_metadata, unsigned int stride)
 	device_close();
 	ASSERT_EQ(0, module_unload());
 	aim_at_the_module();
+	/* When this fails, the kernel itself leaks the name of the new cache. */
+	spare_function("sysfs_slab_add");
 	do {
 		int error;
 
