@@ -26,8 +26,8 @@ int ask(int fd, unsigned int command, void *argument, __u32 size);
 
 /*
  * The module ends each wait for a lock after three seconds, with ETIMEDOUT or an unchecked snapshot.
- * That is a failure on a quiet machine, but in a storm the lock's holder may get no CPU for so long.
- * A storm allows each of its processes a few.
+ * That is a failure, except in the soak, where a lock's holder may get no CPU for so long. The soak
+ * allows each of its processes a few.
  */
 extern unsigned int timeouts_allowed;
 /* Uses up one of them, with a diagnostic that names @what. False if there is none left. */

@@ -55,7 +55,7 @@ def threads_race():
 
 @case
 def estimates_of_300_mb():
-    """The probes sample each block by itself, so an interval of 256K keeps 15% at five sigma."""
+    """An interval of 256K keeps 15% at five sigma or more."""
     program = plain().attach("--malloc", "--sample-interval", "256k")
     for size in 30_000, 10_000_000:
         check_estimate(program, size)

@@ -27,6 +27,7 @@ TEST_F(nmt, soak)
 
 	swap_enable();
 	setting_change(SECOND_CPU, "1");
+	timeouts_allowed = 10;
 	STORM_START(&mapping, &spawning, &attaching, &pouncing, &snapshotting, &listening,
 		    &browsing, &checking, &fuzzing, &killing_nmtctl, &running_nmtctl, &swapping,
 		    &slow[0], &slow[1], &slow[2], &slow[3]);

@@ -98,7 +98,6 @@ void storm_start(const struct activity *const *activities)
 {
 	storm = shared_memory(sizeof(*storm));
 	storm->reloading = true;
-	timeouts_allowed = 10;
 	for (; *activities; activities++) {
 		struct runner *runner = &storm->runners[storm->count++];
 		pid_t pid;
