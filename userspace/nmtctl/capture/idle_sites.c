@@ -42,7 +42,9 @@ struct nmt_site_info *choose_sites(const struct nmt_image *image, uint32_t *coun
 	struct nmt_site_info *sites = new_array(all, sizeof(*sites));
 	struct idmap used = {};
 
-	index_used_sites(&used, image);
+	/* With few sites all are kept, whether they are used or not. */
+	if (all > MAX_IDLE_SITES)
+		index_used_sites(&used, image);
 	nr_used = used.count;
 	for (size_t i = 0; i < all; i++) {
 		const struct nmt_site_info *site = &image->sites[i];
