@@ -1,28 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Blocks against a plain array; tags; threads. */
-#include "fixture.h"
+#include "empty_ledger.h"
 
 #define SLOTS 64
 #define SITES 4
 #define SLOT_SIZE 1000
-
-FIXTURE(ledger)
-{
-	struct subject subject;
-	struct nmt_ledger *ledger;
-};
-
-FIXTURE_SETUP(ledger)
-{
-	env_reset(1);
-	self->ledger = subject_start(&self->subject);
-}
-
-FIXTURE_TEARDOWN(ledger)
-{
-	destroy(self->ledger);
-	EXPECT_TRUE(env_clean());
-}
 
 static void add(struct nmt_ledger *ledger, u8 kind, u64 address, u64 length, u64 site)
 {

@@ -1,28 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Idle sites making room for new ones, and the folding of a last state. */
-#include "fixture.h"
+#include "empty_ledger.h"
 #include "ledger/fold.h"
 
 #define BUILTIN_SITES NMT_SITE_UNKNOWN
 #define BYTES(pages) ((u64)(pages)*ENV_PAGE)
-
-FIXTURE(ledger)
-{
-	struct subject subject;
-	struct nmt_ledger *ledger;
-};
-
-FIXTURE_SETUP(ledger)
-{
-	env_reset(1);
-	self->ledger = subject_start(&self->subject);
-}
-
-FIXTURE_TEARDOWN(ledger)
-{
-	destroy(self->ledger);
-	EXPECT_TRUE(env_clean());
-}
 
 static void apply(struct nmt_ledger *ledger, struct nmt_record draft)
 {
