@@ -40,6 +40,7 @@ make deb, dist         Debian packages, or a source tarball, in dist/
 make demo [CMD='...']  hunt a leak, or report on CMD, in a throwaway guest
 make shell             a prompt in such a guest
 make test              the tests; KERNELS='host 6.1 6.12 latest rt debug', TESTS='DIR DIR/PROGRAM'
+make test-long         the tests of other versions of runtimes, from conda-forge; KERNEL=, TESTS=
 make test-install      install and uninstall, both ways, in a guest
 make bench             nmt's cost beside that of other tools
 make fuzz              the fuzzers, for longer than "make test" runs them
@@ -49,7 +50,8 @@ make lint, format      check or apply the coding style; FILES='PATH...', CHECKS=
 make deps              install the Debian packages that building and testing need
 make clean             remove what was built from this checkout
 
-KERNEL=NAME picks the guest of demo, shell and test-install. ARGS='...' goes to bench, fuzz and soak.
+KERNEL=NAME picks the guest of demo, shell, test-long and test-install.
+ARGS='...' goes to bench, fuzz and soak.
 endef
 
 help:
@@ -121,6 +123,10 @@ test:
 	@$(VM)/deps build guest test fuzz $(filter debug,$(KERNELS))
 	@TESTS='$(TESTS)' selftests/run $(KERNELS)
 
+test-long:
+	@$(VM)/deps build guest test
+	@TESTS='$(or $(TESTS),long)' selftests/run $(KERNEL)
+
 test-install: deb
 	@$(VM)/deps guest test test-install
 	@$(VM)/fetch dkms
@@ -157,4 +163,4 @@ clean:
 	$(MAKE) -C userspace clean
 
 .PHONY: all help module tools install uninstall deb dist deps demo shell
-.PHONY: test test-install bench fuzz soak coverage lint format clean
+.PHONY: test test-long test-install bench fuzz soak coverage lint format clean

@@ -5,7 +5,9 @@ include paths.mk
 
 SUITES := $(patsubst %/Makefile,%,$(wildcard */Makefile))
 HOST := $(patsubst %/Makefile,%,$(shell grep -ls '^HOST_ONLY' */Makefile))
-GUEST := $(filter-out $(HOST),$(SUITES))
+# ./run builds these only when it runs them, since they fetch whole runtimes.
+LONG := $(patsubst %/Makefile,%,$(shell grep -ls '^LONG' */Makefile))
+GUEST := $(filter-out $(HOST) $(LONG),$(SUITES))
 HELPER_OBJECTS := $(patsubst %.c,$(NMT_BUILD)/%.o,$(wildcard lib/*.c))
 
 all: $(SUITES)

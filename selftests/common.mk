@@ -15,12 +15,20 @@ LDLIBS += $(wildcard $(HELPERS)) $(if $(wildcard $(NMT_PREFIX)/lib/libnmt.so),-l
 
 include $(KSELFTEST)/lib.mk
 
+# A rule that needs one of FETCH on the host has $(NMT_CACHE)/ITEM/recipe as a prerequisite.
+all: $(FETCH:%=$(NMT_CACHE)/%/recipe)
+$(NMT_CACHE)/%/recipe:
+	$(NMT_TOP)/selftests/vm/fetch $*
+
+.PRECIOUS: $(NMT_CACHE)/%/recipe
+
 TIMEOUT ?= 300
 programs = $(notdir $(TEST_GEN_PROGS) $(TEST_CUSTOM_PROGS) $(TEST_PROGS))
 usual_kernels = $(if $(HOST_ONLY),host,$(filter-out host,$(KERNEL)))
 runs_here = $(and $(filter $(KERNEL),$(or $(ONLY_ON_$1),$(ONLY_ON),$(usual_kernels))),\
 		  $(filter-out $(NOT_ON_$1) $(NOT_ON),$(KERNEL)))
-is_wanted = $(or $(filter $(if $(ON_REQUEST),,all) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS)),\
+group = $(if $(LONG),long,$(if $(ON_REQUEST),,all))
+is_wanted = $(or $(filter $(group) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS)),\
 		 $(and $(filter quick,$(TESTS)),$(filter $1,$(QUICK))))
 
 # For ../run: "DIRECTORY/PROGRAM SECONDS" for each of TESTS that runs on KERNEL. A "+" marks FIRST.

@@ -4,7 +4,8 @@
 NMT_TOP := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))..)
 NMT_BUILD := $(shell $(NMT_TOP)/selftests/vm/where build)/selftests
 NMT_PREFIX := $(dir $(NMT_BUILD))prefix
-KSELFTEST := $(shell $(NMT_TOP)/selftests/vm/where cache)/kselftest/tools/testing/selftests
+NMT_CACHE := $(shell $(NMT_TOP)/selftests/vm/where cache)
+KSELFTEST := $(NMT_CACHE)/kselftest/tools/testing/selftests
 
 HELPERS := $(NMT_BUILD)/lib/libhelpers.a
 TEST_HEADERS := $(wildcard $(addprefix $(NMT_TOP)/,selftests/lib/*.h include/*.h include/uapi/*/*.h))

@@ -30,6 +30,7 @@ test_environment() {
 	echo "NMT_TOP=$top"
 	echo "NMT_BUILD=$build/selftests"
 	echo "NMT_PREFIX=$build/prefix"
+	echo "NMT_CACHE=$cache"
 	echo "NMT_RELEASE=$cache/release"
 	echo "KSELFTEST=$cache/kselftest/tools/testing/selftests"
 	echo "LANG=C.UTF-8"
