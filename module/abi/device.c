@@ -122,22 +122,10 @@ static int section_copy_to_user(const struct nmt_vector *section, struct nmt_rea
 {
 	const u64 first = min_t(u64, request->first, section->count);
 	struct nmt_array *array = &request->array;
-	int error = 0;
-	u32 i;
 
 	array->count = min_t(u64, array->count, section->count - first);
-	if (array->count && array->stride == section->size && section->size == section->stride) {
-		if (copy_to_user(u64_to_user_ptr(array->address), nmt_vector_at(section, first),
-				 (size_t)array->count * section->size))
-			return -EFAULT;
-		return 0;
-	}
-	for (i = 0; i < array->count && !error; i++) {
-		error = nmt_array_put(array, i, nmt_vector_at(section, first + i), section->size);
-		if (!(i % NMT_BATCH))
-			cond_resched();
-	}
-	return error;
+	return nmt_array_put_all(array, nmt_vector_at(section, first), section->size,
+				 section->stride);
 }
 
 static int ioctl_read(void *context, union nmt_argument *argument)

@@ -36,6 +36,14 @@ struct nmt_region *nmt_regions_find(const struct nmt_regions *regions, u64 addre
 	return node ? region_of_node(node) : NULL;
 }
 
+struct nmt_region *nmt_regions_seek(struct nmt_regions *regions, u64 address)
+{
+	if (regions->finger && regions->finger->end <= address)
+		regions->finger = nmt_region_next(regions, regions->finger);
+	regions->finger = nmt_regions_find(regions, address);
+	return regions->finger;
+}
+
 static bool subtree_has_run(const struct rb_node *node)
 {
 	return node && region_of_node(node)->run_below;

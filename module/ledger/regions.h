@@ -48,7 +48,7 @@ struct nmt_region {
 struct nmt_regions {
 	struct rb_root tree;
 	struct list_head list;
-	struct nmt_region *finger; /* where the last change was, since the next is often there too */
+	struct nmt_region *finger; /* of the last change or seek, since the next is often there too */
 	u64 count;
 };
 
@@ -80,6 +80,8 @@ static inline struct nmt_region *nmt_region_prev(const struct nmt_regions *regio
 
 /* Returns the first region that ends above @address, or NULL. */
 struct nmt_region *nmt_regions_find(const struct nmt_regions *regions, u64 address);
+/* The same for a caller that goes up through the addresses. A step of one region needs no search. */
+struct nmt_region *nmt_regions_seek(struct nmt_regions *regions, u64 address);
 /* Returns the last region of @region's run. */
 struct nmt_region *nmt_regions_run_end(const struct nmt_regions *regions,
 				       struct nmt_region *region);

@@ -25,8 +25,10 @@ static int resident_step(struct mm_struct *mm, void *context)
 {
 	struct resident_count *count = context;
 	struct vm_area_struct *vma = NULL;
+	struct vma_iterator iterator;
 	unsigned int work = 0;
 
+	vma_iter_init(&iterator, mm, count->position);
 	while (count->index < count->regions->count) {
 		struct nmt_region_info *info =
 			&nmt_snapshot_region_at(count->regions, count->index)->info;
@@ -34,10 +36,15 @@ static int resident_step(struct mm_struct *mm, void *context)
 
 		if (work++ >= STEP_WORK)
 			return NMT_STEP_MORE;
-		if (!vma || vma->vm_end <= walk.address)
-			vma = find_vma(mm, walk.address);
-		if (!vma)
-			break;
+		if (!vma || vma->vm_end <= walk.address) {
+			vma = vma_next(&iterator);
+			if (!vma)
+				break;
+			if (vma->vm_end <= walk.address) { /* it is newer than the snapshot */
+				count->position = vma->vm_end;
+				continue;
+			}
+		}
 		walk.address = max_t(u64, walk.address, vma->vm_start);
 		if (walk.address < info->end) {
 			const int error =

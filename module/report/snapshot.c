@@ -90,6 +90,7 @@ static int snapshot_add_strings(struct nmt_snapshot_data *snapshot, struct nmt_t
 	const struct nmt_vector *regions = &snapshot->sections[NMT_SECTION_REGIONS];
 	struct task_struct *task = get_pid_task(tracee->pid, PIDTYPE_TGID);
 	struct nmt_strings strings;
+	s32 tid = 0, visible_tid = 0;
 	struct nmt_name *cgroup;
 	u32 i;
 
@@ -106,8 +107,13 @@ static int snapshot_add_strings(struct nmt_snapshot_data *snapshot, struct nmt_t
 	for (i = 0; i < regions->count; i++) {
 		struct nmt_snapshot_region *region = nmt_vector_at(regions, i);
 
-		region->info.path = nmt_strings_add(&strings, region->path);
-		region->info.tid = nmt_visible_tid(region->info.tid);
+		if (region->path)
+			region->info.path = nmt_strings_add(&strings, region->path);
+		if (region->info.tid != tid) {
+			tid = region->info.tid;
+			visible_tid = nmt_visible_tid(tid);
+		}
+		region->info.tid = visible_tid;
 		if (!(i % NMT_BATCH))
 			cond_resched();
 	}

@@ -163,6 +163,7 @@ void nmt_snapshot_put_regions(struct nmt_vector *regions)
 {
 	while (regions->count) {
 		nmt_name_put(nmt_snapshot_region_at(regions, --regions->count)->path);
-		cond_resched();
+		if (!(regions->count % NMT_BATCH))
+			cond_resched();
 	}
 }

@@ -26,6 +26,7 @@ struct check {
 	u64 time;
 	unsigned int refusals;
 	u64 locked_events; /* the space's, when the step began */
+	u64 next_code; /* within a step, the view has no code from the position up to here */
 
 	bool drifted; /* the regions are known to be wrong, so one look at an extra one is enough */
 	u64 extra_start; /* the last region that the kernel lacked, */
@@ -45,7 +46,7 @@ static void check_find_path(struct check *check, struct vm_area_struct *vma)
 	nmt_name_put(check->name);
 	check->name = NULL;
 	check->file = vma ? vma->vm_file : NULL;
-	check->text = vma ? nmt_vma_text(vma, check->buffer) : NULL;
+	check->text = vma && nmt_vma_has_name(vma) ? nmt_vma_text(vma, check->buffer) : NULL;
 }
 
 /* Stages and promotes @draft, charged to the built-in site of this @kind. */
@@ -80,8 +81,8 @@ static void check_apply_record(struct check *check, struct nmt_record *draft,
 static enum nmt_op check_find_repair(const struct check *check, const struct vm_area_struct *vma,
 				     struct nmt_record *draft)
 {
-	const struct nmt_regions *regions = &check->space->ledger.regions;
-	struct nmt_region *region = nmt_regions_find(regions, draft->start);
+	struct nmt_regions *regions = &check->space->ledger.regions;
+	struct nmt_region *region = nmt_regions_seek(regions, draft->start);
 	const bool is_hole = !region || region->start > draft->start;
 
 	nmt_ledger_assert_locked(&check->space->ledger);
@@ -103,27 +104,27 @@ static enum nmt_op check_find_repair(const struct check *check, const struct vm_
 static enum nmt_op check_repair_once(struct check *check, const struct vm_area_struct *vma,
 				     struct nmt_record *piece)
 {
-	struct nmt_record draft;
-
 	nmt_ledger_lock(&check->space->ledger);
 	piece->op = check_find_repair(check, vma, piece);
 	nmt_ledger_unlock(&check->space->ledger);
 	if (piece->op) {
-		draft = *piece;
+		struct nmt_record draft = *piece;
+
 		draft.flags = draft.op == NMT_OP_RENAME ? NMT_RECORD_UNNUMBERED : NMT_RECORD_REPAIR;
 		check_apply_record(check, &draft, NMT_SITE_UNKNOWN);
 	}
 	return piece->op;
 }
 
-static bool check_view_has_code(const struct check *check, u64 start, u64 end)
+/* Within a step @start never falls, and the mmap lock keeps others from adding code. */
+static bool check_view_has_code(struct check *check, u64 start, u64 end)
 {
-	bool overlaps;
-
-	rcu_read_lock();
-	overlaps = nmt_code_view_overlaps(&check->space->code, start, end);
-	rcu_read_unlock();
-	return overlaps;
+	if (check->next_code < end) {
+		rcu_read_lock();
+		check->next_code = nmt_code_view_next(&check->space->code, start);
+		rcu_read_unlock();
+	}
+	return check->next_code < end;
 }
 
 /* Checks or imports @vma from the position on, or at least its first piece. */
@@ -172,7 +173,7 @@ static bool check_gap(struct check *check, u64 end)
 	bool extra, drift;
 
 	nmt_ledger_lock(&space->ledger);
-	region = nmt_regions_find(&space->ledger.regions, check->position);
+	region = nmt_regions_seek(&space->ledger.regions, check->position);
 	extra = region && region->start < end;
 	drift = extra && check_extra_is_drift(check, region);
 	nmt_ledger_unlock(&space->ledger);
@@ -208,6 +209,7 @@ static int check_step(struct mm_struct *mm, void *context)
 	nmt_ledger_unlock(&space->ledger);
 	if (refused)
 		return refused;
+	check->next_code = 0;
 	check_find_path(check, NULL);
 	if (!space->exe)
 		check_name_program(space, mm);

@@ -25,6 +25,15 @@ static inline bool nmt_code_view_overlaps(const struct nmt_code_view *view, u64 
 	return nmt_code_map_overlaps(rcu_dereference(view->map), start, end);
 }
 
+/* Where the first range that ends above @address starts, or U64_MAX. Needs rcu_read_lock(). */
+static inline u64 nmt_code_view_next(const struct nmt_code_view *view, u64 address)
+{
+	const struct nmt_code_map *map = rcu_dereference(view->map);
+	const struct nmt_code_range *range = map ? nmt_code_map_next(map, address) : NULL;
+
+	return range ? range->start : U64_MAX;
+}
+
 static inline unsigned int nmt_code_view_staleness(const struct nmt_code_view *view)
 {
 	return READ_ONCE(view->stale);

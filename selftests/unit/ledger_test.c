@@ -429,6 +429,36 @@ TEST_F(ledger, rename_changes_only_the_path)
 	ASSERT_TRUE(end_clean(self));
 }
 
+TEST_F(ledger, a_seek_finds_the_next_region_from_wherever_the_last_one_was)
+{
+	const u64 count = 6;
+
+	begin(self, 0);
+	/* Region i is the second and third page of each four. */
+	for (u64 i = 0; i < count; i++) {
+		struct nmt_record draft = {
+			.op = NMT_OP_MAP,
+			.start = BYTES(4 * i + 1),
+			.end = BYTES(4 * i + 3),
+			.site = site_numbered(self->ledger, 1),
+		};
+
+		nmt_staging_add(self->ledger, &draft);
+	}
+	drain(self->ledger);
+	for (u64 from = 0; from <= 4 * count; from++) {
+		for (u64 to = 0; to <= 4 * count; to++) {
+			const u64 i = (to + 1) / 4;
+			const struct nmt_region *region;
+
+			nmt_regions_seek(&self->ledger->regions, BYTES(from));
+			region = nmt_regions_seek(&self->ledger->regions, BYTES(to));
+			ASSERT_EQ(region ? region->start : 0, i < count ? BYTES(4 * i + 1) : 0);
+		}
+	}
+	ASSERT_TRUE(end_clean(self));
+}
+
 TEST_F(ledger, sites_past_the_limit_keep_the_totals)
 {
 	begin(self, 5);
