@@ -30,7 +30,7 @@ struct labeller {
 	bool has_glibc, has_hotspot;
 };
 
-static const struct rule_match *match_of(struct labeller *m, uint32_t id)
+static inline const struct rule_match *match_of(struct labeller *m, uint32_t id)
 {
 	static const struct rule_match none;
 
@@ -71,15 +71,22 @@ static bool has_no_stack(struct labeller *m, size_t i)
 	return !m->last_site || m->last_site->kind != SITE_STACK;
 }
 
-static void label_tags(struct labeller *m)
+static void label_tags(struct labeller *m, bool has_rules)
 {
+	const struct site *tracker = NULL;
+
+	for (size_t i = 0; i < m->p->nr_sites; i++)
+		if (m->p->sites[i].kind == SITE_TRACKER)
+			tracker = &m->p->sites[i];
 	for (size_t i = 0; i < profile_nr_parts(m->p); i++) {
 		struct region *r = profile_part(m->p, i);
-		const struct site *site = profile_find_site(m->p, r->reserve_site);
 
-		r->category = r->tag ?: match_of(m, r->commit_site)->tag;
-		r->category = r->category ?: match_of(m, r->reserve_site)->tag;
-		if (site && site->kind == SITE_TRACKER)
+		r->category = r->tag;
+		if (has_rules) {
+			r->category = r->category ?: match_of(m, r->commit_site)->tag;
+			r->category = r->category ?: match_of(m, r->reserve_site)->tag;
+		}
+		if (tracker && r->reserve_site == tracker->id)
 			r->category = CATEGORY_TRACKER;
 	}
 }
@@ -351,7 +358,7 @@ void categorize_profile(struct profile *p, const struct tag_rule *tags, size_t n
 
 	for (size_t i = 0; i < p->nr_sites; i++)
 		p->sites[i].tag = p->sites[i].tag ?: m.matches[i].tag;
-	label_tags(&m);
+	label_tags(&m, nr_tags);
 	label_images(&m);
 	if (p->nr_folded)
 		label_folded_images(&m);

@@ -52,14 +52,16 @@ static void count_by_heap(struct gain *gains, const struct profile *p, uint32_t 
 
 	for (size_t i = 0; i < profile_nr_parts(p); i++) {
 		const struct region *r = profile_part(p, i);
-		const struct gain held = {
+		struct gain held;
+
+		if (id != NO_ID && region_owner(r) != id)
+			continue;
+		held = (struct gain){
 			.committed = r->prot ? bounded(change_between(0, region_size(r))) : 0,
 			.resident = bounded(change_between(0, r->resident)),
 			.swapped = bounded(change_between(0, r->swapped)),
 		};
-
-		if (id == NO_ID || region_owner(r) == id)
-			gain_add(&gains[heap_of_region(r, other_allocator)], &held, sign);
+		gain_add(&gains[heap_of_region(r, other_allocator)], &held, sign);
 	}
 }
 
@@ -69,7 +71,8 @@ static void split_by_heap(struct claims *claims, const struct report *report,
 	const struct diff *d = report->diff;
 	struct gain gains[NR_HEAPS] = {}, rest = gain_from(&change->delta);
 
-	count_by_heap(gains, report->profile, site->id, 1);
+	if (site->usage.count)
+		count_by_heap(gains, report->profile, site->id, 1);
 	if (change->before)
 		count_by_heap(gains, d->before, change->before->id, -1);
 	else if (d && d->relation == RELATION_REATTACHED && site->kind == SITE_BEFORE_ATTACH)

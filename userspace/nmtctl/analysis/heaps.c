@@ -4,7 +4,6 @@
  * the stack of such a mapping says nothing of who holds the memory. The exception is a block so large
  * that glibc gives it a mapping of its own.
  */
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "analysis/heaps.h"
@@ -12,6 +11,7 @@
 #include "profile/frame.h"
 #include "util/alloc.h"
 #include "util/allocator_names.h"
+#include "util/glob.h"
 
 #define RUNTIME_DEPTH 6 /* how far from the system call a runtime's own frames are looked for */
 
@@ -32,9 +32,15 @@ static enum heap heap_of_category(const char *category)
 
 bool has_other_allocator(const struct profile *p)
 {
-	for (size_t i = 0; i < profile_nr_parts(p); i++)
-		if (allocator_is_library(profile_part(p, i)->path))
+	const char *last = NULL;
+
+	for (size_t i = 0; i < profile_nr_parts(p); i++) {
+		const char *path = profile_part(p, i)->path;
+
+		if (path != last && allocator_is_library(path))
 			return true;
+		last = path;
+	}
 	return false;
 }
 
@@ -48,7 +54,7 @@ enum heap heap_of_region(const struct region *r, bool other_allocator)
 
 static bool function_matches(const struct frame *frame, const char *glob)
 {
-	return frame->function && !fnmatch(glob, frame->function, FNM_EXTMATCH);
+	return frame->function && glob_matches(glob, frame->function);
 }
 
 /* The frame of the system call itself, past any that were inlined into it. */

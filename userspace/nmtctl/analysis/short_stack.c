@@ -119,8 +119,10 @@ static size_t put_names(FILE *out, const struct short_stack *stack, size_t min, 
 
 		width += strlen(name) + (count ? ARROW_WIDTH : 0);
 		fits = count < min || width <= room;
-		if (fits)
-			fprintf(out, "\n%s", name);
+		if (fits) {
+			fputc_unlocked('\n', out);
+			fputs_unlocked(name, out);
+		}
 		free(name);
 		if (!fits)
 			break;

@@ -7,6 +7,7 @@
 #include "profile/frame.h"
 #include "util/alloc.h"
 #include "util/allocator_names.h"
+#include "util/idmap.h"
 
 #define JAVA_CODE "Java Code Cache"
 #define JAVA_ARCHIVE "Java Class Archive"
@@ -65,13 +66,13 @@ static const struct rule rules[] = {
 	{ CATEGORY_V8_HEAP, .function = "cppgc::internal::*" },
 };
 
-/* What each function name matches is worked out once. */
+/* What a function in an object matches is worked out once. Equal names have one address. */
 struct matcher {
 	const struct tag_rule *tags;
 	size_t nr_tags;
-	struct strmap seen;
-	struct rule_match *by_name;
-	size_t nr_names;
+	struct idmap seen;
+	struct rule_match *known;
+	size_t nr_known;
 };
 
 static bool is_allocator(const char *name)
@@ -100,21 +101,19 @@ static struct rule_match match_function(const struct matcher *matcher, const cha
 	return match;
 }
 
-static struct rule_match match_frame(struct matcher *matcher, const struct frame *frame,
-				     bool undecided)
+static struct rule_match match_frame(struct matcher *matcher, const struct frame *frame)
 {
+	size_t index = idmap_index(&matcher->seen,
+				   ID_KEY((uintptr_t)frame->function, (uintptr_t)frame->object));
 	struct rule_match match = {};
 
-	if (frame->function) {
-		size_t index = strmap_get(&matcher->seen, frame->function)->value;
-
-		if (index == matcher->nr_names)
-			*APPEND(matcher->by_name, matcher->nr_names) =
-				match_function(matcher, frame->function);
-		match = matcher->by_name[index];
-	}
-	if (undecided && !match.category && allocator_is_library(frame->object))
+	if (index < matcher->nr_known)
+		return matcher->known[index];
+	if (frame->function)
+		match = match_function(matcher, frame->function);
+	if (!match.category && allocator_is_library(frame->object))
 		match.category = CATEGORY_HEAP;
+	*APPEND(matcher->known, matcher->nr_known) = match;
 	return match;
 }
 
@@ -143,7 +142,7 @@ static struct rule_match match_site(struct matcher *matcher, const struct site *
 
 		if (match.category && (match.tag || !matcher->nr_tags))
 			break;
-		found = match_frame(matcher, &site->frames[i], !match.category);
+		found = match_frame(matcher, &site->frames[i]);
 		match.tag = match.tag ?: found.tag;
 		if (!match.category)
 			match = (struct rule_match){ match.tag, found.category, found.files };
@@ -159,7 +158,7 @@ struct rule_match *match_stack_rules(const struct profile *p, const struct tag_r
 
 	for (size_t i = 0; i < p->nr_sites; i++)
 		matches[i] = match_site(&matcher, &p->sites[i]);
-	strmap_clear(&matcher.seen);
-	free(matcher.by_name);
+	idmap_clear(&matcher.seen);
+	free(matcher.known);
 	return matches;
 }

@@ -15,8 +15,16 @@ struct vote {
 	uint64_t bytes; /* of the candidate, counted in a second pass */
 };
 
+/* A site's regions that come in a row with one category and one path. They vote together. */
+struct ballot {
+	struct site *site;
+	const char *category, *path;
+	uint64_t bytes, count;
+};
+
 struct site_tally {
 	struct usage sum;
+	struct ballot latest;
 	struct vote category, path;
 	uint64_t bytes;
 };
@@ -34,7 +42,11 @@ struct tally {
 	struct groups categories, threads;
 	struct strmap category_names;
 	struct idmap tids;
+	const char *last_category;
 	struct site_tally *sites;
+	struct site *last_reserver, *last_owner;
+	struct ballot *ballots;
+	size_t nr_ballots;
 	bool known[NR_FIGURES];
 };
 
@@ -73,13 +85,13 @@ static void index_groups(struct tally *t)
 	p->nr_threads = t->threads.count;
 }
 
-static struct usage *category_sum(struct tally *t, const char *name)
+static inline struct usage *category_sum(struct tally *t, const char *name)
 {
 	struct groups *groups = &t->categories;
 
-	if (!groups->count || !same_name(t->p->categories[groups->last].name, name))
-		if (select_category(t, name))
-			profile_add_category(t->p, name);
+	if (name != t->last_category && select_category(t, name))
+		profile_add_category(t->p, name);
+	t->last_category = name;
 	return &groups->sums[groups->last];
 }
 
@@ -122,26 +134,6 @@ static void cast_vote(struct vote *vote, const char *name, uint64_t bytes)
 	}
 }
 
-typedef void visit_fn(struct site *site, struct site_tally *tally, const struct region *r);
-
-/* Call @visit for each region's reserver, and for its committer if that is another site. */
-static void visit_sites(struct tally *t, visit_fn *visit)
-{
-	struct site *found[2] = {};
-
-	for (size_t i = 0; i < profile_nr_parts(t->p); i++) {
-		const struct region *r = profile_part(t->p, i);
-		const uint32_t ids[2] = { r->reserve_site, region_owner(r) };
-
-		for (int j = 0; j <= (ids[0] != ids[1]); j++) {
-			if (!found[j] || found[j]->id != ids[j])
-				found[j] = profile_find_site(t->p, ids[j]);
-			if (found[j])
-				visit(found[j], &t->sites[found[j] - t->p->sites], r);
-		}
-	}
-}
-
 /* A stack is a guard region and a usable one: count the first of them. */
 static bool begins_ended_stack(const struct profile *p, const struct region *r)
 {
@@ -149,26 +141,72 @@ static bool begins_ended_stack(const struct profile *p, const struct region *r)
 				  r[-1].stack_tid != r->stack_tid);
 }
 
-static void charge_site(struct site *site, struct site_tally *tally, const struct region *r)
+static struct ballot *ballot_for(struct tally *t, struct site *site, const struct region *r)
 {
-	if (site->id == r->reserve_site)
-		tally->sum.reserved += region_size(r);
-	if (site->id == region_owner(r))
-		add_contents(&tally->sum, r);
-	if (!region_is_folded(r) && r->start < site->address)
-		site->address = r->start;
-	tally->bytes += region_size(r);
-	cast_vote(&tally->category, r->category, region_size(r));
-	cast_vote(&tally->path, r->path, region_size(r));
+	struct ballot *latest = &t->sites[site - t->p->sites].latest;
+
+	if (latest->category != r->category || latest->path != r->path) {
+		if (latest->site)
+			*APPEND(t->ballots, t->nr_ballots) = *latest;
+		*latest = (struct ballot){ site, r->category, r->path, 0, 0 };
+	}
+	return latest;
 }
 
-static void count_votes(struct site *site, struct site_tally *tally, const struct region *r)
+/* Returns the sum of the site @id, or NULL. @last is the site that the caller found before. */
+static inline struct usage *visit_site(struct tally *t, struct site **last, uint32_t id,
+				       const struct region *r)
 {
-	if (same_name(tally->category.candidate, r->category))
-		tally->category.bytes += region_size(r);
-	if (r->path && same_name(tally->path.candidate, r->path)) {
-		tally->path.bytes += region_size(r);
-		site->path_count += r->count;
+	struct site *site = *last && (*last)->id == id ? *last : profile_find_site(t->p, id);
+	struct ballot *ballot;
+
+	if (!site)
+		return NULL;
+	*last = site;
+	if (r->start < site->address && !region_is_folded(r))
+		site->address = r->start;
+	ballot = ballot_for(t, site, r);
+	ballot->bytes += region_size(r);
+	ballot->count += r->count;
+	return &t->sites[site - t->p->sites].sum;
+}
+
+/* A region's size goes to its reserver, and its contents to its owner. */
+static void charge_sites(struct tally *t, const struct region *r)
+{
+	struct usage *sum = visit_site(t, &t->last_reserver, r->reserve_site, r);
+
+	if (sum)
+		sum->reserved += region_size(r);
+	if (region_owner(r) != r->reserve_site)
+		sum = visit_site(t, &t->last_owner, region_owner(r), r);
+	if (sum)
+		add_contents(sum, r);
+}
+
+static void count_votes(struct tally *t)
+{
+	for (size_t i = 0; i < t->p->nr_sites; i++)
+		if (t->sites[i].latest.site)
+			*APPEND(t->ballots, t->nr_ballots) = t->sites[i].latest;
+	for (size_t i = 0; i < t->nr_ballots; i++) {
+		const struct ballot *b = &t->ballots[i];
+		struct site_tally *tally = &t->sites[b->site - t->p->sites];
+
+		tally->bytes += b->bytes;
+		cast_vote(&tally->category, b->category, b->bytes);
+		cast_vote(&tally->path, b->path, b->bytes);
+	}
+	for (size_t i = 0; i < t->nr_ballots; i++) {
+		const struct ballot *b = &t->ballots[i];
+		struct site_tally *tally = &t->sites[b->site - t->p->sites];
+
+		if (same_name(tally->category.candidate, b->category))
+			tally->category.bytes += b->bytes;
+		if (b->path && same_name(tally->path.candidate, b->path)) {
+			tally->path.bytes += b->bytes;
+			b->site->path_count += b->count;
+		}
 	}
 }
 
@@ -181,9 +219,9 @@ static void count_regions(struct tally *t)
 	for (size_t i = 0; i < profile_nr_parts(p); i++) {
 		const struct region *r = profile_part(p, i);
 
-		add_region(&t->total, r);
 		add_region(category_sum(t, r->category), r);
 		add_region(thread_sum(t, r), r);
+		charge_sites(t, r);
 		t->known[FIG_RESIDENT] &= r->resident != UNKNOWN;
 		t->known[FIG_SWAPPED] &= r->swapped != UNKNOWN;
 		if (r->stack_ended)
@@ -196,6 +234,9 @@ static void count_regions(struct tally *t)
 				maker->ended_stacks++;
 		}
 	}
+	for (size_t i = 0; i < t->categories.count; i++)
+		for_each_figure(f, FIGURE_OF_REGIONS)
+			t->total.of[f] += t->categories.sums[i].of[f];
 }
 
 /* Blocks go to their site's tag, and the heap gets what no category has been given. */
@@ -297,8 +338,7 @@ void summarize_profile(struct profile *p)
 	profile_sort(p);
 	index_groups(&t);
 	count_regions(&t);
-	visit_sites(&t, charge_site);
-	visit_sites(&t, count_votes);
+	count_votes(&t);
 	for_each_figure(f, FIGURE_OF_BLOCKS)
 		count_blocks(&t, f);
 
@@ -311,5 +351,6 @@ void summarize_profile(struct profile *p)
 	idmap_clear(&t.tids);
 	free(t.categories.sums);
 	free(t.threads.sums);
+	free(t.ballots);
 	free(t.sites);
 }

@@ -4,7 +4,6 @@
  * which the allocator or the C library gets memory, the containers of the language's standard
  * library, and the way in which a thread starts.
  */
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +11,7 @@
 #include "profile/frame.h"
 #include "util/alloc.h"
 #include "util/allocator_names.h"
+#include "util/glob.h"
 #include "util/idmap.h"
 
 #define ALLOCATOR_DEPTH 32 /* how far out an allocator's entry point can be */
@@ -70,7 +70,7 @@ struct marker {
 static bool matches_any(const char *name, const char *const *globs, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!fnmatch(globs[i], name, FNM_EXTMATCH))
+		if (glob_matches(globs[i], name))
 			return true;
 	return false;
 }

@@ -11,6 +11,7 @@
 #include "util/idmap.h"
 
 #define MAX_IDLE_SITES 1024
+#define RECENT_SITES 4096
 
 static uint64_t peak_of(const struct nmt_site_info *site)
 {
@@ -24,15 +25,26 @@ static int compare_peaks(const void *a, const void *b)
 	return COMPARE(peak_of(y), peak_of(x)) ?: COMPARE(x->id, y->id);
 }
 
-/* Numbers the sites that regions name, from 0 up. */
+/* Most regions name a site that an earlier one did, and @recent saves looking that up again. */
+static void mark_used(struct idmap *used, uint32_t *recent, uint32_t id)
+{
+	if (recent[id % RECENT_SITES] != id) {
+		recent[id % RECENT_SITES] = id;
+		idmap_index(used, ID_KEY(id));
+	}
+}
+
+/* Numbers the sites that regions name, from 0 up. No site has the id 0. */
 static void index_used_sites(struct idmap *used, const struct nmt_image *image)
 {
+	uint32_t recent[RECENT_SITES] = {};
+
 	for (size_t i = 0; i < image->head->counts[NMT_SECTION_REGIONS]; i++) {
 		const struct nmt_region_info *r = &image->regions[i];
 
-		idmap_index(used, ID_KEY(r->reserve_site));
-		idmap_index(used, ID_KEY(r->commit_site));
-		idmap_index(used, ID_KEY(r->uncommit_site));
+		mark_used(used, recent, r->reserve_site);
+		mark_used(used, recent, r->commit_site);
+		mark_used(used, recent, r->uncommit_site);
 	}
 }
 
@@ -42,9 +54,7 @@ struct nmt_site_info *choose_sites(const struct nmt_image *image, uint32_t *coun
 	struct nmt_site_info *sites = new_array(all, sizeof(*sites));
 	struct idmap used = {};
 
-	/* With few sites all are kept, whether they are used or not. */
-	if (all > MAX_IDLE_SITES)
-		index_used_sites(&used, image);
+	index_used_sites(&used, image);
 	nr_used = used.count;
 	for (size_t i = 0; i < all; i++) {
 		const struct nmt_site_info *site = &image->sites[i];

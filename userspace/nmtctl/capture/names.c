@@ -17,7 +17,7 @@
 struct use {
 	uint32_t binary; /* 0 for generated code */
 	uint64_t offset; /* of a byte of the call itself */
-	size_t site, depth;
+	size_t order; /* by site, and then by depth */
 	struct frame *frame; /* until the inlined frames are added */
 	const struct place *place; /* NULL if it has no names */
 };
@@ -39,16 +39,16 @@ static int compare_uses(const void *a, const void *b)
 static struct use *list_uses(struct profile *p, const struct nmt_image *image, size_t *count)
 {
 	struct use *uses = NULL;
+	size_t order = 0;
 
 	for (size_t i = 0; i < p->nr_sites; i++) {
 		const struct nmt_frame *raw = &image->frames[image->sites[i].first_frame];
 
-		for (size_t j = 0; j < p->sites[i].nr_frames; j++)
+		for (size_t j = 0; j < p->sites[i].nr_frames; j++, order++)
 			*APPEND(uses, *count) = (struct use){
 				.binary = raw[j].object,
 				.offset = raw[j].offset - !(raw[j].flags & NMT_FRAME_EXACT),
-				.site = i,
-				.depth = j,
+				.order = order,
 				.frame = &p->sites[i].frames[j],
 			};
 	}
@@ -172,11 +172,17 @@ static void spread_names(const struct use *uses, size_t count)
 	}
 }
 
-static int compare_uses_by_site(const void *a, const void *b)
+/* Undoes the sorting. Each swap puts one use back where it was. */
+static void restore_order(struct use *uses, size_t count)
 {
-	const struct use *x = a, *y = b;
+	for (size_t i = 0; i < count; i++) {
+		while (uses[i].order != i) {
+			const struct use use = uses[i];
 
-	return COMPARE(x->site, y->site) ?: COMPARE(x->depth, y->depth);
+			uses[i] = uses[use.order];
+			uses[use.order] = use;
+		}
+	}
 }
 
 /* Put each inlined call before the frame that holds its code. @uses are the site's, in order. */
@@ -215,11 +221,13 @@ void name_frames(struct capture *capture, struct profile *p, const struct nmt_im
 			name_jit_frames(&namer, &uses[first], end - first);
 		spread_names(&uses[first], end - first);
 	}
-	if (uses)
-		qsort(uses, count, sizeof(*uses), compare_uses_by_site);
-	for (size_t i = 0; i < count; i++)
-		if (!uses[i].depth)
-			add_inlined_frames(p, &p->sites[uses[i].site], &uses[i]);
+	restore_order(uses, count);
+	for (size_t i = 0, first = 0; first < count; i++) {
+		const struct use *own = &uses[first];
+
+		first += p->sites[i].nr_frames;
+		add_inlined_frames(p, &p->sites[i], own);
+	}
 	free(uses);
 	cache_trim();
 }

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/diff.h"
 
-int64_t change_between(uint64_t before, uint64_t after)
-{
-	return before == UNKNOWN || after == UNKNOWN ? UNKNOWN_CHANGE : (int64_t)(after - before);
-}
-
 struct delta delta_from_nothing(const struct usage *usage)
 {
 	struct delta delta = {};

@@ -63,7 +63,10 @@ struct diff {
 struct group_change group_at(const struct profile *p, bool threads, size_t index);
 
 /* @after less @before, or UNKNOWN_CHANGE. */
-int64_t change_between(uint64_t before, uint64_t after);
+static inline int64_t change_between(uint64_t before, uint64_t after)
+{
+	return before == UNKNOWN || after == UNKNOWN ? UNKNOWN_CHANGE : (int64_t)(after - before);
+}
 
 /* The change from holding nothing to holding @usage. */
 struct delta delta_from_nothing(const struct usage *usage);

@@ -36,9 +36,9 @@ static void strip_signature(char *name)
 	int depth = 0;
 
 	for (; *in && (depth || !opens_list(original, in, '(')); in++) {
-		if (!strncmp(in, anonymous, strlen(anonymous))) {
+		if (*in == *anonymous && !strncmp(in, anonymous, strlen(anonymous))) {
 			in += strlen(anonymous) - 1;
-		} else if (!depth && !strncmp(in, keyword, strlen(keyword))) {
+		} else if (!depth && *in == *keyword && !strncmp(in, keyword, strlen(keyword))) {
 			size_t length = strlen(keyword) + (in[strlen(keyword)] == '(');
 
 			length += strcspn(in + length, "(");

@@ -17,11 +17,6 @@ const char *const frame_kind_names[] = { "native", "inlined", "go", "python", "j
 /* For structs of nothing but uint64_t. */
 #define SET_UNKNOWN(object) memset(object, 0xff, sizeof(*(object)))
 
-bool same_name(const char *a, const char *b)
-{
-	return a == b || (a && b && !strcmp(a, b));
-}
-
 struct profile *profile_new(void)
 {
 	struct profile *p = new_array(1, sizeof(*p));

@@ -17,6 +17,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "profile/figure.h"
 #include "profile/reasons.h"
@@ -356,7 +357,10 @@ static inline bool same_reservation(const struct region *r, const struct region 
 }
 
 /* Equal strings, or both NULL. */
-bool same_name(const char *a, const char *b);
+static inline bool same_name(const char *a, const char *b)
+{
+	return a == b || (a && b && !strcmp(a, b));
+}
 
 /* The names that JSON and the command line use, indexed by the enums above and ending in NULL. */
 extern const char *const state_names[], *const level_names[];

@@ -6,13 +6,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct idmap {
-	void *root;
-	size_t count;
-};
-
 struct idmap_key {
 	uint64_t parts[3];
+};
+
+struct idmap {
+	struct idmap_entry *entries;
+	size_t count;
+	size_t *chains; /* there are 1 << bits */
+	unsigned int bits;
+	struct idmap_key multipliers;
 };
 
 #define ID_KEY(...) ((struct idmap_key){ { __VA_ARGS__ } })

@@ -11,6 +11,9 @@ static const char *const suffixes[] = {
 
 void symbol_strip_suffixes(char *name)
 {
+	/* Most names have none of the characters that begin a suffix. */
+	if (!strpbrk(name, "@ ."))
+		return;
 	for (size_t i = 0; *name && i < ARRAY_SIZE(suffixes); i++) {
 		char *start = strstr(name + 1, suffixes[i]);
 		const char *end = start ? start + strlen(suffixes[i]) : NULL;
