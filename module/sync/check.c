@@ -46,7 +46,7 @@ static void check_find_path(struct check *check, struct vm_area_struct *vma)
 	nmt_name_put(check->name);
 	check->name = NULL;
 	check->file = vma ? vma->vm_file : NULL;
-	check->text = vma && nmt_vma_has_name(vma) ? nmt_vma_text(vma, check->buffer) : NULL;
+	check->text = vma ? nmt_vma_text(vma, check->buffer) : NULL;
 }
 
 /* Stages and promotes @draft, charged to the built-in site of this @kind. */
@@ -73,6 +73,11 @@ static void check_apply_record(struct check *check, struct nmt_record *draft,
 	nmt_space_promote(check->space, NMT_ALLOC_SLEEP);
 }
 
+static bool check_run_reaches(const struct nmt_regions *regions, struct nmt_region *region, u64 end)
+{
+	return region->end >= end || nmt_regions_run_end(regions, region)->end >= end;
+}
+
 /*
  * Returns what it would take to make the regions agree with @vma, which @draft describes. One look
  * at the first region and its run will do for plain memory that is not known to have drifted.
@@ -92,8 +97,7 @@ static enum nmt_op check_find_repair(const struct check *check, const struct vm_
 		return NMT_OP_MAP;
 	if (!nmt_vma_backs(vma, draft, region->kind, region->bias, region->path))
 		return NMT_OP_OVERLAY;
-	if (region->prot != draft->prot ||
-	    (region->end < draft->end && nmt_regions_run_end(regions, region)->end < draft->end))
+	if (region->prot != draft->prot || !check_run_reaches(regions, region, draft->end))
 		return NMT_OP_MAP;
 	if (check->text && (!region->path || strcmp(region->path->text, check->text)))
 		return NMT_OP_RENAME;
@@ -127,11 +131,29 @@ static bool check_view_has_code(struct check *check, u64 start, u64 end)
 	return check->next_code < end;
 }
 
-/* Checks or imports @vma from the position on, or at least its first piece. */
-static void check_vma(struct check *check, struct vm_area_struct *vma, bool importing)
+/* The common case: @vma is anonymous, and one run of regions says just the same. */
+static bool check_plain_vma_agrees(struct check *check, const struct vm_area_struct *vma)
+{
+	struct nmt_ledger *ledger = &check->space->ledger;
+	struct nmt_region *region;
+	bool agrees;
+
+	if (nmt_vma_has_name(vma) || check->drifted)
+		return false;
+	nmt_ledger_lock(ledger);
+	region = nmt_regions_seek(&ledger->regions, vma->vm_start);
+	agrees = region && region->start <= vma->vm_start && region->kind <= NMT_KIND_STACK &&
+		 !region->path && region->prot == nmt_vma_prot(vma) &&
+		 check_run_reaches(&ledger->regions, region, vma->vm_end);
+	nmt_ledger_unlock(ledger);
+	return agrees;
+}
+
+/* Repairs or imports @vma from the position on, or at least its first piece. */
+static noinline void check_vma_closely(struct check *check, struct vm_area_struct *vma,
+				       bool importing)
 {
 	struct nmt_record draft = { .op = NMT_OP_MAP, .flags = NMT_RECORD_UNNUMBERED };
-	struct nmt_space *space = check->space;
 
 	check_find_path(check, vma);
 	nmt_vma_describe_found(vma, &draft);
@@ -142,7 +164,17 @@ static void check_vma(struct check *check, struct vm_area_struct *vma, bool impo
 	else if (check_repair_once(check, vma, &draft) == NMT_OP_MAP && check->text)
 		check_repair_once(check, vma, &draft);
 	check->position = draft.end;
-	if (draft.end == vma->vm_end && READ_ONCE(space->level) == NMT_LEVEL_DETAIL &&
+}
+
+static void check_vma(struct check *check, struct vm_area_struct *vma, bool importing)
+{
+	struct nmt_space *space = check->space;
+
+	if (!importing && check->position <= vma->vm_start && check_plain_vma_agrees(check, vma))
+		check->position = vma->vm_end;
+	else
+		check_vma_closely(check, vma, importing);
+	if (check->position == vma->vm_end && READ_ONCE(space->level) == NMT_LEVEL_DETAIL &&
 	    (vma->vm_flags & VM_EXEC || check_view_has_code(check, vma->vm_start, vma->vm_end)))
 		nmt_space_note_code(space, vma, NMT_ALLOC_SLEEP);
 }
