@@ -114,6 +114,9 @@ static void label_images(struct labeller *m)
 		const char *path = m->regions[first].path;
 		bool code = false;
 
+		end = first + 1;
+		if (!path)
+			continue;
 		for (end = first; end < m->count && m->regions[end].path == path &&
 				  is_private_file(&m->regions[end]);
 		     end++)

@@ -141,34 +141,34 @@ static bool begins_ended_stack(const struct profile *p, const struct region *r)
 				  r[-1].stack_tid != r->stack_tid);
 }
 
-static struct ballot *ballot_for(struct tally *t, struct site *site, const struct region *r)
+static void hand_in_ballot(struct tally *t, const struct ballot *ballot)
 {
-	struct ballot *latest = &t->sites[site - t->p->sites].latest;
-
-	if (latest->category != r->category || latest->path != r->path) {
-		if (latest->site)
-			*APPEND(t->ballots, t->nr_ballots) = *latest;
-		*latest = (struct ballot){ site, r->category, r->path, 0, 0 };
-	}
-	return latest;
+	if (ballot->site)
+		*APPEND(t->ballots, t->nr_ballots) = *ballot;
 }
 
 /* Returns the sum of the site @id, or NULL. @last is the site that the caller found before. */
-static inline struct usage *visit_site(struct tally *t, struct site **last, uint32_t id,
-				       const struct region *r)
+static inline __attribute__((always_inline)) struct usage *visit_site(struct tally *t,
+								      struct site **last,
+								      uint32_t id,
+								      const struct region *r)
 {
 	struct site *site = *last && (*last)->id == id ? *last : profile_find_site(t->p, id);
-	struct ballot *ballot;
+	struct site_tally *tally;
 
 	if (!site)
 		return NULL;
 	*last = site;
 	if (r->start < site->address && !region_is_folded(r))
 		site->address = r->start;
-	ballot = ballot_for(t, site, r);
-	ballot->bytes += region_size(r);
-	ballot->count += r->count;
-	return &t->sites[site - t->p->sites].sum;
+	tally = &t->sites[site - t->p->sites];
+	if (tally->latest.category != r->category || tally->latest.path != r->path) {
+		hand_in_ballot(t, &tally->latest);
+		tally->latest = (struct ballot){ site, r->category, r->path, 0, 0 };
+	}
+	tally->latest.bytes += region_size(r);
+	tally->latest.count += r->count;
+	return &tally->sum;
 }
 
 /* A region's size goes to its reserver, and its contents to its owner. */
@@ -187,8 +187,7 @@ static void charge_sites(struct tally *t, const struct region *r)
 static void count_votes(struct tally *t)
 {
 	for (size_t i = 0; i < t->p->nr_sites; i++)
-		if (t->sites[i].latest.site)
-			*APPEND(t->ballots, t->nr_ballots) = t->sites[i].latest;
+		hand_in_ballot(t, &t->sites[i].latest);
 	for (size_t i = 0; i < t->nr_ballots; i++) {
 		const struct ballot *b = &t->ballots[i];
 		struct site_tally *tally = &t->sites[b->site - t->p->sites];

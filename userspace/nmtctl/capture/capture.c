@@ -203,7 +203,7 @@ static enum backing backing_of(const struct nmt_region_info *raw)
 }
 
 /* What a region has, whether or not it is folded. */
-static void describe_region(struct region *r, const struct nmt_region_info *raw)
+static inline void describe_region(struct region *r, const struct nmt_region_info *raw)
 {
 	r->backing = backing_of(raw);
 	r->prot = raw->prot & NMT_PROT_ACCESS;

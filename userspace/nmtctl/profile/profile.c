@@ -69,7 +69,7 @@ const char *profile_intern(struct profile *p, const char *s)
 
 static struct region *region_init(struct region *r)
 {
-	*r = (struct region){
+	static const struct region unknown = {
 		.reservation_start = UNKNOWN,
 		.reservation_end = UNKNOWN,
 		.file_offset = UNKNOWN,
@@ -84,6 +84,8 @@ static struct region *region_init(struct region *r)
 		.uncommit_site = NO_ID,
 		.count = 1,
 	};
+
+	*r = unknown;
 	return r;
 }
 
