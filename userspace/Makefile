@@ -29,7 +29,7 @@ relative	= $(shell realpath -ms --relative-to='$(1)' '$(2)')
 BIN_TO_LIB	:= $(call relative,$(BINDIR),$(LIBDIR))
 LIB_OUT		:= $(abspath $(O)/bin/$(BIN_TO_LIB))
 
-PACKAGES	:= json-c libprotobuf-c zlib libdw libelf libkmod
+PACKAGES	:= json-c libprotobuf-c zlib libdw libelf libkmod capstone liblzma
 TOOL_LIBS	:= $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lunistring -liberty -lm
 NMT_CPPFLAGS	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I../include -I../include/uapi \
 		   -DNMT_VERSION='"$(VERSION)"'

@@ -25,6 +25,8 @@ int nmt_arch_leave_vdso(struct nmt_regs *regs, const struct nmt_stack_reader *re
 
 /* The rule to guess for code that has none. */
 struct nmt_rule nmt_arch_frame_pointer_rule(const struct nmt_regs *regs);
+/* Whether the code where @regs stand ends a call instruction, or cannot be read. */
+bool nmt_arch_may_follow_call(const struct nmt_regs *regs, const struct nmt_stack_reader *reader);
 /* False if @rule has a kind or a flag from a later release. */
 bool nmt_arch_rule_is_known(const struct nmt_rule *rule);
 

@@ -38,6 +38,7 @@ static __always_inline void origin_walk(struct nmt_space *space, struct nmt_trac
 
 	nmt_arch_first_frame(&walk->regs);
 	walk->first_sp = current->mm->start_stack;
+	walk->jit = &space->code.jit;
 	walk->uretprobe_count = 0;
 	if (unlikely(current->utask))
 		walk_find_uretprobes(walk);

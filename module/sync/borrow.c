@@ -9,6 +9,7 @@
 #include "borrow.h"
 #include "mmap_walk.h"
 #include "target/binaries.h"
+#include "target/moved_text.h"
 #include "target/tracee.h"
 
 struct loan {
@@ -20,10 +21,12 @@ struct loan {
 static int borrow_step(struct mm_struct *mm, void *context)
 {
 	struct loan *loan = context;
-	const struct vm_area_struct *vma = vma_lookup(mm, loan->address);
+	struct vm_area_struct *vma = vma_lookup(mm, loan->address);
+	u64 bias;
+	struct file *file = vma ? nmt_vma_code_file(vma, &bias) : NULL;
 
-	if (vma && vma->vm_file && nmt_binary_is_of(loan->binary, vma->vm_file))
-		loan->file = get_file(vma->vm_file);
+	if (file && nmt_binary_is_of(loan->binary, file))
+		loan->file = get_file(file);
 	return 0;
 }
 

@@ -13,6 +13,7 @@
 
 #include "check.h"
 #include "mmap_walk.h"
+#include "target/moved_text.h"
 #include "target/promotion.h"
 #include "target/space_code.h"
 #include "target/vma.h"
@@ -219,10 +220,13 @@ static bool check_gap(struct check *check, u64 end)
 /* Nothing exported holds mm->exe_file still, but the mmap lock holds the file of a VMA. */
 static void check_name_program(struct nmt_space *space, struct mm_struct *mm)
 {
-	const struct vm_area_struct *vma = vma_lookup(mm, mm->start_code);
+	struct vm_area_struct *vma = vma_lookup(mm, mm->start_code);
+	u64 bias;
 
 	if (vma)
-		space->exe = nmt_file_path(space->ledger.account, vma->vm_file, NMT_ALLOC_SLEEP);
+		space->exe = nmt_file_path(space->ledger.account,
+					   nmt_vma_code_file(vma, &bias) ?: vma->vm_file,
+					   NMT_ALLOC_SLEEP);
 }
 
 static int check_step(struct mm_struct *mm, void *context)

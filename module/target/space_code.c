@@ -2,6 +2,7 @@
 /* From a VMA to a range of code and its binary. */
 #include "arch/task.h"
 #include "binaries.h"
+#include "moved_text.h"
 #include "space_code.h"
 #include "vma.h"
 
@@ -53,7 +54,8 @@ static enum nmt_code_kind vma_special_code(struct vm_area_struct *vma)
  * table was refused or unreadable is found only here, so that a new mapping asks for the table
  * again and a check does not.
  */
-static struct nmt_binary *space_known_binary(struct nmt_space *space, struct vm_area_struct *vma)
+static struct nmt_binary *space_known_binary(struct nmt_space *space, struct vm_area_struct *vma,
+					     const struct file *file)
 {
 	const struct nmt_code_range *range;
 	struct nmt_binary *binary = NULL;
@@ -62,7 +64,7 @@ static struct nmt_binary *space_known_binary(struct nmt_space *space, struct vm_
 	range = nmt_code_map_find(rcu_dereference(space->code.map), vma->vm_start);
 	if (range && range->kind == NMT_CODE_BINARY) {
 		binary = nmt_binary_at(range->slot);
-		if (nmt_binary_is_of(binary, vma->vm_file) && !nmt_binary_deserves_retry(binary))
+		if (nmt_binary_is_of(binary, file) && !nmt_binary_deserves_retry(binary))
 			nmt_binary_get(binary);
 		else
 			binary = NULL;
@@ -72,14 +74,14 @@ static struct nmt_binary *space_known_binary(struct nmt_space *space, struct vm_
 }
 
 static struct nmt_binary *space_binary_for(struct nmt_space *space, struct vm_area_struct *vma,
-					   unsigned int how)
+					   struct file *file, unsigned int how)
 {
 	const uid_t uid = current->mm == vma->vm_mm ? __kuid_val(current_fsuid()) :
 						      READ_ONCE(space->uid);
-	struct nmt_binary *binary = space_known_binary(space, vma);
+	struct nmt_binary *binary = space_known_binary(space, vma, file);
 
 	if (!binary)
-		binary = nmt_binary_for_file(vma->vm_file, space->ledger.account,
+		binary = nmt_binary_for_file(file, space->ledger.account,
 					     READ_ONCE(space->tracee_id), uid, how);
 	if (!binary)
 		space_degrade(space, NMT_DEGRADED_TABLES);
@@ -91,15 +93,17 @@ void nmt_space_note_code(struct nmt_space *space, struct vm_area_struct *vma, un
 	struct nmt_code_range range = { .start = vma->vm_start, .end = vma->vm_end };
 	const bool executable = vma->vm_flags & VM_EXEC;
 	struct nmt_binary *binary = NULL;
+	u64 bias;
+	struct file *file = nmt_vma_code_file(vma, &bias);
 
-	if (nmt_vma_is_binary(vma))
-		binary = space_binary_for(space, vma, how);
+	if (file)
+		binary = space_binary_for(space, vma, file, how);
 	else if (executable)
 		range.kind = vma_special_code(vma);
 	if (binary) {
 		range.kind = NMT_CODE_BINARY;
 		range.slot = nmt_binary_slot(binary);
-		range.bias = nmt_vma_bias(vma);
+		range.bias = bias;
 	}
 	space_set_code(space, &range, executable, how);
 	nmt_binary_put(binary);

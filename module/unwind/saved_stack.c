@@ -187,10 +187,12 @@ struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 		.reader.read = saved_stack_read,
 		.walk = *walk,
 		.code = nmt_code_map_get(code),
+		.jit = *walk->jit,
 		.account = account,
 		.start = walk->regs.sp - NMT_RED_ZONE,
 		.end = rest_end(walk, top),
 	};
+	saved->walk.jit = &saved->jit;
 	for (i = 0; i < ARRAY_SIZE(saved->chunks) && saved_chunk_address(saved, i) < saved->end;
 	     i++) {
 		u8 *chunk = nmt_cache_alloc(&nmt_saved_chunk_cache, account, NMT_FOR_DETAIL);

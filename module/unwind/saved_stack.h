@@ -16,6 +16,7 @@ struct nmt_saved_stack {
 	struct nmt_stack_reader reader;
 	struct nmt_walk walk;
 	struct nmt_code_map *code;
+	struct nmt_jit_ranges jit; /* for @walk, since the stack may outlive its space */
 	struct nmt_account *account;
 	u64 start, end;
 	u8 *chunks[NMT_SAVED_BYTES / NMT_SAVED_CHUNK + 1]; /* NULL where the page was absent */

@@ -74,11 +74,28 @@ static __always_inline struct nmt_rule_entry *rule_cache_place(struct nmt_rule_c
 	return &cache->entries[(key ^ way) % NMT_RULE_CACHE_SIZE];
 }
 
-/* Does what walk_look_up_rule() does, through the cache. */
+/*
+ * Whether a call can return to where the walk stands. A guess turns any word into a return address,
+ * so from the first guess on, one in a binary must follow a call. A JIT may push its own.
+ */
+static bool walk_stands_in_code(const struct walker *w, const struct nmt_rule_entry *entry)
+{
+	const struct nmt_regs *regs = &w->walk->regs;
+
+	if (entry->kind == NMT_CODE_NONE)
+		return nmt_jit_ranges_cover(w->walk->jit, regs->pc, regs->pc + 1);
+	if (!(w->trace->head.flags & NMT_SITE_FRAME_POINTER) || entry->kind != NMT_CODE_BINARY ||
+	    entry->rule.cfa == NMT_CFA_SIGNAL || entry->rule.cfa == NMT_CFA_END)
+		return true;
+	return regs->interrupted || nmt_arch_may_follow_call(regs, w->reader);
+}
+
+/* Does what walk_look_up_rule() does, through the cache. It marks junk, and keeps that out. */
 static bool walk_fetch_rule(const struct walker *w, struct nmt_rule_entry *entry)
 {
 	const u64 key = w->walk->regs.pc ^ w->salt;
 	unsigned int way;
+	bool has_table;
 
 	for (way = 0; w->cache && way < 2; way++) {
 		if (rule_cache_place(w->cache, key, way)->key == key) {
@@ -86,14 +103,14 @@ static bool walk_fetch_rule(const struct walker *w, struct nmt_rule_entry *entry
 			return true;
 		}
 	}
-	if (!walk_look_up_rule(w, entry))
-		return false;
-	if (w->cache) {
+	has_table = walk_look_up_rule(w, entry);
+	entry->is_junk = !walk_stands_in_code(w, entry);
+	if (w->cache && has_table && !entry->is_junk) {
 		if (rule_cache_place(w->cache, key, 0)->key)
 			*rule_cache_place(w->cache, key, 1) = *rule_cache_place(w->cache, key, 0);
 		*rule_cache_place(w->cache, key, 0) = *entry;
 	}
-	return true;
+	return has_table;
 }
 
 /* Moves the walk from the probes' page to where the call would have returned, if that is known. */
@@ -151,6 +168,8 @@ static noinline int walk_one_frame(const struct walker *w)
 
 	if (entry.kind == NMT_CODE_URETPROBE && walk_skip_uretprobe(w->walk))
 		has_table = walk_fetch_rule(w, &entry);
+	if (entry.is_junk && head->depth)
+		return NMT_END_NO_RULE;
 	if (head->depth == NMT_MAX_FRAMES)
 		return NMT_END_DEPTH;
 	/* The vDSO's system call stub says nothing, and its address differs from run to run. */

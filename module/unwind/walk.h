@@ -6,6 +6,7 @@
 #include "arch/unwind.h"
 #include "base/stack.h"
 #include "code_map.h"
+#include "jit_ranges.h"
 
 #define NMT_URETPROBE_SLOTS 4
 #define NMT_RULE_CACHE_SIZE 1024
@@ -20,6 +21,7 @@ struct nmt_uretprobe_slot {
 struct nmt_walk {
 	struct nmt_regs regs;
 	u64 first_sp; /* the stack pointer that the program started with */
+	const struct nmt_jit_ranges *jit; /* where else code can be, besides the code map */
 	u8 uretprobe_count;
 	struct nmt_uretprobe_slot uretprobes[NMT_URETPROBE_SLOTS];
 };
@@ -31,6 +33,7 @@ struct nmt_rule_entry {
 	struct nmt_rule rule;
 	u8 kind; /* enum nmt_code_kind */
 	u8 site_flags; /* NMT_SITE_FRAME_POINTER if @rule is a guess */
+	bool is_junk; /* no call returns to the address */
 } __aligned(32);
 
 /* It starts as zeros, never needs flushing, and serves one walk at a time of any process. */

@@ -37,6 +37,22 @@ $(OUTPUT)/seeds/table/inlined: ../cli/inlined.cc
 	@mkdir -p $(@D)
 	$(CC) -std=c++17 -O2 -g -fno-exceptions -shared -fPIC -nostdlib -Wl,-z,noseparate-code -o $@ $<
 
+# One with MiniDebugInfo, and one of Go's.
+$(OUTPUT)/table_fuzz: $(OUTPUT)/seeds/table/mini $(OUTPUT)/seeds/table/go
+$(OUTPUT)/seeds/table/mini: $(OUTPUT)/seeds/table/amd64
+	xz --check=none <$< >$(OUTPUT)/mini.xz
+	objcopy --strip-all --add-section .gnu_debugdata=$(OUTPUT)/mini.xz $< $@
+
+$(OUTPUT)/go_fuzz: $(OUTPUT)/seeds/go/pie
+$(OUTPUT)/seeds/go/pie $(OUTPUT)/seeds/table/go: go_seed.S
+	@mkdir -p $(@D)
+	$(CC) -s -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro -o $@ $<
+
+$(OUTPUT)/code_fuzz: $(OUTPUT)/seeds/code/amd64 $(OUTPUT)/seeds/code/i386
+$(OUTPUT)/seeds/code/%: $(OUTPUT)/seeds/table/%
+	@mkdir -p $(@D)
+	objcopy -O binary --only-section .text $< $@
+
 include ../unit/module.mk
 $(OUTPUT)/walker_fuzz: $(MODULE_SOURCES) $(MODULE_HEADERS)
 $(OUTPUT)/walker_fuzz: FUZZ_CFLAGS += $(MODULE_CFLAGS)

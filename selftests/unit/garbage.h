@@ -12,6 +12,9 @@
 #define CODE_SIZE 0x10000ULL
 #define VDSO (CODE + 2 * CODE_SIZE)
 #define URETPROBE (CODE + 3 * CODE_SIZE)
+#define JIT (CODE + 4 * CODE_SIZE + ENV_PAGE)
+
+static const struct nmt_jit_ranges usual_jit = { { { JIT - ENV_PAGE, JIT + ENV_PAGE } } };
 
 static inline struct nmt_code_map *with_range(struct nmt_account *account, struct nmt_code_map *old,
 					      u64 start, u32 kind, u32 slot)
@@ -45,9 +48,11 @@ static inline void walk_twice(struct nmt_trace *trace, struct nmt_walk *walk,
 {
 	/* As in the module, it keeps what earlier walks of other maps have left in it. */
 	static struct nmt_rule_cache cache;
-	struct nmt_walk first = *walk;
 	struct nmt_trace cold;
+	struct nmt_walk first;
 
+	walk->jit = &usual_jit;
+	first = *walk;
 	cold.head.all = 0;
 	trace->head.all = 0;
 	nmt_walk_live(&cold, &first, code, &cache);
@@ -63,7 +68,6 @@ static inline void walk_every_way(struct nmt_trace *trace, const struct nmt_walk
 	struct nmt_account account = {};
 	struct nmt_code_map *code = usual_code(&account);
 	struct nmt_walk walk = *start;
-	const struct nmt_jit_ranges jit = {};
 	struct nmt_stack *waiting = NULL;
 	struct nmt_trace late;
 
@@ -71,7 +75,7 @@ static inline void walk_every_way(struct nmt_trace *trace, const struct nmt_walk
 	nmt_binary_at(1)->table = NULL;
 	walk_twice(&late, &walk, code);
 	if (late.head.end == NMT_END_NO_TABLE) {
-		late.hash += nmt_stack_rest_hash(&walk, 0, code, &jit);
+		late.hash += nmt_stack_rest_hash(&walk, 0, code, &usual_jit);
 		waiting = nmt_stack_new(&account, &late,
 					nmt_saved_stack_new(&account, &walk, 0, code), 0);
 	}

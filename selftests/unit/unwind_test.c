@@ -21,7 +21,6 @@ enum function {
 
 #define AT(function) (CODE + 16 * (function) + 5)
 #define LATE(function) (AT(function) + CODE_SIZE)
-#define JIT 0x5000000ULL
 #define BOTTOM (ENV_MEMORY + 2 * ENV_PAGE)
 
 static const struct nmt_rule rules[COUNT] = {
@@ -139,6 +138,28 @@ TEST_F(walk, a_saved_bp_leads_through_jit_code)
 	EXPECT_WALK(NMT_END_COMPLETE, AT(PLAIN), AT(SAVES), JIT, AT(START));
 }
 
+TEST_F(walk, a_word_that_is_in_no_code_is_no_frame)
+{
+	self->walk.regs.bp = BOTTOM + 64;
+	put(24, LATE(GAP), 8);
+	put(64, BOTTOM + 128, 8);
+	put(72, BOTTOM, 8);
+	put(136, AT(START), 8);
+	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN), LATE(GAP));
+	put(24, 0x1234, 8);
+	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN));
+}
+
+TEST_F(walk, only_a_rule_that_says_so_leads_to_a_lower_stack)
+{
+	self->walk.regs.bp = BOTTOM - 64;
+	put(24, AT(FRAMED), 8);
+	put(-56, AT(START), 8);
+	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN), AT(FRAMED));
+	self->table->rows[FRAMED].rule.flags |= NMT_RULE_OTHER_STACK;
+	EXPECT_WALK(NMT_END_COMPLETE, AT(PLAIN), AT(FRAMED), AT(START));
+}
+
 TEST_F(walk, a_cut_says_why)
 {
 	put(24, AT(GAP), 8);
@@ -191,7 +212,7 @@ TEST_F(walk, garbage)
 				i + 1,
 				{ 8 * env_random(12) - 8, -8 * env_random(4), -8 * env_random(4), 8,
 				  env_random(4) ? NMT_CFA_SP : env_random(NMT_CFA_UNKNOWN + 1),
-				  env_random(8) },
+				  env_random(16) },
 			};
 		ASSERT_EQ(nmt_table_check(self->table), 0);
 		for (size_t i = 0; i < sizeof(env.memory) / 8; i++)
@@ -299,12 +320,10 @@ static struct nmt_site *waiting_site(FIXTURE_DATA(walk) * self, struct nmt_ledge
 {
 	const u64 top = BOTTOM + 3 * ENV_PAGE;
 	struct nmt_walk walk = self->walk;
-	struct nmt_jit_ranges jit = {};
 	struct nmt_saved_stack *rest;
 
-	nmt_jit_ranges_add(&jit, JIT, JIT + ENV_PAGE);
 	walk_twice(&self->trace, &walk, code);
-	self->trace.hash += nmt_stack_rest_hash(&walk, top, code, &jit);
+	self->trace.hash += nmt_stack_rest_hash(&walk, top, code, &usual_jit);
 	rest = nmt_saved_stack_new(ledger->account, &walk, top, code);
 	return rest ? site_of_trace(ledger, &self->trace, rest) : nmt_site_refused(ledger);
 }

@@ -768,6 +768,8 @@ enum nmt_cfa {
 #define NMT_RULE_FROM_BP (1U << 0)
 #define NMT_RULE_BP_SAVED (1U << 1) /* without it, the caller's bp is this frame's */
 #define NMT_RULE_BX_SAVED (1U << 2) /* without it, the caller's bx is this frame's */
+/* The caller's frame may be on another stack, and so need not lie above this one. */
+#define NMT_RULE_OTHER_STACK (1U << 3)
 
 /**
  * struct nmt_rule - how to get from a frame to its caller's

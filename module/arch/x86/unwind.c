@@ -21,6 +21,12 @@ static const struct signal_layout signal_32_rt = { .ip = 216, .sp = 188, .bp = 1
 /* A lazy PLT entry of 16 bytes has pushed its index from this byte on. */
 #define PLT_PUSHED 11
 
+/* How the two forms of a call start. The indirect one takes from 2 to 7 bytes, but never 5. */
+#define DIRECT_CALL 0xe8
+#define DIRECT_CALL_LENGTH 5
+#define INDIRECT_CALL 0x10ff
+#define INDIRECT_CALL_MASK 0x38ff
+
 static bool x86_read_word(const struct nmt_regs *regs, const struct nmt_stack_reader *reader,
 			  u64 address, u64 *value)
 {
@@ -105,7 +111,7 @@ int nmt_arch_leave_frame(struct nmt_regs *regs, const struct nmt_rule *rule,
 		return x86_leave_signal(regs, reader);
 	if (!x86_find_cfa(regs, rule, reader, &cfa))
 		return NMT_END_UNREADABLE;
-	if (cfa <= regs->sp)
+	if (cfa <= regs->sp && !(rule->flags & NMT_RULE_OTHER_STACK))
 		return NMT_END_NO_RULE;
 	base = rule->flags & NMT_RULE_FROM_BP ? regs->bp : cfa;
 	if (!x86_read_word(regs, reader, cfa - regs->word, &address))
@@ -129,9 +135,27 @@ struct nmt_rule nmt_arch_frame_pointer_rule(const struct nmt_regs *regs)
 	};
 }
 
+bool nmt_arch_may_follow_call(const struct nmt_regs *regs, const struct nmt_stack_reader *reader)
+{
+	unsigned int length;
+	u64 code;
+
+	if (!reader->read(reader, regs->pc + 1 - sizeof(code), sizeof(code), &code))
+		return true;
+	for (length = 2; length < sizeof(code); length++) {
+		const u16 start = code >> 8 * (sizeof(code) - length);
+
+		if (length == DIRECT_CALL_LENGTH ? (u8)start == DIRECT_CALL :
+						   (start & INDIRECT_CALL_MASK) == INDIRECT_CALL)
+			return true;
+	}
+	return false;
+}
+
 bool nmt_arch_rule_is_known(const struct nmt_rule *rule)
 {
-	const u8 known = NMT_RULE_FROM_BP | NMT_RULE_BP_SAVED | NMT_RULE_BX_SAVED;
+	const u8 known = NMT_RULE_FROM_BP | NMT_RULE_BP_SAVED | NMT_RULE_BX_SAVED |
+			 NMT_RULE_OTHER_STACK;
 
 	return rule->cfa <= NMT_CFA_UNKNOWN && !(rule->flags & ~known);
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Categories. Each pass labels only what the ones before it have left: tags, images, thread stacks,
- * what the call stack says, what backs the region, and last the shape of memory that has no stack.
+ * Categories. Each pass labels only what the ones before it have left: tags, images, Go's heap,
+ * thread stacks, what the call stack says, what backs the region, and last the shape of memory that
+ * has no stack.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/derive.h"
+#include "analysis/go_heap.h"
 #include "analysis/merged_stacks.h"
 #include "analysis/stack_rules.h"
 #include "arch/arch.h"
@@ -17,6 +19,7 @@
 /* The kernel merges a bss with an anonymous neighbour, so a larger one may be mostly that. */
 #define MAX_IMPORTED_BSS (4 * MIB)
 #define MAX_GUARD MIB
+#define MAX_TEXT_PIECES 8
 #define GLIBC_ARENA (64 * MIB)
 /* Above this, the kernel chose the address. Go aligns its own arenas alike, far below. */
 #define MMAP_AREA (1ULL << (ARCH_USER_ADDRESS_BITS - 3))
@@ -65,6 +68,12 @@ static bool is_anon(const struct labeller *m, size_t i)
 	return m->regions[i].backing == BACKING_ANON;
 }
 
+/* Goroutines have their stacks there, and so may the runtime's threads. */
+static bool is_go_heap(const struct region *r)
+{
+	return same_name(r->category, CATEGORY_GO_HEAP);
+}
+
 static bool has_no_stack(struct labeller *m, size_t i)
 {
 	match_of(m, m->regions[i].reserve_site);
@@ -108,19 +117,37 @@ static bool is_bss(struct labeller *m, size_t i)
 	       m->regions[i - 1].path == m->p->process.exe;
 }
 
+static bool maps_image(const struct labeller *m, size_t i, const char *path)
+{
+	return i < m->count && m->regions[i].path == path && is_private_file(&m->regions[i]);
+}
+
+/* Code that a program has moved to huge pages is followed by a later part of its file. */
+static size_t skip_moved_text(const struct labeller *m, size_t i, const char *path)
+{
+	size_t end = i;
+
+	while (end < m->count && end - i < MAX_TEXT_PIECES && m->regions[end].prot & REGION_EXEC &&
+	       m->regions[end].backing != BACKING_FILE && m->regions[end].path != path)
+		end++;
+	return maps_image(m, end, path) && m->regions[end].file_offset ? end : i;
+}
+
 static void label_images(struct labeller *m)
 {
 	for (size_t first = 0, end; first < m->count; first = end) {
-		const char *path = m->regions[first].path;
+		const char *path;
 		bool code = false;
 
 		end = first + 1;
-		if (!path)
+		if (!m->regions[first].path && !(m->regions[first].prot & REGION_EXEC))
 			continue;
-		for (end = first; end < m->count && m->regions[end].path == path &&
-				  is_private_file(&m->regions[end]);
-		     end++)
-			code |= m->regions[end].prot & REGION_EXEC;
+		end = skip_moved_text(m, first, m->p->process.exe);
+		path = m->regions[end].path;
+		while (maps_image(m, end, path))
+			end = skip_moved_text(m, end + 1, path);
+		for (size_t i = first; i < end; i++)
+			code |= m->regions[i].prot & REGION_EXEC;
 		if (code) {
 			label_range(m, first, end + is_bss(m, end), CATEGORY_IMAGE);
 			m->has_glibc |= !strncmp(basename(path), "libc.so.6", 9) ||
@@ -172,7 +199,7 @@ static bool find_stack(struct labeller *m, size_t i, size_t *first, size_t *end)
 	bool certain = m->regions[i].backing == BACKING_STACK ||
 		       same_name(category, CATEGORY_STACK);
 
-	if (!certain && (category || !is_anon(m, i)))
+	if (!certain && (category || !is_anon(m, i) || is_go_heap(&m->regions[i])))
 		return false;
 	*first = i;
 	*end = i + 1;
@@ -235,7 +262,7 @@ static void label_merged_stacks(struct labeller *m)
 
 		for (next = first + 1; r && next < end && next->address <= r->end; next++)
 			live += !next->ended;
-		if (!r || !r->before_attach || !is_anon(m, i) ||
+		if (!r || !r->before_attach || !is_anon(m, i) || is_go_heap(r) ||
 		    !holds_only_stacks(r, first, next - first))
 			continue;
 		label_range(m, i && is_guard(m, i - 1) ? i - 1 : i, i + 1, CATEGORY_STACK);
@@ -365,6 +392,7 @@ void categorize_profile(struct profile *p, const struct tag_rule *tags, size_t n
 	label_images(&m);
 	if (p->nr_folded)
 		label_folded_images(&m);
+	label_go_heap(p);
 	label_stacks(&m);
 	for (size_t i = 0; i < profile_nr_parts(p); i++) {
 		struct region *r = profile_part(p, i);

@@ -2,7 +2,7 @@
 /*
  * Whoever happens to reach a heap's high-water mark extends it, and that is mostly innocent code. So
  * the stack of such a mapping says nothing of who holds the memory. The exception is a block so large
- * that glibc gives it a mapping of its own.
+ * that the C library gives it a mapping of its own.
  */
 #include <stdlib.h>
 
@@ -18,12 +18,14 @@
 static enum heap heap_of_category(const char *category)
 {
 	static const char *const categories[NR_HEAPS] = {
-		[HEAP_MALLOC] = CATEGORY_HEAP,
-		[HEAP_JAVA] = CATEGORY_JAVA_HEAP,
-		[HEAP_JAVA_CLASSES] = CATEGORY_JAVA_METASPACE,
+		[HEAP_MALLOC] = CATEGORY_HEAP,	      [HEAP_GO] = CATEGORY_GO_HEAP,
+		[HEAP_JAVA] = CATEGORY_JAVA_HEAP,     [HEAP_JAVA_CLASSES] = CATEGORY_JAVA_METASPACE,
 		[HEAP_JAVASCRIPT] = CATEGORY_V8_HEAP,
 	};
 
+	/* The runtime's records are about its heap, and grow with it. */
+	if (same_name(category, CATEGORY_GO_RUNTIME))
+		return HEAP_GO;
 	for (enum heap heap = HEAP_MALLOC; category && heap < NR_HEAPS; heap++)
 		if (same_name(category, categories[heap]))
 			return heap;
@@ -37,7 +39,7 @@ bool has_other_allocator(const struct profile *p)
 	for (size_t i = 0; i < profile_nr_parts(p); i++) {
 		const char *path = profile_part(p, i)->path;
 
-		if (path != last && allocator_is_library(path))
+		if (path != last && (allocator_is_library(path) || is_musl(path)))
 			return true;
 		last = path;
 	}
@@ -87,6 +89,21 @@ static bool maps_glibc_blocks(const struct site *site)
 	return false;
 }
 
+/* musl's malloc and realloc map a large block themselves, and leave groups of slots to a helper. */
+static bool maps_musl_blocks(const struct site *site)
+{
+	const size_t call = find_system_call(site);
+	const struct frame *caller = &site->frames[call + 1];
+
+	if (call + 2 >= site->nr_frames)
+		return false;
+	if (function_matches(caller, "__libc_@(malloc_impl|realloc)"))
+		return true;
+	if (!is_musl(site->frames[call].object) || !function_matches(caller - 1, "m@(map|remap)*"))
+		return false;
+	return !caller->function && (!is_musl(caller[1].object) || caller[1].function);
+}
+
 /* These runtimes map anonymous memory for their heaps, and for little else. */
 static enum heap heap_of_runtime(const struct site *site)
 {
@@ -100,6 +117,7 @@ static enum heap heap_of_runtime(const struct site *site)
 	     frame_is_in(&site->frames[call + 1], "libpython3")) &&
 	    !function_matches(&site->frames[call + 1], "*mmap_*"))
 		return HEAP_PYTHON;
+	/* In a file from before Go's memory had categories, and for a stack that is cut. */
 	for (size_t i = call; i < site->nr_frames && i < call + RUNTIME_DEPTH; i++)
 		if (function_matches(&site->frames[i],
 				     "runtime.@(mmap|sysM|sysAlloc|callCgoMmap)*"))
@@ -119,7 +137,8 @@ void mark_heap_sites(struct profile *p)
 		/* The stack comes second, for a site that a tag has taken out of its heap's category. */
 		site->extends = heap_of_category(site->category) ?:
 					heap_of_category(matches[i].category);
-		site->maps_blocks = site->extends == HEAP_MALLOC && maps_glibc_blocks(site);
+		site->maps_blocks = site->extends == HEAP_MALLOC &&
+				    (maps_glibc_blocks(site) || maps_musl_blocks(site));
 		if (site->maps_blocks)
 			site->extends = HEAP_NONE;
 		else if (!site->extends)

@@ -14,7 +14,7 @@
 /* Sets each site's @extends and @maps_blocks. The sites must have their categories. */
 void mark_heap_sites(struct profile *p);
 
-/* Whether the process has loaded a library that replaces malloc. */
+/* Whether the process has loaded an allocator other than glibc's. */
 bool has_other_allocator(const struct profile *p);
 
 /* The heap that @r is part of, for a region with no stack. @other_allocator is from the above. */

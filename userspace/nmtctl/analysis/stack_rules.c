@@ -32,6 +32,7 @@ static const struct rule rules[] = {
 	{ CATEGORY_STACK, .function = "allocate_stack" },
 	{ CATEGORY_IMAGE, .function = "_dl_map_segments" },
 	{ CATEGORY_IMAGE, .function = "_dl_map_object*" },
+	{ CATEGORY_IMAGE, .function = "map_library" },
 
 	/* HotSpot. It maps its class archive, and ZGC its heap, from files. */
 	{ CATEGORY_JAVA_HEAP, "Universe::reserve_heap", .files = true },
@@ -55,6 +56,12 @@ static const struct rule rules[] = {
 	{ JAVA_GC, .function = "ZHeap::ZHeap" },
 	{ JAVA_GC, .function = "ZMarkStack*" },
 	{ JAVA_GC, .function = "ZForwarding*" },
+
+	/* Go. Growing its heap also takes memory for the runtime's own records. */
+	{ CATEGORY_GO_RUNTIME, .function = "runtime.sysAlloc*" },
+	{ CATEGORY_GO_RUNTIME, .function = "runtime.(?pageAlloc).*" },
+	{ CATEGORY_GO_RUNTIME, .function = "runtime.mallocinit" },
+	{ CATEGORY_GO_HEAP, .function = "runtime.(?mheap).grow" },
 
 	/* V8. */
 	{ WASM_CODE, .function = "v8::internal::wasm::WasmCode[AM]*" },
@@ -133,9 +140,31 @@ static const char *match_nameless(const struct site *site)
 	return depth > 2 && depth < site->nr_frames ? CATEGORY_HEAP : NULL;
 }
 
+/*
+ * musl has two callers of mmap that show no name: its allocator, which malloc jumps to, and its
+ * loader, which either runs before the program or is called by dlopen.
+ */
+static const char *match_musl(const struct site *site)
+{
+	size_t depth = 1;
+
+	while (depth < site->nr_frames && is_musl(site->frames[depth].object) &&
+	       !site->frames[depth].function)
+		depth++;
+	if (depth == 1)
+		return NULL;
+	if (depth == site->nr_frames)
+		return site->complete ? CATEGORY_IMAGE : NULL;
+	if (same_name(site->frames[depth].function, "dlopen") ||
+	    same_name(site->frames[depth].function, "__dls3"))
+		return CATEGORY_IMAGE;
+	return CATEGORY_HEAP;
+}
+
 static struct rule_match match_site(struct matcher *matcher, const struct site *site)
 {
-	struct rule_match match = { .category = match_nameless(site) };
+	const bool in_musl = site->nr_frames && is_musl(site->frames->object);
+	struct rule_match match = { .category = in_musl ? match_musl(site) : match_nameless(site) };
 
 	for (size_t i = 0; i < site->nr_frames; i++) {
 		struct rule_match found;

@@ -5,6 +5,8 @@
 
 #include "analysis/analysis.h"
 
+#define CATEGORY_GO_HEAP "Go Heap"
+#define CATEGORY_GO_RUNTIME "Go Runtime"
 #define CATEGORY_JAVA_HEAP "Java Heap"
 #define CATEGORY_JAVA_METASPACE "Java Metaspace"
 #define CATEGORY_V8_HEAP "JavaScript Heap"

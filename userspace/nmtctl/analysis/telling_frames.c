@@ -21,9 +21,11 @@ static const char *const plumbing_objects[] = { "ld-linux*", "ld-2.*", "libnmt*"
 
 /* Runtimes' thin covers for the entry points, and the frames that start every thread. */
 static const char *const plumbing_functions[] = {
-	"os::*_memory*",   "os::malloc",     "os::realloc",   "AllocateHeap", "ReservedSpace::*",
-	"v8::base::OS::*", "__rust_*alloc*", "__rdl_*alloc*", "_start",	      "__libc_start_*",
-	"start_thread",	   "clone",	     "clone3",	      "__clone*",
+	"os::*_memory*",  "os::malloc",	      "os::realloc",
+	"AllocateHeap",	  "ReservedSpace::*", "v8::base::OS::*",
+	"__rust_*alloc*", "__rdl_*alloc*",    "_start",
+	"__libc_start_*", "start_thread",     "clone",
+	"clone3",	  "__clone*",	      "libc_start_main_stage2",
 };
 
 /*
@@ -48,6 +50,22 @@ static const char *const system_objects[] = { "/lib*", "/usr/lib*", "/usr/local/
 static const char *const library_functions[] = {
 	"@(java|javax|jdk|sun|runtime).*",  "Interpreter",    "StubRoutines*", "Builtin[s:]*",
 	"*@([mMc]alloc|[rR]ealloc|strdup)", "[a-z]alloc?(0)",
+};
+
+/* Go's runtime and its ways to the kernel and to C; then the rest of its standard library. */
+static const char *const go_plumbing[] = {
+	"@(runtime|syscall|internal)[./]*",
+	"golang.org/x/sys/unix.*",
+	"*._Cfunc_*",
+	"?(*.)_cgo@(_|exp_)*",
+	"x_cgo_*",
+	"crosscall*",
+	"threadentry",
+};
+static const char *const go_standard[] = {
+	"@(archive|bufio|bytes|compress|container|context|crypto|database|encoding|errors)[./]*",
+	"@(fmt|hash|html|image|io|iter|log|maps|math|mime|net|os|path|reflect|regexp)[./]*",
+	"@(slices|sort|strconv|strings|sync|text|time|unicode|unique|vendor)[./]*",
 };
 
 struct frame_traits {
@@ -87,11 +105,22 @@ static bool is_same_file(const char *a, const char *b)
 	return (!*a || !*b) && (*a == *b || !strcmp(*a ? a : b, " (deleted)"));
 }
 
+static bool is_go(const struct frame *frame)
+{
+	return frame->kind == FRAME_GO ||
+	       (frame->kind == FRAME_INLINED && frame->file && glob_matches("*.go", frame->file));
+}
+
 static enum frame_origin origin_of(const struct marker *m, const struct frame *frame,
 				   const char *name)
 {
 	if (MATCHES(name, library_functions))
 		return ORIGIN_LIBRARY;
+	/* A Go program holds all its libraries. The path of another module's file has a version. */
+	if (is_go(frame) && MATCHES(name, go_standard))
+		return ORIGIN_LIBRARY;
+	if (is_go(frame) && frame->file && strstr(frame->file, "@v"))
+		return ORIGIN_BUNDLED;
 	if (!frame->object)
 		return frame->function ? ORIGIN_PROGRAM : ORIGIN_LIBRARY;
 	if (m->exe && is_same_file(frame->object, m->exe))
@@ -121,7 +150,7 @@ static struct frame_traits work_out_traits(const struct marker *m, const struct 
 
 	traits.is_plumbing = traits.in_libc || traits.is_standard ||
 			     MATCHES(object, plumbing_objects) || allocator_is_library(object) ||
-			     MATCHES(name, plumbing_functions);
+			     MATCHES(name, plumbing_functions) || MATCHES(name, go_plumbing);
 	if (traits.is_plumbing)
 		traits.origin = ORIGIN_LIBRARY;
 	free(name);

@@ -82,7 +82,7 @@ void binary_release(struct binary *binary)
 void binary_lose(struct binary *binary, enum binary_part part, enum child_result why)
 {
 	binary->lost[part] = true;
-	if (part == BINARY_TABLE || why == CHILD_SILENT || why == CHILD_OVERTIME) {
+	if (binary->key && (part == BINARY_TABLE || why == CHILD_SILENT || why == CHILD_OVERTIME)) {
 		char *key = loss_key(binary, part);
 
 		cache_mark(key);
@@ -272,9 +272,8 @@ const struct extract *binary_extract(struct binary *binary)
 	return binary->file.extract.map ? &binary->file.extract : NULL;
 }
 
-/* Look in the cache, and then in @source. Returns whether the file was found. */
-static bool find_debug_file(struct binary *binary, struct lazy_extract *lazy,
-			    const struct debug_request *request, enum debug_source source)
+static char *debug_key(const struct binary *binary, const struct debug_request *request,
+		       enum debug_source source)
 {
 	char id[BUILD_ID_TEXT_SIZE];
 	/* Twins need different debug files. */
@@ -284,23 +283,32 @@ static bool find_debug_file(struct binary *binary, struct lazy_extract *lazy,
 	char *key = source == DEBUG_OWNER ? passing_key(binary, suffix) :
 					    new_string("%s.%s", binary->key, suffix);
 
-	if (!binary->lost[BINARY_DEBUG] && !lazy_open_cached(lazy, key)) {
+	free(suffix);
+	return key;
+}
+
+/* Look in the cache, and then in @source. Returns whether the file was found. */
+static bool find_debug_file(struct binary *binary, struct lazy_extract *lazy,
+			    const struct debug_request *request, enum debug_source source)
+{
+	char *key = binary->key ? debug_key(binary, request, source) : NULL;
+
+	if (!binary->lost[BINARY_DEBUG] && !(key && lazy_open_cached(lazy, key))) {
 		int fd;
 		enum child_result result = debug_file_find(request, source, &fd);
 
 		if (result == CHILD_DONE) {
 			lazy->found = extract_open(&lazy->extract, fd);
-			if (lazy->found)
-				cache_replace(key, fd);
-			else
+			if (!lazy->found)
 				result = CHILD_CRASHED;
+			else if (key)
+				cache_replace(key, fd);
 			close(fd);
 		}
 		if (parser_failed(result))
 			binary_lose(binary, BINARY_DEBUG, result);
 	}
 	free(key);
-	free(suffix);
 	return lazy->found;
 }
 
@@ -317,6 +325,29 @@ static const struct extract *debug_extract(struct binary *binary, struct lazy_ex
 	if (lazy->is_owners && binary->info.uid && binary->info.uid != uid)
 		return NULL;
 	return lazy->extract.map ? &lazy->extract : NULL;
+}
+
+void binary_init_saved(struct binary *binary, const char *path, const char *build_id,
+		       bool debuginfod)
+{
+	struct build_id id = build_id_parse(build_id);
+	char *link = new_string("%s.debug", basename(path));
+	struct debug_request request = {
+		.build_id = &id,
+		.link = "",
+		.is_binary = true,
+		.path = path,
+		.owner.is_self = true,
+	};
+
+	*binary = (struct binary){ .path = must(strdup(path)), .owner = request.owner };
+	if (id.size && !find_debug_file(binary, &binary->file, &request, DEBUG_OWNER)) {
+		request.is_binary = false;
+		request.link = link;
+		debug_extract(binary, &binary->file, &request, 0, debuginfod);
+	}
+	binary->file.tried = true;
+	free(link);
 }
 
 struct debug_files binary_debug_files(struct binary *binary, uid_t uid, bool debuginfod)

@@ -40,7 +40,7 @@ struct binary {
 
 	/* Private. */
 	struct source mapped;
-	char *key; /* in the symbol cache; a twin has the same */
+	char *key; /* in the symbol cache; a twin has the same. NULL for a saved binary */
 	char build_id[BUILD_ID_TEXT_SIZE];
 	struct lazy_extract file, debug, shared;
 };
@@ -48,6 +48,13 @@ struct binary {
 /* Nothing is read yet. @mapped reads the very file that is mapped, for as long as it is. */
 void binary_init(struct binary *binary, const struct nmt_object_info *info, const char *path,
 		 struct owner owner, struct source mapped);
+
+/*
+ * The same for a binary that a saved snapshot names. It is read from @path if the file there has
+ * @build_id, and otherwise its debug file stands in for it. It never enters the cache.
+ */
+void binary_init_saved(struct binary *binary, const char *path, const char *build_id,
+		       bool debuginfod);
 void binary_release(struct binary *binary);
 
 /*

@@ -45,7 +45,7 @@ static bool debug_file_matches(int fd, const struct debug_request *wanted)
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	same = elf && dwelf_elf_gnu_build_id(elf, &id) == wanted->build_id->size &&
 	       !memcmp(id, wanted->build_id->bytes, wanted->build_id->size) &&
-	       (wanted->shared || elf_section_typed(elf, SHT_SYMTAB) ||
+	       (wanted->shared || wanted->is_binary || elf_section_typed(elf, SHT_SYMTAB) ||
 		elf_section_named(elf, ".debug_line"));
 	elf_end(elf);
 	return same;
@@ -124,7 +124,9 @@ static enum child_result search_paths(struct debug_search *search, int *out)
 	const char *id = search->build_id, *link = search->request->link;
 	enum child_result result = CHILD_DECLINED;
 
-	if (id)
+	if (search->request->is_binary)
+		add_path(search, must(strdup(search->request->path)));
+	else if (id)
 		add_path(search,
 			 new_string(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2));
 	if (*link)

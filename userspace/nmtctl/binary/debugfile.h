@@ -19,6 +19,7 @@ struct debug_request {
 	uint32_t crc;
 	const char *link; /* the name that the file was given, or "" */
 	bool shared; /* it is a shared file of dwz's, and @link is a path */
+	bool is_binary; /* it is the binary itself, which is looked for only at its path */
 	const char *path; /* of the binary */
 	struct owner owner;
 };

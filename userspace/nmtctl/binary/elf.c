@@ -43,6 +43,23 @@ bool elf_segment_typed(Elf *elf, GElf_Word type, GElf_Phdr *segment)
 	return false;
 }
 
+Elf_Scn *elf_symbol_table(Elf *elf)
+{
+	return elf_section_typed(elf, SHT_SYMTAB) ?: elf_section_typed(elf, SHT_DYNSYM);
+}
+
+int elf_word(Elf *elf)
+{
+	return gelf_getclass(elf) == ELFCLASS32 ? 4 : 8;
+}
+
+const uint8_t *elf_file_bytes(Elf *elf, uint64_t offset, uint64_t size)
+{
+	const Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)offset, size, ELF_T_BYTE);
+
+	return data ? data->d_buf : NULL;
+}
+
 static bool elf_translate(Elf *elf, bool to_offset, uint64_t value, uint64_t *result)
 {
 	GElf_Phdr segment;
@@ -66,6 +83,40 @@ bool elf_file_offset(Elf *elf, uint64_t address, uint64_t *offset)
 bool elf_address(Elf *elf, uint64_t offset, uint64_t *address)
 {
 	return elf_translate(elf, false, offset, address);
+}
+
+static bool elf_lacks_code(Elf *elf)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			return header.sh_type == SHT_NOBITS;
+	return false;
+}
+
+/*
+ * A debug file keeps the addresses and sizes of the segments, but not their places in the binary.
+ * Linkers put each at the first place after the one before it that its alignment allows.
+ */
+bool elf_code_address(Elf *elf, uint64_t offset, uint64_t *address)
+{
+	GElf_Phdr segment;
+	uint64_t start = 0;
+
+	if (!elf_lacks_code(elf))
+		return elf_address(elf, offset, address);
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		start += segment.p_align ? (segment.p_vaddr - start) % segment.p_align : 0;
+		if (segment.p_flags & PF_X && offset - start < segment.p_memsz) {
+			*address = segment.p_vaddr + (offset - start);
+			return true;
+		}
+		start += segment.p_memsz;
+	}
+	return false;
 }
 
 /*

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elfutils/libdwelf.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "binary/bare_code.h"
 #include "binary/elf.h"
 #include "binary/extract.h"
+#include "binary/go_table.h"
 #include "util/alloc.h"
 
 #define MAX_FILE (64ULL << 30)
@@ -41,8 +44,8 @@ static bool is_one_of(const char *name, const char *const *names)
 static bool section_is_used(Elf *elf, const GElf_Shdr *header)
 {
 	static const char *const names[] = {
-		".eh_frame",	  ".eh_frame_hdr",     ".debug_frame", ".debug_line_str",
-		".gnu_debuglink", ".gnu_debugaltlink", NULL,
+		".eh_frame",	  ".eh_frame_hdr",     ".debug_frame",	 ".debug_line_str",
+		".gnu_debuglink", ".gnu_debugaltlink", ".gnu_debugdata", NULL,
 	};
 	const char *name = elf_section_name(elf, header);
 
@@ -110,6 +113,32 @@ static void take_contents(struct copier *c, Elf *elf)
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
 		if (gelf_getshdr(section, &header) && section_is_used(elf, &header))
 			take_range(c, header.sh_offset, header.sh_size);
+}
+
+static void take_go_piece(struct copier *c, Elf *elf, enum go_piece piece)
+{
+	uint64_t offset, size;
+
+	if (go_piece_find(elf, piece, &offset, &size))
+		take_range(c, offset, size);
+}
+
+static void take_go_table(struct copier *c, Elf *elf)
+{
+	take_go_piece(c, elf, GO_PIECE_RELOCATIONS);
+	take_go_piece(c, elf, GO_PIECE_MODULE);
+	take_go_piece(c, elf, GO_PIECE_TABLE);
+	take_go_piece(c, elf, GO_PIECE_EXTRAS);
+}
+
+static void take_bare_code(struct copier *c, Elf *elf)
+{
+	size_t count;
+	struct code_span *spans = bare_code_find(elf, &count);
+
+	for (size_t i = 0; i < count; i++)
+		take_range(c, spans[i].offset, spans[i].size);
+	free(spans);
 }
 
 static bool section_is_for_units(Elf *elf, const GElf_Shdr *header)
@@ -216,8 +245,8 @@ bool extract_write(int out, const struct source *source, uint64_t size)
 {
 	/* Each step parses what the ones before it have copied. */
 	static void (*const steps[])(struct copier *, Elf *) = {
-		take_first_bytes, take_headers, take_section_names,
-		take_contents,	  take_units,	write_summary,
+		take_first_bytes, take_headers,	  take_section_names, take_contents,
+		take_go_table,	  take_bare_code, take_units,	      write_summary,
 	};
 	struct copier c = { .out = out, .source = source, .size = size, .budget = MAX_EXTRACT };
 
@@ -250,6 +279,18 @@ const char *build_id_text(char text[BUILD_ID_TEXT_SIZE], const struct build_id *
 	for (size_t i = 0; i < id->size; i++)
 		snprintf(text + 2 * i, 3, "%02x", id->bytes[i]);
 	return text;
+}
+
+struct build_id build_id_parse(const char *text)
+{
+	const size_t length = strspn(text, "0123456789abcdef");
+	struct build_id id = {};
+
+	if (text[length] || length % 2 || length > 2 * sizeof(id.bytes))
+		return id;
+	for (; *text; text += 2)
+		id.bytes[id.size++] = (uint8_t)strtoul((char[]){ text[0], text[1], 0 }, NULL, 16);
+	return id;
 }
 
 bool extract_open(struct extract *extract, int fd)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * An extract is a sparse copy of an ELF file with only what nmtctl uses: headers, notes, unwind
- * information, symbols, line tables and the DWARF that describes inlined calls. The rest reads as
- * zeros. So a large program costs less, and its owner cannot change it under the parser.
+ * information and the code that has none, symbols, line tables, Go's table and the DWARF that
+ * describes inlined calls. The rest reads as zeros. So a large program costs less, and its owner
+ * cannot change it under the parser.
  *
  * A summary follows the last byte of the copy. It is the only part that nmtctl reads outside the
  * sandbox.
@@ -18,7 +19,7 @@
 #include "binary/copy.h"
 
 /* Rises whenever the same file would get a different extract. The cache's keys include it. */
-#define EXTRACT_VERSION 3
+#define EXTRACT_VERSION 4
 
 #define SUMMARY_ELF (1U << 0)
 #define SUMMARY_SYMTAB (1U << 1)
@@ -51,6 +52,9 @@ struct extract {
 
 /* Write @id in hexadecimal and return @text. An id too short to name a file gives NULL. */
 const char *build_id_text(char text[BUILD_ID_TEXT_SIZE], const struct build_id *id);
+
+/* The reverse. Its size is 0 if @text is no build id. */
+struct build_id build_id_parse(const char *text);
 
 /* Map the extract in @fd, which can then be closed. Returns false if its summary is not valid. */
 bool extract_open(struct extract *extract, int fd);

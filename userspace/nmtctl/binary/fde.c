@@ -150,8 +150,8 @@ void fde_collect(struct fde_list *list, Elf *elf, Dwarf_CFI *cfi, bool eh_frame)
 	Dwarf_Off at = 0, next;
 	Dwarf_CFI_Entry entry;
 
-	if (!cfi || !(locate_by_name(&section, elf, eh_frame ? ".eh_frame" : ".debug_frame") ||
-		      (eh_frame && locate_by_index(&section, elf))))
+	if (!locate_by_name(&section, elf, eh_frame ? ".eh_frame" : ".debug_frame") &&
+	    !(eh_frame && locate_by_index(&section, elf)))
 		return;
 	for (; list->count < NMT_MAX_ROWS; at = next) {
 		struct fde fde = { .cfi = cfi };

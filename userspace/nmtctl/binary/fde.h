@@ -19,7 +19,10 @@ struct fde_list {
 	size_t count;
 };
 
-/* Append those of .eh_frame if @eh_frame is set, and otherwise those of .debug_frame. */
+/*
+ * Append those of .eh_frame if @eh_frame is set, and otherwise those of .debug_frame.
+ * @cfi is only passed on to them.
+ */
 void fde_collect(struct fde_list *list, Elf *elf, Dwarf_CFI *cfi, bool eh_frame);
 
 #endif

@@ -105,7 +105,7 @@ bool owner_become(const struct owner *owner)
 	}
 	roots[ROOT_HOST] = open("/", O_PATH);
 	namespaces[ROOT_HOST] = open("/proc/self/ns/mnt", O_RDONLY);
-	done = take_rights(&rights);
+	done = owner->is_self || take_rights(&rights);
 	free(rights.groups);
 	return done;
 }

@@ -16,6 +16,7 @@ struct owner {
 	pid_t pid; /* 0 once it has ended */
 	uid_t uid;
 	pid_t ancestor; /* once it has ended: the nearest that runs, and may share its root; or 0 */
+	bool is_self; /* no process is meant, and the rights and the root are nmtctl's own */
 };
 
 /* The directories that a path may be resolved in. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A reply has, for each offset in the order of the request, a byte that counts its frames. Each
- * frame follows as a 32-bit line, a function and a file. Both strings end in a NUL, and an empty one
- * is not known.
+ * A reply has, for each offset in the order of the request, a byte for its kind and one that counts
+ * its frames. Each frame follows as a 32-bit line, a function and a file. Both strings end in a NUL,
+ * and an empty one is not known.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "binary/elf.h"
+#include "binary/go_frames.h"
+#include "binary/mini_debug.h"
 #include "binary/places.h"
 #include "binary/scopes.h"
 #include "util/alloc.h"
@@ -44,6 +46,7 @@ static void encode_place(FILE *stream, const struct lookup *found)
 			calls[count++] = &found->scopes[i];
 	if (count == MAX_PLACE_FRAMES)
 		file = scope_call_site(calls[--count], &line);
+	fputc(PLACE_NATIVE, stream);
 	fputc((int)count + 1, stream);
 	while (count--) {
 		scope_name(name, calls[count]);
@@ -56,6 +59,41 @@ static void encode_place(FILE *stream, const struct lookup *found)
 	encode_frame(stream, &(struct source_frame){ name, file, line });
 }
 
+/* Returns false if the code at @address is not Go's. */
+static bool encode_go_place(FILE *stream, const struct go_table *go, uint8_t wrapper_id,
+			    uint64_t address)
+{
+	struct source_frame frames[MAX_PLACE_FRAMES];
+	struct place place = { .frames = frames };
+	char name[MAX_SYMBOL];
+
+	if (!go_place_at(go, wrapper_id, address, &place))
+		return false;
+	fputc(place.kind, stream);
+	fputc((int)place.nr_frames, stream);
+	for (size_t i = 0; i < place.nr_frames; i++) {
+		go_printed_name(name, sizeof(name), frames[i].function);
+		frames[i].function = name;
+		encode_frame(stream, &frames[i]);
+	}
+	return true;
+}
+
+static void find_names(struct lookups *set, const struct places_request *request,
+		       struct mini_debug *mini)
+{
+	lookups_sort(set);
+	find_symbols(set, request->symbols);
+	if (!elf_section_typed(request->symbols, SHT_SYMTAB)) {
+		*mini = mini_debug_open(request->elf);
+		find_symbols(set, mini->elf);
+	}
+	if (request->dwarf && request->has_units)
+		find_scopes(set, request->dwarf);
+	else
+		find_lines(set, request->dwarf);
+}
+
 bool places_encode(int out, const struct places_request *request)
 {
 	struct lookup *answers = new_array(request->count, sizeof(*answers));
@@ -63,26 +101,31 @@ bool places_encode(int out, const struct places_request *request)
 	char *bytes = NULL;
 	size_t size;
 	FILE *stream = must(open_memstream(&bytes, &size));
+	struct go_table go;
+	const bool has_go = go_table_open(&go, request->elf);
+	const uint8_t wrapper_id = has_go ? go_wrapper_id(&go) : 0;
+	struct mini_debug mini = {};
 	bool written;
 
 	for (size_t i = 0; i < request->count; i++) {
-		struct lookup lookup = { .context = &answers[i] };
+		struct lookup *lookup = &answers[i];
+		struct go_function function;
 
-		if (elf_address(request->elf, request->offsets[i], &lookup.address))
-			*APPEND(set.all, set.count) = lookup;
+		lookup->context = lookup;
+		if (elf_code_address(request->elf, request->offsets[i], &lookup->address) &&
+		    !(has_go && go_function_at(&go, lookup->address, &function)))
+			*APPEND(set.all, set.count) = *lookup;
 	}
-	lookups_sort(&set);
-	find_symbols(&set, request->symbols);
-	if (request->dwarf && request->has_units)
-		find_scopes(&set, request->dwarf);
-	else
-		find_lines(&set, request->dwarf);
+	if (set.count)
+		find_names(&set, request, &mini);
 	for (size_t i = 0; i < set.count; i++)
 		*(struct lookup *)set.all[i].context = set.all[i];
 	for (size_t i = 0; i < request->count; i++) {
-		encode_place(stream, &answers[i]);
+		if (!has_go || !encode_go_place(stream, &go, wrapper_id, answers[i].address))
+			encode_place(stream, &answers[i]);
 		free(answers[i].scopes);
 	}
+	mini_debug_close(&mini);
 	written = !fclose(stream) && child_write(out, bytes, size);
 	free(bytes);
 	free(set.all);
@@ -118,8 +161,11 @@ static bool decode_string(struct decoder *d, const char **text, size_t limit)
 /* The caller frees the frames, whatever the result. */
 static bool decode_place(struct decoder *d, struct place *place)
 {
-	uint8_t count;
+	uint8_t kind, count;
 
+	if (!decode_bytes(d, &kind, sizeof(kind)) || kind >= NR_PLACE_KINDS)
+		return false;
+	place->kind = kind;
 	if (!decode_bytes(d, &count, sizeof(count)) || !count || count > MAX_PLACE_FRAMES)
 		return false;
 	place->frames = new_array(count, sizeof(*place->frames));

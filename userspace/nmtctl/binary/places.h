@@ -17,8 +17,16 @@ struct source_frame {
 	uint32_t line;
 };
 
+enum place_kind {
+	PLACE_NATIVE,
+	PLACE_GO,
+	PLACE_GO_WRAPPER, /* the compiler made it, and Go's own tracebacks leave it out */
+	NR_PLACE_KINDS
+};
+
 struct place {
 	uint64_t offset; /* in the file */
+	enum place_kind kind;
 	/* At least one. The last is the function that holds the code, and the others are inlined. */
 	struct source_frame *frames;
 	size_t nr_frames;

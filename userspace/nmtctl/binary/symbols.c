@@ -76,7 +76,7 @@ static void offer_symbol(struct lookup *lookup, const GElf_Sym *symbol, const ch
 
 void find_symbols(struct lookups *set, Elf *elf)
 {
-	Elf_Scn *table = elf_section_typed(elf, SHT_SYMTAB) ?: elf_section_typed(elf, SHT_DYNSYM);
+	Elf_Scn *table = elf_symbol_table(elf);
 	Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
 	GElf_Shdr header;
 	GElf_Sym symbol;

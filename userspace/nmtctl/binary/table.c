@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "arch/arch.h"
 #include "arch/cfi_rule.h"
+#include "binary/bare_code.h"
 #include "binary/elf.h"
 #include "binary/fde.h"
+#include "binary/go_frames.h"
 #include "binary/table.h"
 #include "util/alloc.h"
 
@@ -120,26 +123,84 @@ static void compile_list(struct compiler *c, struct fde_list *list)
 		compile_fde(c, &list->fdes[i]);
 }
 
-struct table table_compile(Elf *elf)
+static void compile_cfi(struct compiler *c, Elf *elf, bool with_debug_frame)
 {
-	struct compiler c = { .machine = cfi_machine_of(elf), .budget = WORK_BUDGET };
+	Dwarf *dwarf = with_debug_frame ? elf_dwarf(elf) : NULL;
+	Dwarf_CFI *eh_frame = dwarf_getcfi_elf(elf);
 	struct fde_list list = {};
-	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf;
 
-	if (!c.machine)
-		return c.table;
-	eh_frame = dwarf_getcfi_elf(elf);
-	dwarf = elf_section_named(elf, ".debug_frame") ? elf_dwarf(elf) : NULL;
-	fde_collect(&list, elf, eh_frame, true);
-	fde_collect(&list, elf, dwarf_getcfi(dwarf), false);
+	if (eh_frame)
+		fde_collect(&list, elf, eh_frame, true);
+	if (dwarf_getcfi(dwarf))
+		fde_collect(&list, elf, dwarf_getcfi(dwarf), false);
 	add_loader_entry(&list, elf);
 	if (list.count)
-		compile_list(&c, &list);
+		compile_list(c, &list);
 	free(list.fdes);
 	dwarf_end(dwarf);
 	dwarf_cfi_end(eh_frame);
+}
+
+static void cover_piece(void *compiler, uint64_t offset, uint64_t size, struct nmt_rule rule)
+{
+	struct compiler *c = compiler;
+
+	if (offset >= c->covered && offset <= UINT32_MAX && size <= UINT32_MAX - offset &&
+	    c->table.count + 2 <= NMT_MAX_ROWS)
+		cover_range(c, offset, offset + size, rule);
+}
+
+/* Gives @table the rules of @filler wherever it has none, if there is room. This uses @filler up. */
+static void table_fill(struct table *table, struct table filler)
+{
+	struct nmt_rule own = {}, offered = {};
+	struct table both = {};
+
+	if (!filler.count || table->count + filler.count > NMT_MAX_ROWS) {
+		free(filler.rows);
+		return;
+	}
+	for (size_t i = 0, j = 0; i < table->count || j < filler.count;) {
+		const uint64_t x = i < table->count ? table->rows[i].offset : UINT64_MAX;
+		const uint64_t y = j < filler.count ? filler.rows[j].offset : UINT64_MAX;
+
+		if (x <= y)
+			own = table->rows[i++].rule;
+		if (y <= x)
+			offered = filler.rows[j++].rule;
+		add_row(&both, MIN(x, y), own.cfa == NMT_CFA_NONE ? offered : own);
+	}
+	free(filler.rows);
+	free(table->rows);
+	*table = both;
+}
+
+struct table table_derive(Elf *elf, struct code_span *spans, size_t count)
+{
+	struct compiler c = {};
+
+	bare_code_derive(elf, spans, count, (struct rule_sink){ cover_piece, &c });
 	return c.table;
+}
+
+struct table table_compile(Elf *elf)
+{
+	struct compiler cfi = { .machine = cfi_machine_of(elf), .budget = WORK_BUDGET }, go = {};
+	struct code_span *spans;
+	struct go_table functions;
+	size_t nr_spans;
+
+	if (!cfi.machine)
+		return cfi.table;
+	if (go_table_open(&functions, elf))
+		go_rules_compile(elf, &functions, (struct rule_sink){ cover_piece, &go });
+	/* Go's own .debug_frame says less than its table, and is wrong where a stack is switched. */
+	compile_cfi(&cfi, elf, !go.table.count && elf_section_named(elf, ".debug_frame"));
+	table_fill(&cfi.table, go.table);
+	spans = bare_code_find(elf, &nr_spans);
+	table_fill(&cfi.table, table_derive(elf, spans, nr_spans));
+	free(spans);
+	return cfi.table;
 }
 
 static bool write_table(int out, const struct child_inputs *inputs __attribute__((unused)),

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The compiler from a binary's call frame information to the module's unwind rows. */
+/*
+ * The compiler from a binary to the module's unwind rows. Its sources are the call frame information,
+ * Go's table, and for what neither covers the machine code itself.
+ */
 #ifndef NMTCTL_TABLE_H
 #define NMTCTL_TABLE_H
 
+#include "arch/code_rules.h"
 #include "binary/binary.h"
 
 /* Whoever gets a table frees its rows. */
@@ -22,5 +26,8 @@ bool table_of_binary(struct binary *binary, struct table *table);
  * another architecture gives fewer rows or none.
  */
 struct table table_compile(Elf *elf);
+
+/* The part of that which reads machine code, for any @spans of the file. */
+struct table table_derive(Elf *elf, struct code_span *spans, size_t count);
 
 #endif

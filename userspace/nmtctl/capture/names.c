@@ -201,7 +201,10 @@ static void add_inlined_frames(struct profile *p, struct site *site, const struc
 			frame->kind = FRAME_INLINED;
 			set_source(p, frame, &uses[i].place->frames[j]);
 		}
-		*site_add_frame(site) = real[i];
+		if (uses[i].place && uses[i].place->kind != PLACE_NATIVE)
+			real[i].kind = FRAME_GO;
+		if (!i || !uses[i].place || uses[i].place->kind != PLACE_GO_WRAPPER)
+			*site_add_frame(site) = real[i];
 	}
 	free(real);
 }

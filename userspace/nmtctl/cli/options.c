@@ -59,6 +59,8 @@ static const struct flag_info flags[] = {
 	  "bytes to a character of the maps" },
 	{ OPT_TAG, 0, "tag", "NAME=GLOB", "NAME=FUNCTION_GLOB, such as 'Zlib=inflate*'",
 	  "a category for stacks with a matching function" },
+	{ OPT_ADD_NAMES, 0, "add-names", NULL, NULL,
+	  "name frames from the debug files that are here now" },
 	{ OPT_DEBUGINFOD, 0, "debuginfod", NULL, NULL, "fetch debug info from $DEBUGINFOD_URLS" },
 	{ OPT_MODULE, 0, "module", "PATH", "a file", "this nmt.ko, not the installed one" },
 	{ OPT_CHECK, 0, "check", NULL, NULL, "only test whether it could do its work" },

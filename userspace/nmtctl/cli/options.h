@@ -38,6 +38,7 @@ enum flag {
 	OPT_DEBUGINFOD = 1 << 22,
 	OPT_MODULE = 1 << 23,
 	OPT_CHECK = 1 << 24,
+	OPT_ADD_NAMES = 1 << 26,
 };
 
 #define OPTS_PROCESS (OPT_PID | OPT_ID)

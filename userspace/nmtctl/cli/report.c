@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/late_names.h"
 #include "cli/commands.h"
 
 int open_report(const struct options *options, FILE *standard, struct output *output,
@@ -34,9 +35,15 @@ int save_profile(const char *path, const struct profile *p)
 
 static int run_report(const struct options *options)
 {
-	struct profile *p = open_saved(options->args[0]);
-	int status = p ? write_report(options, NULL, p, stdout) : -1;
+	struct profile *p = profile_load(options->args[0]);
+	int status;
 
+	if (!p)
+		return -1;
+	if (options->given & (OPT_ADD_NAMES | OPT_DEBUGINFOD))
+		add_late_names(p, options->given & OPT_DEBUGINFOD);
+	analyze_loaded(p);
+	status = write_report(options, NULL, p, stdout);
 	profile_free(p);
 	return status;
 }
@@ -50,8 +57,9 @@ const struct command cmd_report = {
 		"\n"
 		"  nmtctl snapshot --pid 4242 --detail --format json -o app.json\n"
 		"  nmtctl report app.json --by resident\n"
+		"  nmtctl report app.json --add-names\n"
 		"  nmtctl report app.json --format pprof -o app.pb.gz\n",
-	.flags = OPTS_REPORT,
+	.flags = OPTS_REPORT | OPT_ADD_NAMES | OPT_DEBUGINFOD,
 	.formats = FORMATS_REPORT,
 	.min_args = 1,
 	.max_args = 1,

@@ -34,6 +34,7 @@ static const struct allocator_function functions[] = {
 	{ "mi_malloc_aligned", ROLE_ALLOCATES, NMT_PROBE_MALLOC },
 	{ "mi_zalloc_aligned", ROLE_ALLOCATES, NMT_PROBE_MALLOC },
 	{ "mi_realloc_aligned", ROLE_ALLOCATES, NMT_PROBE_REALLOC },
+	{ "malloc_impl", ROLE_ALLOCATES, 0 },
 	{ "operator new", ROLE_ALLOCATES, 0 },
 	{ "operator new[]", ROLE_ALLOCATES, 0 },
 	{ "free", ROLE_RELEASES, NMT_PROBE_FREE },
@@ -58,6 +59,7 @@ static const char *const internals[] = {
 	"TCMalloc_SystemAlloc",
 	"_mi_os_*",
 	"_mi_malloc_generic",
+	"__malloc_alloc_meta",
 };
 
 /* Distributions strip these libraries, which leaves only the entry points and the file names. */
@@ -123,6 +125,15 @@ bool allocator_is_library(const char *path)
 		if (starts_with(basename(path), libraries[i]))
 			return true;
 	return false;
+}
+
+/* glibc's libc.so is a script for the linker, and is never mapped. */
+bool is_musl(const char *path)
+{
+	return path &&
+	       (starts_with(basename(path), "ld-musl-") ||
+		starts_with(basename(path), "libc.musl-") || !strcmp(basename(path), "libc.so") ||
+		!strcmp(basename(path), "libc.so (deleted)"));
 }
 
 char *allocator_entry_pattern(void)

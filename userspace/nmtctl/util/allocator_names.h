@@ -39,6 +39,9 @@ bool allocator_is_internal(const char *name);
 /* Whether @path is the library of an allocator that replaces the C library's. */
 bool allocator_is_library(const char *path);
 
+/* Whether @path, which may be NULL, is that of musl: the C library, its allocator and its loader. */
+bool is_musl(const char *path);
+
 /* A regular expression for the functions that map or allocate. The caller frees it. */
 char *allocator_entry_pattern(void);
 
