@@ -11,10 +11,11 @@ parts += $(addprefix report/, snapshot snapshot_regions snapshot_sites rebuild r
 	strings vector describe events)
 parts += $(addprefix sync/, attach space_work check borrow mmap_walk)
 parts += $(addprefix target/, exited tracee identity probe_set promotion waiting_stacks space \
-	space_code code_view free_log helper binaries paths moved_text vma)
+	space_code code_view free_log helper binaries workspaces paths moved_text vma)
 parts += $(addprefix ledger/, ledger fold promote staging fork_copy blocks threads tags regions \
 	sites stock)
-parts += $(addprefix unwind/, stack saved_stack walk code_map jit_ranges binary)
+parts += $(addprefix unwind/, runtime python python_line hotspot hotspot_line workspace \
+	stack saved_stack line walk code_map jit_ranges binary)
 parts += $(addprefix base/, account slab work random rwsem user_array)
 parts += params
 parts += arch/$(SRCARCH)/unwind

@@ -16,6 +16,7 @@
 #include "target/exited.h"
 #include "target/helper.h"
 #include "target/waiting_stacks.h"
+#include "target/workspaces.h"
 #include "unwind/saved_stack.h"
 
 static struct nmt_cache *const caches[] = {
@@ -68,6 +69,8 @@ static bool nmt_housekeeping(void)
 		nmt_housekeeping_request();
 	nmt_binaries_reap(false);
 	nmt_hooks_disarm_if_idle();
+	if (!nmt_hooks_armed())
+		nmt_workspaces_empty();
 	return nmt_hooks_armed() || nmt_binaries_count() || nmt_tracees_kept_count();
 }
 
@@ -86,6 +89,7 @@ static void nmt_stop_tracking(void)
 	nmt_retire_flush();
 	/* Only now does nothing refer to a binary. */
 	nmt_binaries_reap(true);
+	nmt_workspaces_exit();
 }
 
 static int __init nmt_init(void)
@@ -94,6 +98,7 @@ static int __init nmt_init(void)
 
 	nmt_params_init();
 	nmt_random_init();
+	nmt_lines_init();
 	nmt_spaces_init(nmt_space_work);
 	error = nmt_work_init(nmt_housekeeping);
 	if (error)

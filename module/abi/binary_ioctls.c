@@ -11,6 +11,7 @@
 #include "target/helper.h"
 #include "target/tracee.h"
 #include "target/vma.h"
+#include "target/workspaces.h"
 
 #define READ_CHUNK SZ_128K
 
@@ -127,10 +128,14 @@ int nmt_ioctl_describe_binary(struct nmt_object_info *info)
 	info->mtime_sec = file->key.mtime_sec;
 	info->mtime_nsec = file->key.mtime_nsec;
 	info->uid = file->uid;
-	info->flags &= ~NMT_OBJECT_HAS_TABLE;
+	info->flags &= ~(NMT_OBJECT_HAS_TABLE | NMT_OBJECT_DESCRIBED);
 	info->build_id_size = 0;
+	info->runtime_kind = NMT_RUNTIME_NONE;
+	info->runtime_version = 0;
 	if (nmt_binary_table(binary)) {
-		info->flags |= NMT_OBJECT_HAS_TABLE;
+		info->flags |= NMT_OBJECT_HAS_TABLE | (binary->runtime ? NMT_OBJECT_DESCRIBED : 0);
+		info->runtime_kind = binary->runtime_kind;
+		info->runtime_version = file->runtime_version;
 		info->build_id_size = file->build_id_size;
 		memcpy(info->build_id, file->build_id, sizeof(info->build_id));
 	}
@@ -206,18 +211,51 @@ static struct nmt_table *table_copy_from_user(const struct nmt_array *rows)
 	return ERR_PTR(error);
 }
 
+/* Returns a layout that has been checked, NULL if the request has none, or an error. */
+static struct nmt_runtime *runtime_copy_from_user(const struct nmt_table_load *request)
+{
+	const struct nmt_array *array = &request->runtime;
+	struct nmt_runtime *runtime;
+	int error;
+
+	if (!array->count)
+		return NULL;
+	if (array->count > 1 || array->stride > PAGE_SIZE ||
+	    array->stride < offsetofend(struct nmt_runtime, hotspot.pad))
+		return ERR_PTR(-EINVAL);
+	runtime = kmalloc(sizeof(*runtime), GFP_KERNEL | __GFP_NOWARN);
+	if (!runtime)
+		return ERR_PTR(-ENOMEM);
+	error = copy_struct_from_user(runtime, sizeof(*runtime), u64_to_user_ptr(array->address),
+				      array->stride);
+	if (!error)
+		error = nmt_runtime_check(request->runtime_kind, runtime);
+	if (!error)
+		error = nmt_workspaces_prepare();
+	if (!error)
+		return runtime;
+	kfree(runtime);
+	return ERR_PTR(error);
+}
+
 static int binary_load_table(struct nmt_binary *binary, const struct nmt_table_load *request)
 {
 	struct nmt_table *table = NULL;
+	struct nmt_runtime *runtime;
 
 	if (nmt_binary_table(binary))
 		return -EEXIST;
+	runtime = runtime_copy_from_user(request);
+	if (IS_ERR(runtime))
+		return PTR_ERR(runtime);
 	if (request->rows.count && nmt_table_fits(binary, request->rows.count))
 		table = table_copy_from_user(&request->rows);
-	if (IS_ERR(table))
+	if (IS_ERR(table)) {
+		kfree(runtime);
 		return PTR_ERR(table);
+	}
 	nmt_helper_postpone();
-	return nmt_binary_set_table(binary, table, request);
+	return nmt_binary_set_table(binary, table, runtime, request);
 }
 
 int nmt_ioctl_load_table(const struct nmt_table_load *request)
@@ -225,7 +263,8 @@ int nmt_ioctl_load_table(const struct nmt_table_load *request)
 	struct nmt_binary *binary;
 	int error;
 
-	if (request->flags & ~NMT_TABLE_UNREADABLE)
+	if (request->flags & ~(NMT_TABLE_UNREADABLE | NMT_TABLE_FOR_USER) ||
+	    request->runtime_kind > NMT_RUNTIME_HOTSPOT)
 		return -EOPNOTSUPP;
 	if (request->build_id_size > NMT_BUILD_ID_SIZE ||
 	    (request->rows.count && request->rows.stride != sizeof(struct nmt_row)))

@@ -7,6 +7,7 @@
 #include "report/describe.h"
 #include "source/arming.h"
 #include "target/binaries.h"
+#include "unwind/line.h"
 
 #define SHOWN_RECORDS 256
 
@@ -87,6 +88,18 @@ static void dump_region(struct seq_file *file, const struct nmt_snapshot_data *s
 	seq_putc(file, '\n');
 }
 
+static void dump_line(struct seq_file *file, const struct nmt_line *line)
+{
+	if (!line) {
+		seq_puts(file, "?\n");
+		return;
+	}
+	dump_name(file, line->text);
+	seq_putc(file, ' ');
+	dump_name(file, nmt_line_file(line));
+	seq_printf(file, ":%u\n", line->number);
+}
+
 static void dump_site(struct seq_file *file, const struct nmt_snapshot_data *snapshot,
 		      const void *element)
 {
@@ -107,6 +120,10 @@ static void dump_site(struct seq_file *file, const struct nmt_snapshot_data *sna
 		const struct nmt_binary *binary = nmt_frame_binary(frame);
 
 		seq_putc(file, '\t');
+		if (!nmt_frame_is_native(frame)) {
+			dump_line(file, nmt_frame_line(frame));
+			continue;
+		}
 		if (binary) {
 			const struct nmt_name *path = nmt_binary_file(binary)->path;
 

@@ -31,15 +31,18 @@ static __always_inline void nmt_peek_end(void)
 	pagefault_enable();
 }
 
-/* Reads a word at an address that has been confined, or later in its page. */
+/* Reads @value at an address that has been confined, or less than a page after one. */
 #define nmt_peek_confined(value, address, label) \
-	unsafe_get_user(value, (u64 __user *)(address), label)
+	unsafe_get_user(value, (typeof(value) __user *)(address), label)
 
 static inline bool nmt_peek_bytes(void *to, u64 address, size_t size)
 {
 	return !copy_from_user_nofault(to, (const void __user *)address, size);
 }
 #endif
+
+/* A single read of a variable. @value must be on the kernel's stack. */
+#define nmt_peek_value(value, address) nmt_peek_bytes(&(value), address, sizeof(value))
 
 #define nmt_peek(value, address, limit, label) \
 	nmt_peek_confined(value, nmt_peek_confine(address, limit), label)

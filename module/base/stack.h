@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Call stacks, as unwind/ makes them and ledger/ keeps them. A *trace* is the result of one walk,
- * and lives on the kernel's stack. A *stack* is an immutable copy of a trace, which a parent shares
+ * and lives as long as its event. A *stack* is an immutable copy of a trace, which a parent shares
  * with its children. The frames mean nothing here; unwind/frame.h says what is in them.
  *
  * A stack that ends with NMT_END_NO_TABLE is *waiting*: it has saved the memory that the rest of
@@ -28,7 +28,7 @@ union nmt_stack_head {
 struct nmt_trace {
 	union nmt_stack_head head;
 	u64 hash; /* of the frames and, if it is waiting, of the calls that lie beyond them */
-	u64 frames[NMT_MAX_FRAMES];
+	u64 *frames; /* room for NMT_MAX_FRAMES, or in a mixed walk for NMT_MAX_MIXED_FRAMES */
 };
 
 struct nmt_stack {

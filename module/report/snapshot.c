@@ -83,11 +83,13 @@ static int snapshot_read_space(struct nmt_snapshot_data *snapshot, struct nmt_mo
 	return process_is_out_of_reach(error) ? 0 : error;
 }
 
-/* Adds the paths of the regions, the program and the cgroup. Needs the space's mutex. */
+/* Adds the paths of the regions, the program and the cgroup, and the lines. Needs the space's mutex. */
 static int snapshot_add_strings(struct nmt_snapshot_data *snapshot, struct nmt_tracee *tracee,
 				struct nmt_space *space)
 {
 	const struct nmt_vector *regions = &snapshot->sections[NMT_SECTION_REGIONS];
+	const struct nmt_vector *sites = &snapshot->sections[NMT_SECTION_SITES];
+	const u32 line_names = nmt_snapshot_count_line_names(sites);
 	struct task_struct *task = get_pid_task(tracee->pid, PIDTYPE_TGID);
 	struct nmt_strings strings;
 	s32 tid = 0, visible_tid = 0;
@@ -101,7 +103,8 @@ static int snapshot_add_strings(struct nmt_snapshot_data *snapshot, struct nmt_t
 		cgroup = cgroup ?: nmt_task_cgroup(task, tracee->account, NMT_ALLOC_SLEEP);
 		put_task_struct(task);
 	}
-	nmt_strings_begin(&strings, &snapshot->sections[NMT_SECTION_STRINGS], regions->count + 2);
+	nmt_strings_begin(&strings, &snapshot->sections[NMT_SECTION_STRINGS],
+			  regions->count + line_names + 2);
 	snapshot->head.cgroup = nmt_strings_add(&strings, cgroup);
 	snapshot->head.exe = nmt_strings_add(&strings, space->exe);
 	for (i = 0; i < regions->count; i++) {
@@ -117,6 +120,8 @@ static int snapshot_add_strings(struct nmt_snapshot_data *snapshot, struct nmt_t
 		if (!(i % NMT_BATCH))
 			cond_resched();
 	}
+	if (line_names)
+		nmt_snapshot_name_lines(sites, &snapshot->sections[NMT_SECTION_FRAMES], &strings);
 	nmt_name_put(cgroup);
 	return nmt_strings_end(&strings);
 }

@@ -27,46 +27,54 @@ void nmt_strings_begin(struct nmt_strings *strings, struct nmt_vector *bytes, u3
 		*none = '\0';
 }
 
-/* Returns the place that has the offset of @name, or that is free for it; or NULL. */
-static u32 *strings_find_place(const struct nmt_strings *strings, const struct nmt_name *name)
+/* Returns the place that has the offset of @text, or that is free for it; or NULL. */
+static u32 *strings_find_place(const struct nmt_strings *strings, const char *text, u32 size)
 {
-	const u32 hash = jhash(name->text, name->size, strings->seed);
+	const u32 hash = jhash(text, size, strings->seed);
 	unsigned int i;
 
 	for (i = 0; i < MAX_PROBES; i++) {
 		u32 *place = &strings->offsets[(hash + i) & strings->mask];
 
-		if (!*place || !strcmp(nmt_vector_at(strings->bytes, *place), name->text))
+		if (!*place || !strcmp(nmt_vector_at(strings->bytes, *place), text))
 			return place;
 	}
 	return NULL;
 }
 
-static u32 strings_append(struct nmt_strings *strings, const struct nmt_name *name)
+static u32 strings_append(struct nmt_strings *strings, const char *text, u32 size)
 {
-	char *to = nmt_vector_grow(strings->bytes, name->size);
+	char *to = nmt_vector_grow(strings->bytes, size);
 
 	if (!to) {
 		strings->failed = true;
 		return 0;
 	}
-	memcpy(to, name->text, name->size);
-	return strings->bytes->count - name->size;
+	memcpy(to, text, size);
+	return strings->bytes->count - size;
+}
+
+u32 nmt_strings_add_text(struct nmt_strings *strings, const char *text, u32 size)
+{
+	u32 *place, offset;
+
+	if (size == 1 || strings->failed)
+		return 0;
+	place = strings_find_place(strings, text, size);
+	offset = place && *place ? *place : strings_append(strings, text, size);
+	if (place)
+		*place = offset;
+	return offset;
 }
 
 u32 nmt_strings_add(struct nmt_strings *strings, const struct nmt_name *name)
 {
-	u32 *place;
-
 	if (!name || strings->failed)
 		return 0;
 	if (name == strings->last)
 		return strings->last_offset;
-	place = strings_find_place(strings, name);
 	strings->last = name;
-	strings->last_offset = place && *place ? *place : strings_append(strings, name);
-	if (place)
-		*place = strings->last_offset;
+	strings->last_offset = nmt_strings_add_text(strings, name->text, name->size);
 	return strings->last_offset;
 }
 

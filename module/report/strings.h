@@ -19,6 +19,8 @@ struct nmt_strings {
 void nmt_strings_begin(struct nmt_strings *strings, struct nmt_vector *bytes, u32 count);
 /* Returns the offset of @name; 0 for NULL. */
 u32 nmt_strings_add(struct nmt_strings *strings, const struct nmt_name *name);
+/* The same for a text whose NUL is the last of @size bytes; 0 for an empty one. */
+u32 nmt_strings_add_text(struct nmt_strings *strings, const char *text, u32 size);
 /* Returns -ENOMEM if any step has failed. */
 int nmt_strings_end(struct nmt_strings *strings);
 

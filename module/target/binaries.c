@@ -67,13 +67,14 @@ static struct nmt_binary *binary_use(struct nmt_binary_file *entry)
 	return nmt_binary_get(&entry->binary);
 }
 
-static struct nmt_binary_file *binary_find(const struct nmt_file_key *key)
+static struct nmt_binary_file *binary_find(const struct nmt_file_key *key, uid_t uid)
 {
 	struct nmt_binary_file *entry;
 
 	lockdep_assert_held(&binaries_lock);
 	hash_for_each_possible(by_key, entry, hash, (unsigned long)key->inode)
-		if (!memcmp(key, &entry->key, sizeof(*key)))
+		if (!memcmp(key, &entry->key, sizeof(*key)) &&
+		    (!entry->for_user || entry->uid == uid))
 			return entry;
 	return NULL;
 }
@@ -94,6 +95,7 @@ static void binary_free(struct nmt_binary_file *entry)
 {
 	if (entry->binary.table != &empty_table)
 		kvfree(entry->binary.table);
+	kfree(entry->binary.runtime);
 	nmt_name_put(entry->path);
 	nmt_cache_free(&nmt_binary_cache, entry->account, entry);
 }
@@ -140,7 +142,7 @@ static struct nmt_binary *binary_publish(struct nmt_binary_file *fresh)
 	struct nmt_binary *binary;
 
 	raw_spin_lock(&binaries_lock);
-	entry = binary_find(&fresh->key);
+	entry = binary_find(&fresh->key, fresh->uid);
 	if (!entry && binary_insert(fresh))
 		entry = fresh;
 	binary = binary_use(entry);
@@ -161,7 +163,7 @@ struct nmt_binary *nmt_binary_for_file(struct file *file, struct nmt_account *ac
 
 	file_key_make(file, &key);
 	raw_spin_lock(&binaries_lock);
-	binary = binary_use(binary_find(&key));
+	binary = binary_use(binary_find(&key, uid));
 	raw_spin_unlock(&binaries_lock);
 	fresh = binary ? NULL : nmt_cache_alloc(&nmt_binary_cache, account, how);
 	if (fresh) {
@@ -296,7 +298,7 @@ bool nmt_table_fits(struct nmt_binary *binary, u32 rows)
 }
 
 int nmt_binary_set_table(struct nmt_binary *binary, struct nmt_table *table,
-			 const struct nmt_table_load *request)
+			 struct nmt_runtime *runtime, const struct nmt_table_load *request)
 {
 	struct nmt_binary_file *entry = nmt_binary_file(binary);
 	const u32 rows = request->rows.count;
@@ -311,6 +313,10 @@ int nmt_binary_set_table(struct nmt_binary *binary, struct nmt_table *table,
 		entry->refused_rows = rows;
 		error = -ENOSPC;
 	}
+	entry->for_user = request->flags & NMT_TABLE_FOR_USER;
+	binary->runtime = runtime;
+	binary->runtime_kind = request->runtime_kind;
+	entry->runtime_version = request->runtime_version;
 	entry->build_id_size = request->build_id_size;
 	memcpy(entry->build_id, request->build_id, request->build_id_size);
 	entry->held_until = jiffies + HOLD_AFTER_TABLE;
@@ -322,10 +328,14 @@ int nmt_binary_set_table(struct nmt_binary *binary, struct nmt_table *table,
 	smp_store_release(&binary->table, table && !error ? table : &empty_table);
 	table_charge(entry, table_size(binary->table->count));
 	WRITE_ONCE(tables_loaded, tables_loaded + 1);
+	/* Pairs with nmt_code_map_find_runtimes(). */
+	smp_store_release(&nmt_runtimes_loaded, nmt_runtimes_loaded + !!runtime);
 unlock:
 	raw_spin_unlock(&binaries_lock);
 	if (error)
 		kvfree(table);
+	if (error == -EEXIST)
+		kfree(runtime);
 	return error;
 }
 

@@ -31,12 +31,14 @@ struct nmt_binary_file {
 	/* These are guarded by binaries_lock. */
 	struct hlist_node hash; /* unless its table was refused or unreadable */
 	struct list_head tableless;
+	bool for_user; /* a mapping by a user other than @uid makes a binary of its own */
 	struct file *held; /* for a supplier to read, in case the mapping is gone by then */
 	unsigned long held_until;
 	unsigned long used_at;
 
 	/* These are set before the table is, and never change afterwards. */
 	u32 refused_rows; /* of a table that did not fit, or 0 */
+	u32 runtime_version;
 	u32 build_id_size;
 	u8 build_id[NMT_BUILD_ID_SIZE];
 };
@@ -73,10 +75,11 @@ struct file *nmt_binary_held_file(struct nmt_binary *binary);
 bool nmt_table_fits(struct nmt_binary *binary, u32 rows);
 /*
  * Gives @binary the table that @request describes, and takes over @table, from kvmalloc(). If that
- * is NULL, or no longer fits, the binary gets an empty one. Returns 0, -EEXIST or -ENOSPC.
+ * is NULL, or no longer fits, the binary gets an empty one. It also takes over @runtime, which is
+ * NULL or from kmalloc(). Returns 0, -EEXIST or -ENOSPC.
  */
 int nmt_binary_set_table(struct nmt_binary *binary, struct nmt_table *table,
-			 const struct nmt_table_load *request);
+			 struct nmt_runtime *runtime, const struct nmt_table_load *request);
 /* A number that rises with each table. */
 unsigned int nmt_tables_loaded(void);
 

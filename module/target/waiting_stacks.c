@@ -14,20 +14,27 @@ bool nmt_space_may_finish_stacks(const struct nmt_space *space)
 static void waiting_site_finish(struct nmt_space *space, struct nmt_site *site)
 {
 	struct nmt_ledger *ledger = &space->ledger;
-	struct nmt_trace trace __uninitialized;
+	const size_t size = nmt_stack_room(site->stack) * sizeof(u64);
+	struct nmt_trace trace = {
+		.frames = nmt_alloc(ledger->account, size, NMT_FOR_EXCHANGE | NMT_ALLOC_SLEEP),
+	};
 	struct nmt_stack *finished = NULL;
+	bool starved = !trace.frames;
 
-	if (nmt_stack_resume(site->stack, &trace)) {
+	if (!starved && nmt_stack_resume(site->stack, &trace)) {
 		/* A waiting stack that is shared, as with a child, is not freed in exchange. */
 		const bool shared = refcount_read(&site->stack->refs) > 1;
 
 		finished =
 			nmt_stack_new(ledger->account, &trace, NULL,
 				      (shared ? NMT_FOR_MAP : NMT_FOR_EXCHANGE) | NMT_ALLOC_SLEEP);
-		/* Without memory, this has the worker try again. */
-		if (!finished)
-			WRITE_ONCE(space->tables_seen, nmt_tables_loaded() - 1);
+		starved = !finished;
 	}
+	if (trace.frames)
+		nmt_free(ledger->account, trace.frames, size);
+	/* This has the worker try again. */
+	if (starved)
+		WRITE_ONCE(space->tables_seen, nmt_tables_loaded() - 1);
 	nmt_ledger_lock(ledger);
 	if (finished)
 		nmt_site_finish(ledger, site, finished);

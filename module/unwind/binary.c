@@ -4,6 +4,7 @@
 #include "binary.h"
 
 struct nmt_binary *nmt_binary_slots[NMT_BINARY_SLOTS];
+u32 nmt_runtimes_loaded;
 
 const struct nmt_rule *nmt_table_find(const struct nmt_table *table, u64 offset)
 {

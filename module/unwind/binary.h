@@ -20,9 +20,14 @@ struct nmt_binary {
 	atomic_t refs;
 	u32 id; /* modulo NMT_BINARY_SLOTS, its slot */
 	const struct nmt_table *table; /* NULL until it is set, once, with release semantics */
+	/* These are set before the table is, and never change afterwards. */
+	u32 runtime_kind; /* enum nmt_runtime_kind */
+	const struct nmt_runtime *runtime; /* NULL unless it is a runtime whose layout is known */
 };
 
 extern struct nmt_binary *nmt_binary_slots[NMT_BINARY_SLOTS];
+/* It rises, with release semantics, after each table that has come with a runtime's layout. */
+extern u32 nmt_runtimes_loaded;
 
 /* The caller must hold something that refers to the binary. */
 static inline struct nmt_binary *nmt_binary_at(unsigned int slot)

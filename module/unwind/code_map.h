@@ -39,10 +39,22 @@ struct nmt_code_leaf {
 	struct nmt_code_range ranges[NMT_LEAF_RANGES];
 };
 
+/* What walks have found out about one runtime in a map. */
+struct nmt_code_runtime {
+	const struct nmt_code_range *range; /* of its code, or NULL */
+	u32 slots; /* where threads keep its record of them: see runtime.c */
+};
+
 struct nmt_code_map {
 	u64 salt; /* random, so that the walker's cache tells its addresses from another map's */
 	u32 leaf_count, leaf_capacity;
 	u32 range_count;
+
+	/* Only these change. Any walk may write them, and each value that it can write is true. */
+	u32 plain_at; /* nmt_runtimes_loaded when it was last found to have no runtime */
+	u32 searched_at; /* nmt_runtimes_loaded when it was last searched for them */
+	struct nmt_code_runtime python, hotspot;
+
 	refcount_t refs;
 	struct nmt_account *account;
 	struct rcu_work retirement;

@@ -11,6 +11,8 @@
 enum nmt_frame_kind {
 	NMT_FRAME_AT_ADDRESS, /* code that is in no binary, such as a JIT's: its address */
 	NMT_FRAME_IN_BINARY, /* the binary's slot, and an offset in its file */
+	NMT_FRAME_IN_PYTHON, /* the address of a struct nmt_line, or 0 if it has no names */
+	NMT_FRAME_IN_JAVA, /* the same */
 };
 
 #define NMT_FRAME_KIND_SHIFT 61
@@ -41,7 +43,12 @@ static inline struct nmt_binary *nmt_frame_binary(u64 frame)
 	return nmt_binary_at((frame >> NMT_FRAME_SLOT_SHIFT) % NMT_BINARY_SLOTS);
 }
 
-/* The address or the offset, as user space is given it: after a call, the return address. */
+static inline bool nmt_frame_is_native(u64 frame)
+{
+	return nmt_frame_kind(frame) <= NMT_FRAME_IN_BINARY;
+}
+
+/* A native frame's address or offset, as user space is given it: after a call, the return address. */
 static inline u64 nmt_frame_offset(u64 frame)
 {
 	u64 place = frame % NMT_FRAME_INTERRUPTED;

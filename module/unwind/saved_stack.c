@@ -209,6 +209,27 @@ struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 	return saved;
 }
 
+bool nmt_saved_stack_add_groups(struct nmt_saved_stack *saved, const struct nmt_groups *groups,
+				unsigned int placed, unsigned int depth)
+{
+	const unsigned int count = groups->count - placed;
+	struct nmt_groups *left = nmt_alloc(saved->account, nmt_groups_size(count), NMT_FOR_DETAIL);
+	unsigned int i;
+
+	if (!left)
+		return false;
+	memcpy(left, groups, nmt_groups_size(0));
+	left->count = count;
+	left->frames = 0;
+	for (i = count; i--;) {
+		left->all[i] = groups->all[placed + i];
+		left->frames += left->all[i].count;
+		left->all[i].first = depth - left->frames;
+	}
+	saved->groups = left;
+	return true;
+}
+
 void nmt_saved_stack_free(struct nmt_saved_stack *saved)
 {
 	size_t i;
@@ -218,6 +239,8 @@ void nmt_saved_stack_free(struct nmt_saved_stack *saved)
 	for (i = 0; i < ARRAY_SIZE(saved->chunks); i++)
 		if (saved->chunks[i])
 			nmt_cache_free(&nmt_saved_chunk_cache, saved->account, saved->chunks[i]);
+	if (saved->groups)
+		nmt_free(saved->account, saved->groups, nmt_groups_size(saved->groups->count));
 	nmt_code_map_put(saved->code);
 	nmt_cache_free(&nmt_saved_stack_cache, saved->account, saved);
 }

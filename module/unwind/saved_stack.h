@@ -17,6 +17,7 @@ struct nmt_saved_stack {
 	struct nmt_walk walk;
 	struct nmt_code_map *code;
 	struct nmt_jit_ranges jit; /* for @walk, since the stack may outlive its space */
+	struct nmt_groups *groups; /* of a mixed walk: those that end the waiting stack */
 	struct nmt_account *account;
 	u64 start, end;
 	u8 *chunks[NMT_SAVED_BYTES / NMT_SAVED_CHUNK + 1]; /* NULL where the page was absent */
@@ -36,6 +37,12 @@ u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_c
 struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 					    const struct nmt_walk *walk, u64 top,
 					    struct nmt_code_map *code);
+/*
+ * Marks @saved as that of a mixed walk, which has placed only the first @placed of @groups. The
+ * frames of the others end its trace, which has @depth. Returns false without memory.
+ */
+bool nmt_saved_stack_add_groups(struct nmt_saved_stack *saved, const struct nmt_groups *groups,
+				unsigned int placed, unsigned int depth);
 void nmt_saved_stack_free(struct nmt_saved_stack *saved);
 
 #endif /* NMT_UNWIND_SAVED_STACK_H */

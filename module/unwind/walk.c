@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The stack walker. The process controls its stack and its tables, so nothing read here is trusted:
- * every read may fail, and the only promise is to stop within NMT_MAX_FRAMES steps.
+ * every read may fail, and the only promise is to stop when the trace is full.
  *
  * walk_one_frame() knows every kind of code. walk_plain_frames() does the same for a series of
- * ordinary frames whose rules are in the cache, with no function call.
+ * ordinary frames whose rules are in the cache, with no function call. A mixed walk runs the same two
+ * from one group of a runtime's frames to the next.
  */
 #include "walk.h"
 
@@ -15,7 +16,20 @@ struct walker {
 	const struct nmt_stack_reader *reader;
 	struct nmt_rule_cache *cache; /* NULL for a saved stack */
 	u64 salt;
+	unsigned int room; /* the depth at which no more native frames fit */
 };
+
+/* A mixed walk pauses above a place on the stack, and in the code that a runtime has generated. */
+struct walk_bound {
+	u64 sp;
+	u64 code_start, code_size;
+};
+
+static __always_inline bool walk_is_past(const struct nmt_regs *regs,
+					 const struct walk_bound *bound)
+{
+	return regs->sp > bound->sp || regs->pc - bound->code_start < bound->code_size;
+}
 
 static bool live_stack_read(const struct nmt_stack_reader *reader, u64 address, u8 size, u64 *value)
 {
@@ -170,7 +184,7 @@ static noinline int walk_one_frame(const struct walker *w)
 		has_table = walk_fetch_rule(w, &entry);
 	if (entry.is_junk && head->depth)
 		return NMT_END_NO_RULE;
-	if (head->depth == NMT_MAX_FRAMES)
+	if (head->depth >= w->room)
 		return NMT_END_DEPTH;
 	/* The vDSO's system call stub says nothing, and its address differs from run to run. */
 	if (entry.kind != NMT_CODE_VDSO || head->depth || !regs->interrupted)
@@ -186,11 +200,15 @@ static noinline int walk_one_frame(const struct walker *w)
 	}
 }
 
-/* Stops before the first frame that is not plain. Returns true if it came to the thread's first. */
-static __always_inline bool walk_plain_frames(const struct walker *w)
+/*
+ * Stops before the first frame that is not plain, or is past @bound if there is one. Returns true if
+ * it came to the thread's first.
+ */
+static __always_inline bool walk_plain_frames(const struct walker *w,
+					      const struct walk_bound *bound)
 {
 	u64 *frame = w->trace->frames + w->trace->head.depth;
-	const u64 *const full = w->trace->frames + NMT_MAX_FRAMES;
+	const u64 *const full = w->trace->frames + (bound ? w->room : NMT_MAX_FRAMES);
 	const u64 limit = nmt_peek_limit(), salt = w->salt;
 	struct nmt_rule_cache *const cache = w->cache;
 	struct nmt_regs regs = w->walk->regs;
@@ -199,7 +217,7 @@ static __always_inline bool walk_plain_frames(const struct walker *w)
 
 	if (!nmt_peek_begin())
 		return false;
-	for (; frame < full; frame++) {
+	for (; frame < full && !(bound && walk_is_past(&regs, bound)); frame++) {
 		const u64 key = regs.pc ^ salt;
 		const struct nmt_rule_entry *entry = rule_cache_place(cache, key, 0);
 
@@ -227,23 +245,36 @@ static __always_inline bool walk_plain_frames(const struct walker *w)
 	return complete;
 }
 
-void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct nmt_code_map *code,
-		   struct nmt_rule_cache *cache)
+static __always_inline bool walk_may_be_plain(const struct walker *w)
+{
+	return w->cache && nmt_arch_frame_may_be_plain(&w->walk->regs);
+}
+
+static __always_inline struct walker live_walker(struct nmt_trace *trace, struct nmt_walk *walk,
+						 const struct nmt_code_map *code,
+						 struct nmt_rule_cache *cache, unsigned int room)
 {
 	/* A map with no code has no salt to keep its addresses apart, and needs no cache. */
-	const struct walker w = {
+	return (struct walker){
 		.trace = trace,
 		.walk = walk,
 		.code = code,
 		.reader = &live_stack,
 		.cache = code ? cache : NULL,
 		.salt = code ? code->salt : 0,
+		.room = room,
 	};
+}
+
+void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct nmt_code_map *code,
+		   struct nmt_rule_cache *cache)
+{
+	const struct walker w = live_walker(trace, walk, code, cache, NMT_MAX_FRAMES);
 	int end;
 
 	trace->hash = 0;
 	do {
-		if (w.cache && nmt_arch_frame_may_be_plain(&walk->regs) && walk_plain_frames(&w))
+		if (walk_may_be_plain(&w) && walk_plain_frames(&w, NULL))
 			end = NMT_END_COMPLETE;
 		else
 			end = walk_one_frame(&w);
@@ -251,11 +282,101 @@ void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct 
 	trace->head.end = end;
 }
 
-void nmt_walk_resume(struct nmt_trace *trace, struct nmt_walk *walk,
-		     const struct nmt_code_map *code, const struct nmt_stack_reader *reader)
+/* Returns NMT_WALK_ON once the walk is past @bound, or why it ended before that. */
+static int walk_until(const struct walker *w, const struct walk_bound *bound)
 {
-	const struct walker w = { .trace = trace, .walk = walk, .code = code, .reader = reader };
-	const unsigned int known = trace->head.depth - 1;
+	int end = NMT_WALK_ON;
+
+	while (end == NMT_WALK_ON && !walk_is_past(&w->walk->regs, bound)) {
+		if (walk_may_be_plain(w) && walk_plain_frames(w, bound))
+			end = NMT_END_COMPLETE;
+		else if (!walk_is_past(&w->walk->regs, bound))
+			end = walk_one_frame(w);
+	}
+	return end;
+}
+
+static __always_inline void trace_add_group(struct nmt_trace *trace, const struct nmt_group *group,
+					    const u64 *lines)
+{
+	const u64 *from = lines + group->first, *const end = from + group->count;
+	u64 *to = trace->frames + trace->head.depth, hash = trace->hash;
+
+	for (; from < end; from++) {
+		hash = nmt_hash_mix(hash, *from);
+		*to++ = *from;
+	}
+	trace->hash = hash;
+	trace->head.depth += group->count;
+}
+
+static unsigned int walk_groups(struct walker *w, const struct nmt_groups *groups, const u64 *lines)
+{
+	struct walk_bound bound = { 0, groups->code_start, groups->code_size };
+	unsigned int i, placed = 0;
+	int end = NMT_WALK_ON;
+
+	w->room = NMT_MAX_MIXED_FRAMES - groups->frames;
+	for (i = 0; i < groups->count; i++) {
+		const struct nmt_group *group = &groups->all[i];
+
+		bound.sp = group->address;
+		if (end == NMT_WALK_ON)
+			end = walk_until(w, &bound);
+		trace_add_group(w->trace, group, lines);
+		w->room += group->count;
+		if (end != NMT_WALK_ON)
+			continue;
+		placed++;
+		if (group->exit == NMT_GROUP_CUT)
+			end = groups->end;
+		else if (group->exit != NMT_GROUP_INSIDE)
+			w->walk->regs = groups->exits[group->exit];
+	}
+	bound = (struct walk_bound){ .sp = NMT_ADDRESS_MAX };
+	if (end == NMT_WALK_ON)
+		end = walk_until(w, &bound);
+	w->trace->head.end = end == NMT_END_COMPLETE ? groups->end : end;
+	return placed;
+}
+
+unsigned int nmt_walk_mixed(struct nmt_trace *trace, struct nmt_walk *walk,
+			    const struct nmt_code_map *code, struct nmt_rule_cache *cache,
+			    const struct nmt_groups *groups, const u64 *lines)
+{
+	struct walker w = live_walker(trace, walk, code, cache, 0);
+
+	trace->hash = 0;
+	return walk_groups(&w, groups, lines);
+}
+
+bool nmt_walk_to_generated(struct nmt_trace *trace, struct nmt_walk *walk,
+			   const struct nmt_code_map *code, struct nmt_rule_cache *cache,
+			   const struct nmt_groups *groups)
+{
+	const struct walk_bound bound = { NMT_ADDRESS_MAX, groups->code_start, groups->code_size };
+	const struct walker w = live_walker(trace, walk, code, cache, NMT_MAX_MIXED_FRAMES);
+	int end;
+
+	trace->hash = 0;
+	end = walk_until(&w, &bound);
+	if (end != NMT_WALK_ON)
+		trace->head.end = end;
+	return end == NMT_WALK_ON;
+}
+
+void nmt_walk_resume(struct nmt_trace *trace, struct nmt_walk *walk,
+		     const struct nmt_code_map *code, const struct nmt_stack_reader *reader,
+		     const struct nmt_groups *groups, const u64 *lines)
+{
+	struct walker w = {
+		.trace = trace,
+		.walk = walk,
+		.code = code,
+		.reader = reader,
+		.room = NMT_MAX_FRAMES,
+	};
+	const unsigned int known = trace->head.depth - 1 - (groups ? groups->frames : 0);
 	int end;
 
 	/* The walk still stands in its last frame, and records it again. */
@@ -263,6 +384,10 @@ void nmt_walk_resume(struct nmt_trace *trace, struct nmt_walk *walk,
 	trace->hash = 0;
 	while (trace->head.depth < known)
 		trace_add_frame(trace, trace->frames[trace->head.depth]);
+	if (groups) {
+		walk_groups(&w, groups, lines);
+		return;
+	}
 	do
 		end = walk_one_frame(&w);
 	while (end == NMT_WALK_ON);

@@ -6,6 +6,7 @@
 #include "arch/unwind.h"
 #include "base/stack.h"
 #include "code_map.h"
+#include "groups.h"
 #include "jit_ranges.h"
 
 #define NMT_URETPROBE_SLOTS 4
@@ -47,8 +48,24 @@ struct nmt_rule_cache {
  */
 void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct nmt_code_map *code,
 		   struct nmt_rule_cache *cache);
-/* Goes on with a walk that ended with NMT_END_NO_TABLE, in the memory that @reader has. */
+/*
+ * Goes on with a walk that ended with NMT_END_NO_TABLE, in the memory that @reader has. @groups is
+ * NULL, or has the runtimes' frames that are still to be placed, which lie in @lines.
+ */
 void nmt_walk_resume(struct nmt_trace *trace, struct nmt_walk *walk,
-		     const struct nmt_code_map *code, const struct nmt_stack_reader *reader);
+		     const struct nmt_code_map *code, const struct nmt_stack_reader *reader,
+		     const struct nmt_groups *groups, const u64 *lines);
+
+/*
+ * Does what nmt_walk_live() does, and puts each of @groups in its place. However the native walk
+ * ends, the trace has all their frames. Returns how many groups it had placed by then.
+ */
+unsigned int nmt_walk_mixed(struct nmt_trace *trace, struct nmt_walk *walk,
+			    const struct nmt_code_map *code, struct nmt_rule_cache *cache,
+			    const struct nmt_groups *groups, const u64 *lines);
+/* Does what nmt_walk_live() does, unless it comes to @groups' own code. It then returns true. */
+bool nmt_walk_to_generated(struct nmt_trace *trace, struct nmt_walk *walk,
+			   const struct nmt_code_map *code, struct nmt_rule_cache *cache,
+			   const struct nmt_groups *groups);
 
 #endif /* NMT_UNWIND_WALK_H */

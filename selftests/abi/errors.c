@@ -249,6 +249,39 @@ TEST_F(nmt, tables_are_checked)
 	EXPECT_STREQ("id", (char *)info.build_id);
 }
 
+static int load_layout(__u32 object, __u32 kind, const struct nmt_runtime *layout, __u32 stride)
+{
+	return TRY(TABLE, nmt_table_load, .object = object, .runtime_kind = kind,
+		   .runtime_version = 7, .runtime = { ADDRESS(layout), 1, stride });
+}
+
+TEST_F(nmt, layouts_are_checked)
+{
+	const struct nmt_runtime far = { .python.code_name = NMT_MAX_FIELD + 1 },
+				 far_part = { .hotspot = { .pc_size = 1, .pcs.add32 = 0xffff } },
+				 many = { .slots[3].count = NMT_MAX_THREAD_SLOTS + 1 },
+				 later = { .python.lines = NMT_PYTHON_LOCATIONS + 1 }, zeros = {};
+	const int file = stub_file();
+	const __u32 object = target_map_code(target_tracked(0), file, CODE), size = sizeof(zeros);
+	struct nmt_object_info info = { .object = object };
+
+	EXPECT_EQ(-EINVAL, load_layout(object, NMT_RUNTIME_PYTHON, &far, size));
+	EXPECT_EQ(-EINVAL, load_layout(object, NMT_RUNTIME_HOTSPOT, &far_part, size));
+	EXPECT_EQ(-EINVAL, load_layout(object, NMT_RUNTIME_HOTSPOT, &zeros, size));
+	EXPECT_EQ(-EINVAL, load_layout(object, NMT_RUNTIME_PYTHON, &many, size));
+	EXPECT_EQ(-EINVAL, load_layout(object, NMT_RUNTIME_NONE, &zeros, size));
+	EXPECT_EQ(-EINVAL, load_layout(object, NMT_RUNTIME_PYTHON, &zeros, 8));
+	EXPECT_EQ(-EOPNOTSUPP, load_layout(object, NMT_RUNTIME_PYTHON, &later, size));
+	EXPECT_EQ(-EOPNOTSUPP, load_layout(object, 99, &zeros, size));
+	EXPECT_EQ(-EFAULT, load_layout(object, NMT_RUNTIME_PYTHON, NULL, size));
+
+	ASSERT_EQ(0, load_layout(object, NMT_RUNTIME_PYTHON, &zeros, size));
+	ASSERT_EQ(0, ASK(OBJECT, &info));
+	EXPECT_EQ(NMT_OBJECT_HAS_TABLE | NMT_OBJECT_DESCRIBED, info.flags);
+	EXPECT_EQ(NMT_RUNTIME_PYTHON, info.runtime_kind);
+	EXPECT_EQ(7, info.runtime_version);
+}
+
 TEST_F(nmt, too_many_rows_leave_an_empty_table)
 {
 	const int file = stub_file();

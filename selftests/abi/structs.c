@@ -31,7 +31,7 @@ static void check_shape(struct __test_metadata *_metadata, int fd, const struct 
 
 	EXPECT_EQ(-EINVAL, ask(fd, command, call, 0));
 	/* No release had a shorter one. */
-	EXPECT_EQ(-EINVAL, ask(fd, command, call, shape->size - 1));
+	EXPECT_EQ(-EINVAL, ask(fd, command, call, (shape->first_size ?: shape->size) - 1));
 	EXPECT_GT(0, ask(fd, command, call, ~0U));
 	call[shape->size + 9] = 1;
 	EXPECT_EQ(-E2BIG, ask(fd, command, call, shape->size + 16));

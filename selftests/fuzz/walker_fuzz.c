@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct nmt_table *table = malloc(sizeof(*table) + ROWS * sizeof(struct nmt_row));
 	struct input input = {};
-	struct nmt_trace trace;
+	struct nmt_trace trace = EMPTY_TRACE;
 	struct nmt_walk walk;
 
 	memcpy(&input, data, min(size, sizeof(input)));

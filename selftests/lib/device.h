@@ -58,6 +58,7 @@ struct ioctl_shape {
 	const char *name;
 	unsigned int command;
 	__u32 size;
+	__u32 first_size; /* as it was first released, if it has grown since */
 	bool on_main, on_self;
 	/* Offsets in the struct, or 0. */
 	size_t flags, pad, id, timeout, arrays[2];

@@ -151,7 +151,7 @@ static const char *sites_inconsistent(const struct view *view)
 	for (__u32 i = 0; i < VIEW_COUNT(view, SITES); i++) {
 		const struct nmt_site_info *site = &view->sites[i];
 
-		if (site->frames > NMT_MAX_FRAMES ||
+		if (site->frames > NMT_MAX_MIXED_FRAMES ||
 		    (site->frames && site->first_frame + site->frames > VIEW_COUNT(view, FRAMES)))
 			return text("site %u has frames outside the section", site->id);
 		malloced += site->malloc;

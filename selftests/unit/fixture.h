@@ -77,7 +77,7 @@ static inline struct nmt_site *site_of_trace(struct nmt_ledger *ledger,
 /* The site of a stack whose one frame is @number. */
 static inline struct nmt_site *site_numbered(struct nmt_ledger *ledger, u64 number)
 {
-	const struct nmt_trace trace = { .head.depth = 1, .hash = number, .frames = { number } };
+	const struct nmt_trace trace = { .head.depth = 1, .hash = number, .frames = &number };
 
 	return site_of_trace(ledger, &trace, NULL);
 }

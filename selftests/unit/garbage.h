@@ -16,6 +16,9 @@
 
 static const struct nmt_jit_ranges usual_jit = { { { JIT - ENV_PAGE, JIT + ENV_PAGE } } };
 
+/* Its frames last as long as the block that it is written in. */
+#define EMPTY_TRACE ((struct nmt_trace){ .frames = (u64[NMT_MAX_FRAMES]){} })
+
 static inline struct nmt_code_map *with_range(struct nmt_account *account, struct nmt_code_map *old,
 					      u64 start, u32 kind, u32 slot)
 {
@@ -48,12 +51,11 @@ static inline void walk_twice(struct nmt_trace *trace, struct nmt_walk *walk,
 {
 	/* As in the module, it keeps what earlier walks of other maps have left in it. */
 	static struct nmt_rule_cache cache;
-	struct nmt_trace cold;
+	struct nmt_trace cold = EMPTY_TRACE;
 	struct nmt_walk first;
 
 	walk->jit = &usual_jit;
 	first = *walk;
-	cold.head.all = 0;
 	trace->head.all = 0;
 	nmt_walk_live(&cold, &first, code, &cache);
 	nmt_walk_live(trace, walk, code, &cache);
@@ -69,7 +71,7 @@ static inline void walk_every_way(struct nmt_trace *trace, const struct nmt_walk
 	struct nmt_code_map *code = usual_code(&account);
 	struct nmt_walk walk = *start;
 	struct nmt_stack *waiting = NULL;
-	struct nmt_trace late;
+	struct nmt_trace late = EMPTY_TRACE;
 
 	nmt_binary_at(0)->table = table;
 	nmt_binary_at(1)->table = NULL;

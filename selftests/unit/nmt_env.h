@@ -21,6 +21,7 @@
 #undef __aligned
 #define __aligned(bytes) __attribute__((aligned(bytes)))
 #define __uninitialized
+#define U16_MAX 0xffff
 #undef WARN_ON_ONCE
 #define WARN_ON_ONCE(condition)       \
 	({                            \
@@ -43,6 +44,7 @@
 /* The tests have one thread. */
 #define cond_resched() ((void)0)
 #define raw_spinlock_t int
+#define DEFINE_RAW_SPINLOCK(lock) int lock
 #define raw_spin_lock_init(lock) (*(lock) = 0)
 #define lockdep_assert_held(lock) assert(*(lock))
 #define raw_spin_lock(lock) assert(!(*(lock))++)
@@ -68,6 +70,7 @@ typedef void (*work_func_t)(struct work_struct *work);
 #define refcount_t int
 #define refcount_set(refs, value) (*(refs) = (value))
 #define refcount_inc(refs) assert((*(refs))++ > 0)
+#define refcount_inc_not_zero(refs) (*(refs) && ++*(refs))
 #define refcount_dec_and_test(refs) (assert(*(refs) > 0), !--*(refs))
 
 /* The "user memory" that a walk sees: a few pages, any of which may be absent. */
@@ -103,11 +106,11 @@ bool nmt_peek_bytes(void *to, u64 address, size_t size);
 #define nmt_peek_end() (assert(env.peeking), env.peeking = false)
 #define nmt_peek_limit() (BIT_ULL(47) - ENV_PAGE)
 #define nmt_peek_confine(address, limit) ((address) < (limit) ? (address) : 0)
-#define nmt_peek_confined(value, address, label)           \
-	do {                                               \
-		assert(env.peeking);                       \
-		if (!nmt_peek_bytes(&(value), address, 8)) \
-			goto label;                        \
+#define nmt_peek_confined(value, address, label)                       \
+	do {                                                           \
+		assert(env.peeking);                                   \
+		if (!nmt_peek_bytes(&(value), address, sizeof(value))) \
+			goto label;                                    \
 	} while (0)
 
 #endif

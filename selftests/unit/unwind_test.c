@@ -50,11 +50,13 @@ FIXTURE(walk)
 	struct nmt_table *table;
 	struct nmt_walk walk;
 	struct nmt_trace trace;
+	u64 frames[NMT_MAX_FRAMES];
 };
 
 FIXTURE_SETUP(walk)
 {
 	env_reset(1);
+	self->trace.frames = self->frames;
 	self->table = calloc(1, sizeof(*self->table) + 256 * sizeof(struct nmt_row));
 	self->table->count = COUNT;
 	for (u32 i = 0; i < COUNT; i++)

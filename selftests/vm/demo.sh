@@ -13,8 +13,7 @@ show() {
 }
 
 # Each line of input is a number of requests to serve. The sessions are never closed.
-coproc service {
-	exec python3 -uc '
+cat >/tmp/service.py <<'EOF'
 import mmap, sys, zlib
 
 sessions = []
@@ -22,16 +21,15 @@ sessions = []
 def serve(number):
     with mmap.mmap(-1, 1 << 20) as scratch:
         scratch.write(b"request %d" % number)
-        stream = zlib.compressobj()
-        stream.compress(b"the reply")
-        sessions.append(stream)
+        sessions.append(zlib.compressobj())
+        sessions[-1].compress(b"the reply")
 
 for line in sys.stdin:
     for number in range(int(line)):
         serve(number)
     print("served")
-'
-}
+EOF
+coproc service { exec python3 -u /tmp/service.py; }
 # shellcheck disable=SC2154
 pid=$service_PID
 
@@ -48,9 +46,11 @@ say "It serves 300 more requests. Each maps and unmaps 1 MiB, and something stay
 serve 300
 show nmtctl diff --pid "$pid"
 
-culprit=$(nmtctl diff --pid "$pid" --format json | python3 -c '
-import json, sys
-print(*(f["function"] for f in json.load(sys.stdin)["sites"][0]["frames"]))')
-[[ $culprit == *deflateInit* ]] || { echo "The diff did not name the leak: $culprit" >&2 && exit 1; }
-say "The growth is under zlib's deflateInit2_: compression streams that are never closed."
+line=$(nmtctl diff --pid "$pid" --format json | python3 -c '
+import json, re, sys
+print(*re.findall(r"service.py:(\d+)", json.load(sys.stdin)["answer"][0]["text"]))')
+culprit=$(sed -n "${line:-1}s/^ *//p" /tmp/service.py)
+[[ $culprit == *compressobj* ]] || { echo "The diff did not name the leak: $culprit" >&2 && exit 1; }
+say "The first row names line $line of service.py, which opens streams that are never closed:"
+echo "#     $culprit"
 echo "# The 300 MiB that came and went are not blamed. Try your own: make demo CMD='...'"

@@ -51,6 +51,7 @@
 #define NMT_IOC_TYPE 0xe9
 
 #define NMT_MAX_FRAMES 128
+#define NMT_MAX_MIXED_FRAMES 500 /* in place of NMT_MAX_FRAMES, in a process that has a runtime */
 #define NMT_MAX_ROWS (1U << 22)
 #define NMT_MAX_PROBES 1024
 #define NMT_NAME_SIZE 16
@@ -480,7 +481,7 @@ enum nmt_site_kind {
 /**
  * enum nmt_stack_end - where the walk of a stack ended
  * @NMT_END_COMPLETE: at the thread's first frame
- * @NMT_END_DEPTH: after NMT_MAX_FRAMES frames
+ * @NMT_END_DEPTH: at NMT_MAX_FRAMES or NMT_MAX_MIXED_FRAMES
  * @NMT_END_UNREADABLE: at stack memory that was not resident, or was not saved
  * @NMT_END_NO_RULE: at code with no usable rule and no frame pointer
  * @NMT_END_NO_TABLE: at an object whose table has not been supplied
@@ -530,15 +531,32 @@ struct nmt_site_info {
 
 /* The frame is at its instruction. Otherwise it is a return address, one byte past the call. */
 #define NMT_FRAME_EXACT (1U << 0)
+/* The frame is a line of a runtime's language. It has no object, and names in place of an offset. */
+#define NMT_FRAME_PYTHON (1U << 1)
+#define NMT_FRAME_JAVA (1U << 2)
+/* The bits of such a frame's flags from here up are its line number, or 0 if that is not known. */
+#define NMT_FRAME_LINE_SHIFT 8
 
 /**
  * struct nmt_frame - one frame of a stack
  * @offset: where it is in the object's file, or its address if @object is 0
+ * @function: a string: the name of a Python or Java function, or 0 if it could not be kept
+ * @file: a string: the source file of that function, or 0
  * @object: the object that holds its code, or 0
- * @flags: NMT_FRAME_EXACT, or 0
+ * @flags: NMT_FRAME_* flags, and a line number
+ *
+ * The process chooses the two strings. A Java function is its class as the JVM spells it, a dot and
+ * its method. Python frames follow the native frame that runs them, or come last if the runtime does
+ * not record which one that is. Java frames stand in place of the code that the JVM has generated.
  */
 struct nmt_frame {
-	__aligned_u64 offset;
+	union {
+		__aligned_u64 offset;
+		struct {
+			__u32 function;
+			__u32 file;
+		};
+	};
 	__u32 object;
 	__u32 flags;
 };
@@ -678,11 +696,12 @@ enum nmt_object_find {
  */
 #define NMT_OBJECT_SERVE (1U << 0)
 #define NMT_OBJECT_HAS_TABLE (1U << 1) /* output */
+#define NMT_OBJECT_DESCRIBED (1U << 2) /* output: its table came with a &struct nmt_runtime */
 
 /**
  * struct nmt_object_info - ioctl(NMT_IOC_OBJECT): describe a file that is mapped as code
  * @size: sizeof(struct nmt_object_info)
- * @flags: NMT_OBJECT_SERVE and NMT_OBJECT_HAS_TABLE
+ * @flags: NMT_OBJECT_* flags
  * @find: input: an &enum nmt_object_find
  * @object: input and output: its id, which is never 0
  * @address: input, and for NMT_OBJECT_MAPPED output
@@ -696,6 +715,8 @@ enum nmt_object_find {
  * @uid: the user of process @process_id
  * @build_id_size: the bytes in @build_id
  * @build_id: the build id that was supplied with its table
+ * @runtime_kind: the &enum nmt_runtime_kind that was supplied with its table
+ * @runtime_version: the version that was supplied with that
  *
  * Only regular files that a process at the detail level has mapped are objects.
  */
@@ -715,6 +736,8 @@ struct nmt_object_info {
 	__u32 uid;
 	__u32 build_id_size;
 	__u8 build_id[NMT_BUILD_ID_SIZE];
+	__u32 runtime_kind;
+	__u32 runtime_version;
 };
 
 #define NMT_IOC_OBJECT _IO(NMT_IOC_TYPE, 0x07)
@@ -799,17 +822,274 @@ struct nmt_row {
 	struct nmt_rule rule;
 };
 
-/* The file could not be read. Its stacks go on without a table, and a new mapping asks again. */
+/**
+ * enum nmt_runtime_kind - which runtime an object is
+ * @NMT_RUNTIME_NONE: none whose frames the module can read
+ * @NMT_RUNTIME_PYTHON: the CPython interpreter, as a program or as a library
+ * @NMT_RUNTIME_HOTSPOT: the HotSpot virtual machine's library
+ */
+enum nmt_runtime_kind {
+	NMT_RUNTIME_NONE = 0,
+	NMT_RUNTIME_PYTHON = 1,
+	NMT_RUNTIME_HOTSPOT = 2,
+};
+
+/* No 16-bit member of &struct nmt_python or &struct nmt_hotspot may be above this. */
+#define NMT_MAX_FIELD 4000
+#define NMT_MAX_THREAD_SLOTS 128
+
+/**
+ * struct nmt_thread_slots - words in which a C library may keep a runtime's record of a thread
+ * @pointer: where the address of the slots is, from the thread pointer; 0 if they count from that
+ * @first: the offset of the first slot
+ * @stride: the bytes from one slot to the next
+ * @count: how many there are, up to NMT_MAX_THREAD_SLOTS
+ */
+struct nmt_thread_slots {
+	__s16 pointer;
+	__s16 first;
+	__u16 stride;
+	__u16 count;
+};
+
+/**
+ * enum nmt_python_lines - how a code object maps its instructions to lines
+ * @NMT_PYTHON_LNOTAB: pairs of steps, as up to 3.9
+ * @NMT_PYTHON_LINETABLE: pairs of a length and a step, as in 3.10
+ * @NMT_PYTHON_LOCATIONS: entries that also have columns, as from 3.11
+ */
+enum nmt_python_lines {
+	NMT_PYTHON_LNOTAB = 0,
+	NMT_PYTHON_LINETABLE = 1,
+	NMT_PYTHON_LOCATIONS = 2,
+};
+
+/**
+ * enum nmt_python_entry - how a call of the evaluation loop is found on the native stack
+ * @NMT_PYTHON_UNPLACED: it cannot be
+ * @NMT_PYTHON_CFRAMES: each call has a C frame there, in a list of their own
+ * @NMT_PYTHON_ENTRY_FRAMES: each call has a frame there, which runs no Python code
+ */
+enum nmt_python_entry {
+	NMT_PYTHON_UNPLACED = 0,
+	NMT_PYTHON_CFRAMES = 1,
+	NMT_PYTHON_ENTRY_FRAMES = 2,
+};
+
+/**
+ * struct nmt_python - the layout of one version of CPython; members are offsets unless they say
+ * @lines: an &enum nmt_python_lines
+ * @entry: an &enum nmt_python_entry
+ * @state_thread: in a thread state, its thread pointer
+ * @state_cframe: its innermost C frame, or 0 if it has none
+ * @state_frame: its innermost frame, or 0 if the C frame has that
+ * @cframe_frame: in a C frame, the innermost frame
+ * @cframe_previous: the next C frame
+ * @frame_code: in a frame, its code object, whose two lowest bits are ignored
+ * @frame_position: its instruction: an address if there is a @code_bytecode, or else an int
+ * @frame_previous: its caller
+ * @frame_mark: a byte that tells the last frame of one call of the evaluation loop
+ * @entry_mark: the lowest value of that byte in such a frame
+ * @position_unit: the bytes in one unit of a position that is an int
+ * @code_name: in a code object, its plain name, which has been hashed
+ * @code_full_name: the name to show
+ * @code_file: its file
+ * @code_first_line: its first line, as an int
+ * @code_lines: its line table, as bytes
+ * @code_bytecode: its first instruction, or 0 if those lie elsewhere
+ * @str_length: in a string, its length
+ * @str_hash: its hash
+ * @str_width: the byte that has the width of its characters, and whether it is compact and ASCII
+ * @width_shift: the lowest of those five bits
+ * @str_ascii: its characters if they are ASCII
+ * @str_other: its characters otherwise
+ * @bytes_size: in a bytes object, its size
+ * @bytes_data: its bytes
+ * @pad: must be 0
+ */
+struct nmt_python {
+	__u16 lines;
+	__u16 entry;
+	__u16 state_thread;
+	__u16 state_cframe;
+	__u16 state_frame;
+	__u16 cframe_frame;
+	__u16 cframe_previous;
+	__u16 frame_code;
+	__u16 frame_position;
+	__u16 frame_previous;
+	__u16 frame_mark;
+	__u16 entry_mark;
+	__u16 position_unit;
+	__u16 code_name;
+	__u16 code_full_name;
+	__u16 code_file;
+	__u16 code_first_line;
+	__u16 code_lines;
+	__u16 code_bytecode;
+	__u16 str_length;
+	__u16 str_hash;
+	__u16 str_width;
+	__u16 width_shift;
+	__u16 str_ascii;
+	__u16 str_other;
+	__u16 bytes_size;
+	__u16 bytes_data;
+	__u16 pad;
+};
+
+/**
+ * struct nmt_blob_part - where a part of a HotSpot code blob lies; each member may be 0, for none
+ * @base: the offset of an address in the blob; without it the part counts from the blob itself
+ * @add32: the offset of an int to add to that
+ * @add16: the offset of an unsigned short to add too
+ */
+struct nmt_blob_part {
+	__u16 base;
+	__u16 add32;
+	__u16 add16;
+};
+
+/**
+ * struct nmt_hotspot - the layout of one build of HotSpot; members are offsets unless they say
+ * @code_heaps: the variable that points to the array of code heaps. Each variable counts from the
+ *	address at which offset 0 of the file would lie, going by the mapping of its code
+ * @interpreter: the variable that points to the interpreter's queue of stubs
+ * @call_return: the variable that has the return address in the stub through which Java is called
+ * @thread_os: in a thread, its OSThread
+ * @os_thread: in that, its thread pointer
+ * @thread_anchor: in a thread, the anchor that says where it has left Java code
+ * @wrapper_anchor: in a JavaCallWrapper, the anchor before it
+ * @anchor_sp: in an anchor, the stack pointer
+ * @anchor_pc: the return address, or 0
+ * @anchor_fp: the frame pointer
+ * @array_length: in a GrowableArray, its length
+ * @array_data: its elements
+ * @queue_start: in a StubQueue, its buffer
+ * @queue_size: the size of that
+ * @heap_start: in a CodeHeap, its first address
+ * @heap_end: the end of its committed part
+ * @heap_map: its map of segments
+ * @heap_shift: the logarithm of the size of a segment
+ * @block_size: the size of the header before a blob
+ * @blob_name: in a blob, its name
+ * @blob_frame_size: the words in its frame
+ * @blob_frame_complete: the offset in its code from which the frame is built
+ * @blob_method: in a compiled method's blob, the method
+ * @blob_compile_id: the number of the compilation
+ * @blob_original_pc: where in its frame a deoptimisation saves the return address
+ * @code: the blob's code
+ * @deopt: its two handlers for deoptimisation
+ * @pcs: its array of PcDesc
+ * @pcs_end: the end of that
+ * @scopes: its scopes
+ * @metadata: the array of methods that the scopes refer to
+ * @pc_size: the size of a PcDesc
+ * @pc_offset: in a PcDesc, the offset in the code
+ * @pc_scope: the offset of the innermost scope
+ * @number_bias: what has been added to each byte of a compressed number
+ * @method_const: in a Method, its ConstMethod
+ * @const_pool: in a ConstMethod, its constant pool
+ * @const_flags: its flags
+ * @has_lines: the flag which says that a line table follows its bytecode
+ * @const_code_size: the size of its bytecode
+ * @const_name: the index of its name in the pool
+ * @const_bytecode: its bytecode
+ * @pool_class: in a constant pool, its class
+ * @pool_file: the index of the name of its source file, or 0 if the class has that
+ * @pool_slots: its first slot
+ * @class_name: in a class, its name
+ * @class_file: the index of the name of its source file
+ * @symbol_length: in a Symbol, its length
+ * @symbol_text: its bytes
+ * @pad: must be 0
+ */
+struct nmt_hotspot {
+	__u32 code_heaps;
+	__u32 interpreter;
+	__u32 call_return;
+	__u16 thread_os;
+	__u16 os_thread;
+	__u16 thread_anchor;
+	__u16 wrapper_anchor;
+	__u16 anchor_sp;
+	__u16 anchor_pc;
+	__u16 anchor_fp;
+	__u16 array_length;
+	__u16 array_data;
+	__u16 queue_start;
+	__u16 queue_size;
+	__u16 heap_start;
+	__u16 heap_end;
+	__u16 heap_map;
+	__u16 heap_shift;
+	__u16 block_size;
+	__u16 blob_name;
+	__u16 blob_frame_size;
+	__u16 blob_frame_complete;
+	__u16 blob_method;
+	__u16 blob_compile_id;
+	__u16 blob_original_pc;
+	struct nmt_blob_part code;
+	struct nmt_blob_part deopt[2];
+	struct nmt_blob_part pcs;
+	struct nmt_blob_part pcs_end;
+	struct nmt_blob_part scopes;
+	struct nmt_blob_part metadata;
+	__u16 pc_size;
+	__u16 pc_offset;
+	__u16 pc_scope;
+	__u16 number_bias;
+	__u16 method_const;
+	__u16 const_pool;
+	__u16 const_flags;
+	__u16 has_lines;
+	__u16 const_code_size;
+	__u16 const_name;
+	__u16 const_bytecode;
+	__u16 pool_class;
+	__u16 pool_file;
+	__u16 pool_slots;
+	__u16 class_name;
+	__u16 class_file;
+	__u16 symbol_length;
+	__u16 symbol_text;
+	__u16 pad;
+};
+
+/**
+ * struct nmt_runtime - how to read the frames of a runtime, in a 64-bit process
+ * @slots: where to look for the runtime's record of the calling thread
+ * @python: for NMT_RUNTIME_PYTHON
+ * @hotspot: for NMT_RUNTIME_HOTSPOT
+ */
+struct nmt_runtime {
+	struct nmt_thread_slots slots[4];
+	union {
+		struct nmt_python python;
+		struct nmt_hotspot hotspot;
+	};
+};
+
+/*
+ * The file, or the layout of its runtime, could not be read. Its stacks go on with the rows that are
+ * given, if any, and a new mapping asks again.
+ */
 #define NMT_TABLE_UNREADABLE (1U << 0)
+/* The layout came from a process of the object's user. Another user's mapping asks again. */
+#define NMT_TABLE_FOR_USER (1U << 1)
 
 /**
  * struct nmt_table_load - ioctl(NMT_IOC_TABLE): give an object its unwind table
  * @size: sizeof(struct nmt_table_load)
- * @flags: NMT_TABLE_UNREADABLE, or 0
+ * @flags: NMT_TABLE_* flags
  * @object: its id
  * @build_id_size: the bytes in @build_id
  * @build_id: the file's build id, which the module only hands back
  * @rows: &struct nmt_row, with exactly that stride; there may be none
+ * @runtime_kind: an &enum nmt_runtime_kind
+ * @runtime_version: the runtime's version, which the module only hands back
+ * @runtime: one &struct nmt_runtime, or none if the runtime's layout is not known
  *
  * After ENOSPC the object has an empty table.
  */
@@ -820,6 +1100,9 @@ struct nmt_table_load {
 	__u32 build_id_size;
 	__u8 build_id[NMT_BUILD_ID_SIZE];
 	struct nmt_array rows;
+	__u32 runtime_kind;
+	__u32 runtime_version;
+	struct nmt_array runtime;
 };
 
 #define NMT_IOC_TABLE _IO(NMT_IOC_TYPE, 0x09)

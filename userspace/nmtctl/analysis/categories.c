@@ -397,6 +397,7 @@ void categorize_profile(struct profile *p, const struct tag_rule *tags, size_t n
 	for (size_t i = 0; i < profile_nr_parts(p); i++) {
 		struct region *r = profile_part(p, i);
 
+		r->category = r->category ?: r->area;
 		r->category = r->category ?: category_by_origin(&m, r);
 	}
 	if (m.has_glibc)

@@ -13,6 +13,7 @@
 
 #include "analysis/diff.h"
 #include "analysis/rank.h"
+#include "profile/frame.h"
 #include "util/alloc.h"
 
 #define CHAIN_END SIZE_MAX
@@ -31,6 +32,8 @@ static char *site_key(const struct site *site)
 			continue;
 		if (f->build_id || f->object)
 			fprintf(out, "\n%s+%" PRIx64, f->build_id ?: f->object, f->offset);
+		else if (frame_is_line(f))
+			fprintf(out, "\n%s %s:%" PRIu64, f->function ?: "", f->file ?: "", f->line);
 		else
 			fprintf(out, "\n%s", f->function ?: "");
 	}
@@ -44,11 +47,17 @@ static size_t skip_inlined(const struct site *site, size_t at)
 	return at;
 }
 
+static bool same_place(const struct frame *a, const struct frame *b)
+{
+	return a->offset == b->offset &&
+	       (!frame_is_line(a) || (a->line == b->line && same_name(a->function, b->function)));
+}
+
 static bool same_frames(const struct site *a, const struct site *b)
 {
 	size_t i = skip_inlined(a, 0), j = skip_inlined(b, 0);
 
-	while (i < a->nr_frames && j < b->nr_frames && a->frames[i].offset == b->frames[j].offset) {
+	while (i < a->nr_frames && j < b->nr_frames && same_place(&a->frames[i], &b->frames[j])) {
 		i = skip_inlined(a, i + 1);
 		j = skip_inlined(b, j + 1);
 	}

@@ -43,6 +43,7 @@ static void report_add_findings(struct report *report, const struct request *req
 		find_growth_elsewhere(&finder);
 	find_heap_trouble(&finder);
 	find_next_step(&finder);
+	find_missing_lines(&finder);
 	find_limit_trouble(&finder);
 }
 

@@ -49,9 +49,14 @@ static struct landmarks find_landmarks(const struct site *site)
 	return marks;
 }
 
-/* The program's own frame is needed and, if it was inlined not far away, the function that has it. */
+/*
+ * The program's own frame is needed and, if it was inlined not far away, the function that has it.
+ * A Python or Java function is often a small helper too, so its caller is needed.
+ */
 static size_t count_needed(const struct short_stack *stack)
 {
+	if (stack->own < stack->count && frame_is_line(stack->frames[stack->own]))
+		return MIN(stack->own + 2, stack->count);
 	for (size_t i = stack->own; i < stack->count && i <= stack->own + MAX_INLINED; i++)
 		if (stack->frames[i]->kind != FRAME_INLINED)
 			return i + 1;
@@ -61,11 +66,13 @@ static size_t count_needed(const struct short_stack *stack)
 struct short_stack short_stack_of(const struct site *site)
 {
 	const struct landmarks marks = find_landmarks(site);
+	/* The second native frame below Python or Java code only binds the first to that language. */
+	const size_t inner =
+		marks.own != NO_FRAME && frame_is_line(&site->frames[marks.own]) ? 1 : INNER_FRAMES;
 	struct short_stack stack = {};
 
 	for (size_t i = site->first_telling; i < site->nr_frames && !stack.goes_on; i++) {
-		bool in_the_middle = marks.own != NO_FRAME && i < marks.own &&
-				     stack.count >= INNER_FRAMES;
+		bool in_the_middle = marks.own != NO_FRAME && i < marks.own && stack.count >= inner;
 
 		if (!site->frames[i].telling)
 			continue;
@@ -88,7 +95,7 @@ static bool frames_read_alike(const struct frame *a, const struct frame *b)
 	char *x, *y;
 	bool alike;
 
-	if (a->function && a->function == b->function)
+	if (a->function && a->function == b->function && !a->shows_line && !b->shows_line)
 		return true;
 	x = frame_short_name(a);
 	y = frame_short_name(b);

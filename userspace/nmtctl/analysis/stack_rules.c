@@ -9,9 +9,6 @@
 #include "util/allocator_names.h"
 #include "util/idmap.h"
 
-#define JAVA_CODE "Java Code Cache"
-#define JAVA_ARCHIVE "Java Class Archive"
-#define JAVA_GC "Java GC"
 #define V8_CODE "JavaScript Code"
 #define V8_BUFFERS "JavaScript Buffers"
 #define WASM_CODE "WebAssembly Code"
@@ -41,21 +38,21 @@ static const struct rule rules[] = {
 	{ CATEGORY_JAVA_HEAP, "FileMapInfo::map_heap_*", .files = true },
 	{ CATEGORY_JAVA_HEAP, "ZVirtualMemoryManager::*", .files = true },
 	{ CATEGORY_JAVA_HEAP, "ZPhysicalMemory*", .files = true },
-	{ JAVA_ARCHIVE, "FileMapInfo::map_*", .files = true },
+	{ CATEGORY_JAVA_ARCHIVE, "FileMapInfo::map_*", .files = true },
 	{ CATEGORY_JAVA_METASPACE, .function = "MetaspaceShared::*" },
 	{ CATEGORY_JAVA_METASPACE, .function = "Metaspace::*" },
 	{ CATEGORY_JAVA_METASPACE, .function = "metaspace::*" },
-	{ JAVA_CODE, .function = "CodeCache::*" },
-	{ JAVA_CODE, .function = "CodeHeap::*" },
-	{ JAVA_CODE, .function = "codeCache_init" },
-	{ JAVA_GC, .function = "G1CollectedHeap::create_aux_memory_mapper" },
-	{ JAVA_GC, .function = "G1CMMarkStack::*" },
-	{ JAVA_GC, .function = "G1ConcurrentMark::G1ConcurrentMark" },
-	{ JAVA_GC, .function = "*CardTable*::initialize" },
-	{ JAVA_GC, .function = "*Heap::initialize" },
-	{ JAVA_GC, .function = "ZHeap::ZHeap" },
-	{ JAVA_GC, .function = "ZMarkStack*" },
-	{ JAVA_GC, .function = "ZForwarding*" },
+	{ CATEGORY_JAVA_CODE, .function = "CodeCache::*" },
+	{ CATEGORY_JAVA_CODE, .function = "CodeHeap::*" },
+	{ CATEGORY_JAVA_CODE, .function = "codeCache_init" },
+	{ CATEGORY_JAVA_GC, .function = "G1CollectedHeap::create_aux_memory_mapper" },
+	{ CATEGORY_JAVA_GC, .function = "G1CMMarkStack::*" },
+	{ CATEGORY_JAVA_GC, .function = "G1ConcurrentMark::G1ConcurrentMark" },
+	{ CATEGORY_JAVA_GC, .function = "*CardTable*::initialize" },
+	{ CATEGORY_JAVA_GC, .function = "*Heap::initialize" },
+	{ CATEGORY_JAVA_GC, .function = "ZHeap::ZHeap" },
+	{ CATEGORY_JAVA_GC, .function = "ZMarkStack*" },
+	{ CATEGORY_JAVA_GC, .function = "ZForwarding*" },
 
 	/* Go. Growing its heap also takes memory for the runtime's own records. */
 	{ CATEGORY_GO_RUNTIME, .function = "runtime.sysAlloc*" },
@@ -173,7 +170,8 @@ static struct rule_match match_site(struct matcher *matcher, const struct site *
 			break;
 		found = match_frame(matcher, &site->frames[i]);
 		match.tag = match.tag ?: found.tag;
-		if (!match.category)
+		/* The built-in rules are about native code, and a Python function may have any name. */
+		if (!match.category && !frame_is_line(&site->frames[i]))
 			match = (struct rule_match){ match.tag, found.category, found.files };
 	}
 	return match;

@@ -7,8 +7,6 @@
 
 #define CATEGORY_GO_HEAP "Go Heap"
 #define CATEGORY_GO_RUNTIME "Go Runtime"
-#define CATEGORY_JAVA_HEAP "Java Heap"
-#define CATEGORY_JAVA_METASPACE "Java Metaspace"
 #define CATEGORY_V8_HEAP "JavaScript Heap"
 
 struct rule_match {

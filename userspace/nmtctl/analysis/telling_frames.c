@@ -2,12 +2,13 @@
 /*
  * Choosing the frames that tell a reader who is responsible. The others are plumbing: the way in
  * which the allocator or the C library gets memory, the containers of the language's standard
- * library, and the way in which a thread starts.
+ * library, the way in which a thread starts, and the native code that runs Python or Java frames.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/derive.h"
+#include "analysis/line_origins.h"
 #include "profile/frame.h"
 #include "util/alloc.h"
 #include "util/allocator_names.h"
@@ -129,9 +130,9 @@ static enum frame_origin origin_of(const struct marker *m, const struct frame *f
 }
 
 /* Other frames have a file only in some reports, and must read the same in all. */
-static const char *inlined_file(const struct frame *frame)
+static const char *constant_file(const struct frame *frame)
 {
-	return frame->kind == FRAME_INLINED ? frame->file : NULL;
+	return frame->kind == FRAME_INLINED || frame_is_line(frame) ? frame->file : NULL;
 }
 
 static struct frame_traits work_out_traits(const struct marker *m, const struct frame *frame)
@@ -143,7 +144,7 @@ static struct frame_traits work_out_traits(const struct marker *m, const struct 
 		.is_entry_point = function && function->role != ROLE_RELEASES,
 		.is_standard = MATCHES(object, standard_objects) ||
 			       MATCHES(name, standard_functions) ||
-			       MATCHES(inlined_file(frame) ?: "", standard_files),
+			       MATCHES(constant_file(frame) ?: "", standard_files),
 		.in_libc = MATCHES(object, libc_objects),
 		.origin = origin_of(m, frame, name),
 	};
@@ -162,9 +163,12 @@ static struct frame_traits *traits_of(struct marker *m, const struct frame *fram
 {
 	size_t index =
 		idmap_index(&m->seen, ID_KEY((uintptr_t)frame->function, (uintptr_t)frame->object,
-					     (uintptr_t)inlined_file(frame)));
+					     (uintptr_t)constant_file(frame)));
 
-	if (index == m->nr_known)
+	if (index == m->nr_known && frame_is_line(frame))
+		*APPEND(m->known, m->nr_known) =
+			(struct frame_traits){ .origin = line_origin(frame) };
+	else if (index == m->nr_known)
 		*APPEND(m->known, m->nr_known) = work_out_traits(m, frame);
 	return &m->known[index];
 }
@@ -220,24 +224,78 @@ static size_t find_next_telling(const struct site *site, size_t at, size_t end, 
 	return at;
 }
 
+/* The native frames that only run a stack's Python or Java frames, and so say nothing beside them. */
+struct machinery {
+	const char *interpreter; /* the object of Python's */
+	const struct frame *first_java;
+};
+
+static struct machinery find_machinery(const struct site *site)
+{
+	struct machinery machinery = {};
+	bool has_python = false;
+
+	for (size_t i = site->nr_frames; i--;) {
+		const struct frame *frame = &site->frames[i];
+
+		if (frame->kind == FRAME_JAVA)
+			machinery.first_java = frame;
+		else if (frame->kind == FRAME_PYTHON)
+			has_python = true;
+		else if (has_python && !machinery.interpreter && frame_runs_python(frame))
+			machinery.interpreter = frame->object;
+	}
+	return machinery;
+}
+
+static bool is_machinery(const struct machinery *machinery, const struct frame *frame)
+{
+	if (machinery->interpreter && frame->object == machinery->interpreter)
+		return true;
+	return machinery->first_java && frame > machinery->first_java &&
+	       (frame_is_in(frame, "libjvm.so") || frame_is_in(frame, "libjli.so"));
+}
+
+/* A Python function is often long and its name short, so the one nearest the program gets its line. */
+static void choose_shown_line(struct site *site)
+{
+	struct frame *best = NULL;
+
+	for (struct frame *frame = site->frames; frame < site->frames + site->nr_frames; frame++) {
+		frame->shows_line = false;
+		if (frame->kind == FRAME_PYTHON && frame->telling &&
+		    (!best || frame->origin > best->origin))
+			best = frame;
+	}
+	if (best)
+		best->shows_line = true;
+}
+
 static void mark_site(struct marker *m, struct site *site)
 {
+	const struct machinery machinery = find_machinery(site);
 	size_t at = find_first_telling(m, site), end = site->nr_frames;
 	bool is_first = true;
 
+	while (at + 1 < end && is_machinery(&machinery, &site->frames[at]))
+		at++;
 	site->first_telling = at;
-	while (site->complete && end > at + 1 && traits_of(m, &site->frames[end - 1])->is_plumbing)
+	while (site->complete && end > at + 1 &&
+	       (traits_of(m, &site->frames[end - 1])->is_plumbing ||
+		is_machinery(&machinery, &site->frames[end - 1])))
 		end--;
 	for (; at < end; is_first = false) {
 		struct frame *frame = &site->frames[find_next_telling(site, at, end, &at)];
 		struct frame_traits *traits = traits_of(m, frame);
 
 		/* A function that calls itself, also by way of others, is shown once. */
-		frame->telling = is_first || (!traits->is_standard && traits->shown_in != site);
+		frame->telling = is_first || (!traits->is_standard && traits->shown_in != site &&
+					      !is_machinery(&machinery, frame));
 		frame->origin = traits->origin;
 		if (frame->function)
 			traits->shown_in = site;
 	}
+	choose_shown_line(site);
 }
 
 void mark_telling_frames(struct profile *p)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
 #include <string.h>
 
 #include "binary/elf.h"
@@ -58,6 +59,33 @@ const uint8_t *elf_file_bytes(Elf *elf, uint64_t offset, uint64_t size)
 	const Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)offset, size, ELF_T_BYTE);
 
 	return data ? data->d_buf : NULL;
+}
+
+static bool table_find_symbol(Elf *elf, GElf_Word type, const char *name, GElf_Sym *symbol)
+{
+	Elf_Scn *section = elf_section_typed(elf, type);
+	const size_t size = strlen(name) + 1;
+	Elf_Data *names, *symbols;
+	GElf_Shdr header;
+
+	if (!section || !gelf_getshdr(section, &header))
+		return false;
+	/* Most files lack the name, and a search of their strings is the quick way to tell. */
+	names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+	if (!names || !names->d_buf || !memmem(names->d_buf, names->d_size, name, size))
+		return false;
+	symbols = elf_getdata(section, NULL);
+	for (int i = 0; i < INT_MAX && gelf_getsym(symbols, i, symbol); i++)
+		if (symbol->st_shndx != SHN_UNDEF && symbol->st_name <= names->d_size - size &&
+		    !memcmp((const char *)names->d_buf + symbol->st_name, name, size))
+			return true;
+	return false;
+}
+
+bool elf_symbol_named(Elf *elf, const char *name, GElf_Sym *symbol)
+{
+	return table_find_symbol(elf, SHT_DYNSYM, name, symbol) ||
+	       table_find_symbol(elf, SHT_SYMTAB, name, symbol);
 }
 
 static bool elf_translate(Elf *elf, bool to_offset, uint64_t value, uint64_t *result)

@@ -27,6 +27,9 @@ int elf_word(Elf *elf);
 /* Bytes of the file, which last as long as @elf does. NULL unless it has them all. */
 const uint8_t *elf_file_bytes(Elf *elf, uint64_t offset, uint64_t size);
 
+/* The symbol that this file defines with that name, in .dynsym or else in .symtab. */
+bool elf_symbol_named(Elf *elf, const char *name, GElf_Sym *symbol);
+
 /* Between an ELF address, such as a symbol's value, and its place in the file. */
 bool elf_file_offset(Elf *elf, uint64_t address, uint64_t *offset);
 bool elf_address(Elf *elf, uint64_t offset, uint64_t *address);

@@ -23,6 +23,7 @@ struct copier {
 	const struct source *source;
 	uint64_t size, budget;
 	bool failed, has_units;
+	struct runtime_id runtime;
 };
 
 /* Copy a range, unless it lies outside the file or exceeds the budget. */
@@ -141,6 +142,17 @@ static void take_bare_code(struct copier *c, Elf *elf)
 	free(spans);
 }
 
+/* The names in HotSpot's tables are among its constants. */
+static void take_runtime(struct copier *c, Elf *elf)
+{
+	GElf_Shdr header;
+
+	c->runtime = runtime_identify(elf, c->source);
+	if (c->runtime.kind == NMT_RUNTIME_HOTSPOT &&
+	    gelf_getshdr(elf_section_named(elf, ".rodata"), &header))
+		take_range(c, header.sh_offset, header.sh_size);
+}
+
 static bool section_is_for_units(Elf *elf, const GElf_Shdr *header)
 {
 	static const char *const names[] = {
@@ -224,7 +236,7 @@ static void summarize_links(struct elf_summary *summary, Elf *elf, const struct 
 
 static void write_summary(struct copier *c, Elf *elf)
 {
-	struct elf_summary summary = {};
+	struct elf_summary summary = { .runtime = c->runtime };
 
 	if (elf_kind(elf) == ELF_K_ELF) {
 		const void *id = NULL;
@@ -245,7 +257,7 @@ bool extract_write(int out, const struct source *source, uint64_t size)
 {
 	/* Each step parses what the ones before it have copied. */
 	static void (*const steps[])(struct copier *, Elf *) = {
-		take_first_bytes, take_headers,	  take_section_names, take_contents,
+		take_first_bytes, take_headers,	  take_section_names, take_contents, take_runtime,
 		take_go_table,	  take_bare_code, take_units,	      write_summary,
 	};
 	struct copier c = { .out = out, .source = source, .size = size, .budget = MAX_EXTRACT };
@@ -265,6 +277,7 @@ bool extract_write(int out, const struct source *source, uint64_t size)
 static bool summary_is_valid(const struct elf_summary *summary)
 {
 	return summary->build_id.size <= NMT_BUILD_ID_SIZE &&
+	       summary->runtime.kind <= NMT_RUNTIME_HOTSPOT &&
 	       summary->shared_id.size <= NMT_BUILD_ID_SIZE &&
 	       !summary->shared_link[sizeof(summary->shared_link) - 1] &&
 	       !summary->debug_link[sizeof(summary->debug_link) - 1] &&

@@ -17,9 +17,10 @@
 #include <linux/nmt.h>
 
 #include "binary/copy.h"
+#include "binary/runtime.h"
 
 /* Rises whenever the same file would get a different extract. The cache's keys include it. */
-#define EXTRACT_VERSION 4
+#define EXTRACT_VERSION 5
 
 #define SUMMARY_ELF (1U << 0)
 #define SUMMARY_SYMTAB (1U << 1)
@@ -40,6 +41,7 @@ struct elf_summary {
 	/* dwz moves the DWARF that several files have in common to a shared file. */
 	struct build_id shared_id;
 	char shared_link[NAME_MAX + 1]; /* its path, or "" */
+	struct runtime_id runtime;
 };
 
 struct extract {

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "capture/capture.h"
+#include "capture/runtimes.h"
 #include "capture/supply.h"
 #include "util/alloc.h"
 #include "util/boot.h"
@@ -304,6 +305,7 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 	add_malloc(p, snapshot);
 	add_threads(p, snapshot);
 	add_regions(p, snapshot);
+	add_jvm_areas(capture, p);
 	claim_own_pages(p);
 	nmt_free_image(snapshot);
 	*profile = p;

@@ -8,14 +8,19 @@
 #include "binary/perfmap.h"
 #include "capture/binaries.h"
 #include "capture/capture.h"
+#include "capture/lines.h"
+#include "capture/runtimes.h"
 #include "util/alloc.h"
 
 /* A report lists this many binaries whose parser failed, and then says that there are more. */
 #define MAX_FAILURES_LISTED 8
 
+/* In place of the binary of a Python or Java frame, which comes with its names. */
+#define NAMED_BY_MODULE UINT64_MAX
+
 /* One frame of one site. The uses of a place are adjacent once they are sorted. */
 struct use {
-	uint32_t binary; /* 0 for generated code */
+	uint64_t binary; /* 0 for generated code */
 	uint64_t offset; /* of a byte of the call itself */
 	size_t order; /* by site, and then by depth */
 	struct frame *frame; /* until the inlined frames are added */
@@ -46,7 +51,8 @@ static struct use *list_uses(struct profile *p, const struct nmt_image *image, s
 
 		for (size_t j = 0; j < p->sites[i].nr_frames; j++, order++)
 			*APPEND(uses, *count) = (struct use){
-				.binary = raw[j].object,
+				.binary = raw_frame_is_line(&raw[j]) ? NAMED_BY_MODULE :
+								       raw[j].object,
 				.offset = raw[j].offset - !(raw[j].flags & NMT_FRAME_EXACT),
 				.order = order,
 				.frame = &p->sites[i].frames[j],
@@ -122,6 +128,7 @@ static void name_binary_frames(struct namer *n, struct use *uses, size_t count)
 			set_source(n->p, uses[i].frame, &place->frames[place->nr_frames - 1]);
 	}
 	report_loss(n, &tracked->binary);
+	runtime_report_unknown(n->p, &tracked->binary);
 }
 
 static void name_jit_frames(const struct namer *n, const struct use *uses, size_t count)
@@ -218,6 +225,8 @@ void name_frames(struct capture *capture, struct profile *p, const struct nmt_im
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && uses[end].binary == uses[first].binary)
 			end++;
+		if (uses[first].binary == NAMED_BY_MODULE)
+			break;
 		if (uses[first].binary)
 			name_binary_frames(&namer, &uses[first], end - first);
 		else

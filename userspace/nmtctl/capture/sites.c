@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The module's sites as a profile's. */
 #include "capture/capture.h"
+#include "capture/lines.h"
 #include "profile/frame.h"
 
 const char *tag_name(struct profile *p, const struct nmt_image *snapshot, unsigned int tag)
@@ -116,7 +117,10 @@ void add_sites(struct capture *capture, struct profile *p, const struct nmt_imag
 {
 	for (size_t i = 0; i < snapshot->head->counts[NMT_SECTION_SITES]; i++)
 		add_site(p, snapshot, &snapshot->sites[i]);
+	name_lines(p, snapshot);
 	name_frames(capture, p, snapshot);
+	for (size_t i = 0; i < p->nr_sites; i++)
+		place_lines(&p->sites[i]);
 	if (snapshot->process->malloc_source == NMT_MALLOC_OFF)
 		return;
 	for (size_t i = 0; i < p->nr_sites; i++)

@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@
 #include "binary/cache.h"
 #include "binary/table.h"
 #include "capture/binaries.h"
+#include "capture/runtimes.h"
 #include "capture/supply.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -23,6 +25,7 @@ static int load_table(struct nmt *nmt, struct binary *binary)
 {
 	struct nmt_table_load load = { .size = sizeof(load), .object = binary->info.object };
 	const struct extract *extract;
+	struct nmt_runtime layout;
 	struct table table;
 	int err;
 
@@ -33,8 +36,15 @@ static int load_table(struct nmt *nmt, struct binary *binary)
 		load.build_id_size = extract->summary.build_id.size;
 		memcpy(load.build_id, extract->summary.build_id.bytes, load.build_id_size);
 	}
+	runtime_describe(nmt, binary, &load, &layout);
 	load.rows = (struct nmt_array){ (uintptr_t)table.rows, table.count, sizeof(*table.rows) };
 	err = nmt_load_table(nmt, &load);
+	/* An older module knows no runtimes, and a layout from a JVM's own tables may be refused. */
+	if (load.runtime_kind && (err == -E2BIG || err == -EINVAL || err == -EOPNOTSUPP)) {
+		load.flags &= ~NMT_TABLE_FOR_USER;
+		load.size = offsetof(struct nmt_table_load, runtime_kind);
+		err = nmt_load_table(nmt, &load);
+	}
 	/* The compiler makes no rows that the module refuses, unless its child has gone wrong. */
 	if (table.count && (err == -EINVAL || err == -EOPNOTSUPP)) {
 		binary_lose(binary, BINARY_TABLE, CHILD_CRASHED);

@@ -14,6 +14,8 @@ char *frame_name(const struct frame *frame)
 {
 	if (frame->function && *frame->function)
 		return must(strdup(frame->function));
+	if (frame_is_line(frame))
+		return must(strdup(frame->kind == FRAME_PYTHON ? "(Python code)" : "(Java code)"));
 	if (frame->offset == UNKNOWN)
 		return must(strdup(frame->object ? basename(frame->object) : "?"));
 	if (frame->object)
@@ -62,7 +64,7 @@ char *frame_brief(const struct frame *frame)
 {
 	char *name = frame_name(frame), *end;
 
-	if (!frame->function)
+	if (!frame->function || frame_is_line(frame))
 		return name;
 	if (frame->object)
 		symbol_strip_suffixes(name);
@@ -78,7 +80,16 @@ char *frame_short_name(const struct frame *frame)
 {
 	if (frame->kind == FRAME_JIT && !frame->function)
 		return must(strdup("(JIT code)"));
+	if (frame->shows_line && frame->function && frame->file && frame->line != UNKNOWN)
+		return new_string("%s (%s:%" PRIu64 ")", frame->function, basename(frame->file),
+				  frame->line);
 	return frame_brief(frame);
+}
+
+bool frame_runs_python(const struct frame *frame)
+{
+	return frame->kind == FRAME_NATIVE &&
+	       same_name(frame->function, "_PyEval_EvalFrameDefault");
 }
 
 bool frame_is_in(const struct frame *frame, const char *prefix)

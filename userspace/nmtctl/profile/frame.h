@@ -12,6 +12,14 @@ char *frame_brief(const struct frame *frame);
 /* The same for a short stack, in which all generated code that has no name reads alike. */
 char *frame_short_name(const struct frame *frame);
 
+static inline bool frame_is_line(const struct frame *frame)
+{
+	return frame->kind == FRAME_PYTHON || frame->kind == FRAME_JAVA;
+}
+
+/* Whether it is a call of CPython's evaluation loop. */
+bool frame_runs_python(const struct frame *frame);
+
 /* Whether the name of the frame's object, without its directory, starts with @prefix. */
 bool frame_is_in(const struct frame *frame, const char *prefix);
 

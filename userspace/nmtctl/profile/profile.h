@@ -38,6 +38,11 @@
 #define CATEGORY_KERNEL "Kernel"
 #define CATEGORY_TRACKER "Tracker"
 #define CATEGORY_ANON "Anonymous"
+#define CATEGORY_JAVA_HEAP "Java Heap"
+#define CATEGORY_JAVA_METASPACE "Java Metaspace"
+#define CATEGORY_JAVA_CODE "Java Code Cache"
+#define CATEGORY_JAVA_ARCHIVE "Java Class Archive"
+#define CATEGORY_JAVA_GC "Java GC"
 
 enum process_state {
 	STATE_LIVE,
@@ -156,6 +161,7 @@ struct region {
 	uint64_t sequence; /* of the event that last changed it */
 	uint64_t age_ms; /* from that event until the snapshot */
 	const char *category; /* left NULL: the tag, or else Anonymous */
+	const char *area; /* the category that the process's runtime gives it; not saved */
 	const char *path, *tag;
 	const char *thread_name; /* of tid */
 	const char *stack_name; /* of stack_tid */
@@ -190,11 +196,13 @@ enum frame_origin {
 
 /*
  * One call in a stack. A call that the compiler inlined is a frame of its own. It comes before the
- * frame that holds its code, and has that frame's object, build id and offset.
+ * frame that holds its code, and has that frame's object, build id and offset. A Python or Java
+ * frame has none of those three.
  */
 struct frame {
 	enum frame_kind kind;
 	bool telling; /* derived: it belongs in a short stack */
+	bool shows_line; /* derived: a short stack gives its file and line too */
 	enum frame_origin origin; /* derived, for telling frames */
 	const char *function, *object, *build_id, *file;
 	uint64_t offset; /* within the object; the address itself where there is no object */

@@ -38,13 +38,15 @@ const struct reason degraded_reasons[NR_DEGRADED_CODES] = {
 		"a binary could not be parsed, so its frames have no names" },
 	[DEGRADED_FOLDED] = { "folded",
 		"this last state was too large to keep whole, so it has only its totals, categories, and largest sites and regions" RAISE "max_kept_kb" },
+	[DEGRADED_UNKNOWN_RUNTIME] = { "unknown-runtime",
+		"nmt does not know this version of Python or Java, so stacks have only native frames" },
 };
 
 const struct reason cut_reasons[NR_CUT_CODES] = {
 	[CUT_OTHER] = { "other", NEWER },
 	[CUT_SUMMARY_LEVEL] = { "summary-level", "tracked at the summary level" },
 	[CUT_NOT_RECORDED] = { "not-recorded", "past a limit, repaired, or caused by another process" },
-	[CUT_TOO_DEEP] = { "too-deep", "deeper than 128 frames" },
+	[CUT_TOO_DEEP] = { "too-deep", "deeper than 128 frames, or 500 with Python or Java" },
 	[CUT_UNREADABLE] = { "unreadable", "the rest of the stack could not be read" },
 	[CUT_NO_TABLE] = { "no-table", "no unwind table for this object" },
 	[CUT_NO_RULE] = { "no-rule", "no unwind information or frame pointer" },

@@ -10,4 +10,14 @@
 /* The bytes that hold the dynamic loader's _start and _dl_start_user, which have no FDE. */
 #define ARCH_LOADER_ENTRY_SIZE 128
 
+/*
+ * Where a runtime may keep a pointer for each thread, as the members of struct nmt_thread_slots: the
+ * first 32 keys of glibc, the keys of musl, and the thread-local variables of the first few binaries.
+ */
+#define ARCH_THREAD_SLOTS                      \
+	{ 0, 792, 16, 32 }, { 128, 0, 8, 32 }, \
+	{                                      \
+		0, -1024, 8, 128               \
+	}
+
 #endif

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Why the answer does not name a Python or Java function, where the reader would expect one. */
+#include "analysis/findings.h"
+#include "profile/frame.h"
+
+/* The language whose frames @site lacks, or NULL. */
+static const char *missing_language(const struct site *site)
+{
+	bool has_jit = false, has_jvm = false, runs_python = false;
+
+	for (size_t i = 0; i < site->nr_frames; i++) {
+		const struct frame *frame = &site->frames[i];
+
+		if (frame_is_line(frame))
+			return NULL;
+		runs_python |= frame_runs_python(frame);
+		has_jit |= frame->kind == FRAME_JIT && !frame->function;
+		has_jvm |= frame_is_in(frame, "libjvm.so");
+	}
+	if (runs_python)
+		return "Python";
+	return has_jit && has_jvm ? "Java" : NULL;
+}
+
+void find_missing_lines(const struct finder *f)
+{
+	const struct rows *answer = &f->report->answer;
+	const char *language;
+
+	if (profile_is_degraded_by(f->p, DEGRADED_UNKNOWN_RUNTIME)) {
+		finding_add(
+			f, FINDING_NATIVE_ONLY,
+			"The stacks name no Python or Java function, because nmt cannot read this runtime. It knows Python 3.8 to 3.15 and Java 11 to 25.");
+		return;
+	}
+	language = answer->count && !answer->all->heap ? missing_language(answer->all->sites[0]) :
+							 NULL;
+	if (language)
+		finding_add(
+			f, FINDING_NATIVE_ONLY,
+			"The first row names no %s function. Calls have none if they are made before nmt has read the runtime, in a program's first moments.",
+			language);
+}
