@@ -204,6 +204,7 @@ int nmt_read_section(struct nmt *nmt, enum nmt_section section, uint64_t first, 
  * @threads: its threads
  * @tags: its tags, of which the first stands for "no tag"
  * @strings: the bytes that nmt_image_string() looks in
+ * @touches: its sampled pages, sorted by address
  *
  * libnmt allocates this struct, and adds members only at its end.
  */
@@ -216,6 +217,7 @@ struct nmt_image {
 	const struct nmt_thread_info *threads;
 	const struct nmt_tag_info *tags;
 	const char *strings;
+	const struct nmt_touch_info *touches;
 };
 
 /**
@@ -252,6 +254,7 @@ static inline int nmt_read_image(struct nmt *nmt, uint64_t id, struct nmt_image 
 		sizeof(struct nmt_region_info), sizeof(struct nmt_site_info),
 		sizeof(struct nmt_frame),	sizeof(struct nmt_thread_info),
 		sizeof(struct nmt_tag_info),	sizeof(char),
+		sizeof(struct nmt_touch_info),
 	};
 
 	return nmt_read_image_sized(nmt, id, sizes, sizeof(sizes) / sizeof(sizes[0]), image);

@@ -11,6 +11,7 @@
 #include "source/arming.h"
 #include "source/origin.h"
 #include "sync/attach.h"
+#include "sync/count.h"
 #include "sync/space_work.h"
 #include "target/binaries.h"
 #include "target/exited.h"
@@ -30,6 +31,7 @@ static struct nmt_cache *const caches[] = {
 	&nmt_item_caches[NMT_ITEM_SITE],
 	&nmt_item_caches[NMT_ITEM_BLOCK],
 	&nmt_item_caches[NMT_ITEM_THREAD],
+	&nmt_item_caches[NMT_ITEM_TOUCH],
 	&nmt_fork_copy_cache,
 	&nmt_tag_cache,
 	&nmt_binary_cache,
@@ -44,9 +46,11 @@ static void tracee_housekeeping(struct nmt_tracee *tracee)
 
 	if (!space) {
 		nmt_tracee_bind(tracee);
-	} else if (nmt_space_may_finish_stacks(space)) {
+	} else {
 		nmt_ledger_lock(&space->ledger);
-		nmt_space_queue_work(space);
+		if (nmt_space_may_finish_stacks(space))
+			nmt_space_queue_work(space);
+		nmt_space_queue_count_if_needed(space);
 		nmt_ledger_unlock(&space->ledger);
 	}
 	nmt_space_put(space);
@@ -55,20 +59,29 @@ static void tracee_housekeeping(struct nmt_tracee *tracee)
 		nmt_debugfs_add(tracee->id);
 }
 
+static bool tracee_records_touches(const struct nmt_tracee *tracee)
+{
+	return READ_ONCE(tracee->state) == NMT_STATE_LIVE &&
+	       nmt_level_records_touches(READ_ONCE(tracee->level), READ_ONCE(tracee->flags));
+}
+
 /* What the module as a whole has to do from time to time. Returns true if there will be more. */
 static bool nmt_housekeeping(void)
 {
 	struct nmt_tracee_walk walk = {};
+	bool touches_wanted = false;
 
 	if (nmt_binaries_any_wanted())
 		nmt_helper_request();
 	nmt_debugfs_prune();
-	while (nmt_tracee_walk(&walk))
+	while (nmt_tracee_walk(&walk)) {
 		tracee_housekeeping(walk.tracee);
+		touches_wanted |= tracee_records_touches(walk.tracee);
+	}
 	if (!nmt_exited_trim())
 		nmt_housekeeping_request();
 	nmt_binaries_reap(false);
-	nmt_hooks_disarm_if_idle();
+	nmt_hooks_review(touches_wanted);
 	if (!nmt_hooks_armed())
 		nmt_workspaces_empty();
 	return nmt_hooks_armed() || nmt_binaries_count() || nmt_tracees_kept_count();
@@ -99,7 +112,7 @@ static int __init nmt_init(void)
 	nmt_params_init();
 	nmt_random_init();
 	nmt_lines_init();
-	nmt_spaces_init(nmt_space_work);
+	nmt_spaces_init(nmt_space_work, nmt_count_work);
 	error = nmt_work_init(nmt_housekeeping);
 	if (error)
 		return error;

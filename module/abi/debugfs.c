@@ -109,6 +109,8 @@ static int dump_release(struct inode *inode, struct file *file)
 DEFINE_DUMP(summary);
 DEFINE_DUMP(regions);
 DEFINE_DUMP(sites);
+DEFINE_DUMP(touches);
+DEFINE_DUMP(peaks);
 
 static int staging_show(struct seq_file *file, void *unused)
 {
@@ -185,6 +187,8 @@ static void directory_add(const struct nmt_tracee *tracee)
 	debugfs_create_file("summary", 0400, directory, id, &summary_fops);
 	debugfs_create_file("regions", 0400, directory, id, &regions_fops);
 	debugfs_create_file("sites", 0400, directory, id, &sites_fops);
+	debugfs_create_file("touches", 0400, directory, id, &touches_fops);
+	debugfs_create_file("peaks", 0400, directory, id, &peaks_fops);
 	debugfs_create_file("staging", 0400, directory, id, &staging_fops);
 	if (xa_insert(&directories, tracee->id, directory, GFP_KERNEL))
 		debugfs_remove(directory);

@@ -39,16 +39,24 @@ static int ioctl_stats(void *context, union nmt_argument *argument)
 static int ioctl_attach(void *context, union nmt_argument *argument)
 {
 	struct nmt_attach *request = &argument->attach;
+	const bool touches =
+		nmt_level_records_touches(request->level ?: NMT_LEVEL_DETAIL, request->flags);
 	int error;
 
-	if (request->flags & ~NMT_ATTACH_FOLLOW || request->level > NMT_LEVEL_DETAIL)
+	if (request->flags & ~(NMT_ATTACH_FOLLOW | NMT_ATTACH_TOUCH | NMT_ATTACH_NO_TOUCH) ||
+	    request->level > NMT_LEVEL_DETAIL)
 		return -EOPNOTSUPP;
 	if (request->pad)
 		return -EINVAL;
 	error = nmt_hooks_get();
 	if (error)
 		return error;
-	error = nmt_attach(request);
+	error = touches ? nmt_touch_hooks_get() : 0;
+	if (!error) {
+		error = nmt_attach(request);
+		if (touches)
+			nmt_touch_hooks_put();
+	}
 	nmt_hooks_put();
 	if (!error)
 		nmt_debugfs_add(request->id);

@@ -37,15 +37,24 @@ static void dump_range(struct seq_file *file, u64 start, u64 end, u8 prot)
 		   prot & NMT_PROT_SHARED ? 's' : 'p');
 }
 
-static u64 resident_total(const struct nmt_snapshot_data *snapshot)
+static void dump_pages(struct seq_file *file, const struct nmt_snapshot_data *snapshot)
 {
 	const struct nmt_vector *regions = &snapshot->sections[NMT_SECTION_REGIONS];
-	u64 total = 0;
+	const struct nmt_snapshot *head = &snapshot->head;
+	const bool known = head->flags & NMT_SNAPSHOT_RESIDENT;
+	u64 resident = 0, private_bytes = 0;
 	u32 i;
 
-	for (i = 0; i < regions->count; i++)
-		total += nmt_snapshot_region_at(regions, i)->info.resident;
-	return snapshot->head.flags & NMT_SNAPSHOT_RESIDENT ? total : NMT_UNKNOWN;
+	for (i = 0; i < regions->count; i++) {
+		resident += nmt_snapshot_region_at(regions, i)->info.resident;
+		private_bytes += nmt_snapshot_region_at(regions, i)->info.private_bytes;
+	}
+	dump_figure(file, "resident", known ? resident : NMT_UNKNOWN);
+	dump_figure(file, "private", known ? private_bytes : NMT_UNKNOWN);
+	DUMP_FIELD(file, head, pss);
+	dump_figure(file, "touched",
+		    head->touch_bytes ? head->touch_bytes * head->counts[NMT_SECTION_TOUCHES] :
+					NMT_UNKNOWN);
 }
 
 static void dump_summary(struct seq_file *file, const struct nmt_snapshot_data *snapshot,
@@ -62,13 +71,16 @@ static void dump_summary(struct seq_file *file, const struct nmt_snapshot_data *
 	DUMP_FIELD(file, process, sequence);
 	DUMP_FIELD(file, process, reserved);
 	DUMP_FIELD(file, process, committed);
-	dump_figure(file, "resident", resident_total(snapshot));
+	dump_pages(file, snapshot);
 	DUMP_FIELD(file, &snapshot->head, swapped);
 	DUMP_FIELD(file, &snapshot->head, hugetlb);
 	DUMP_FIELD(file, &snapshot->head, page_tables);
 	DUMP_FIELD(file, process, malloc);
 	DUMP_FIELD(file, process, peak_reserved);
 	DUMP_FIELD(file, process, peak_committed);
+	DUMP_FIELD(file, &snapshot->head, peak_committed_at);
+	DUMP_FIELD(file, &snapshot->head, counted_peak);
+	DUMP_FIELD(file, &snapshot->head, counted_peak_at);
 	DUMP_FIELD(file, process, lost_events);
 	DUMP_FIELD(file, process, repaired_bytes);
 	DUMP_FIELD(file, process, tracker_bytes);
@@ -104,7 +116,7 @@ static void dump_site(struct seq_file *file, const struct nmt_snapshot_data *sna
 		      const void *element)
 {
 	static const char *const site_kinds[] = {
-		"stack", "before-attach", "exec", "summary", "unknown",
+		"stack", "before-attach", "exec", "summary", "unknown", "khugepaged",
 	};
 	static const char *const ends[] = { "complete", "depth", "unreadable", "no-rule",
 					    "no-table" };
@@ -134,6 +146,25 @@ static void dump_site(struct seq_file *file, const struct nmt_snapshot_data *sna
 	}
 }
 
+static void dump_touch(struct seq_file *file, const struct nmt_snapshot_data *snapshot,
+		       const void *element)
+{
+	const struct nmt_touch_info *touch = element;
+
+	seq_printf(file, "%08llx %u %llu %llu %d\n", touch->address, touch->site,
+		   snapshot->head.touch_bytes, touch->huge_shift ? BIT_ULL(touch->huge_shift) : 0,
+		   !!(touch->flags & NMT_TOUCH_UNUSED));
+}
+
+static void dump_peak(struct seq_file *file, const struct nmt_snapshot_data *snapshot,
+		      const void *element)
+{
+	const struct nmt_site_info *site = element;
+
+	seq_printf(file, "%u %llu %llu %llu %llu\n", site->id, site->committed_at_peak,
+		   site->malloc_at_peak, site->resident_at_peak, site->touched_at_peak);
+}
+
 const struct nmt_dump_format nmt_dump_summary = { NMT_SECTION_PROCESS, "", dump_summary };
 
 const struct nmt_dump_format nmt_dump_regions = {
@@ -146,6 +177,18 @@ const struct nmt_dump_format nmt_dump_sites = {
 	NMT_SECTION_SITES,
 	"# id kind end peak_reserved peak_committed malloc, then frames\n",
 	dump_site,
+};
+
+const struct nmt_dump_format nmt_dump_touches = {
+	NMT_SECTION_TOUCHES,
+	"# address site bytes huge_page_size unused\n",
+	dump_touch,
+};
+
+const struct nmt_dump_format nmt_dump_peaks = {
+	NMT_SECTION_SITES,
+	"# site committed malloc resident touched, each at the process's peak\n",
+	dump_peak,
 };
 
 void nmt_dump_staging(struct seq_file *file, struct nmt_space *space)

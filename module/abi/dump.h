@@ -15,7 +15,8 @@ struct nmt_dump_format {
 		     const void *element);
 };
 
-extern const struct nmt_dump_format nmt_dump_summary, nmt_dump_regions, nmt_dump_sites;
+extern const struct nmt_dump_format nmt_dump_summary, nmt_dump_regions, nmt_dump_sites,
+	nmt_dump_touches, nmt_dump_peaks;
 
 /* Shows the first records that are staged, without promoting any. */
 void nmt_dump_staging(struct seq_file *file, struct nmt_space *space);

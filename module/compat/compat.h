@@ -69,6 +69,30 @@ static __always_inline const struct nmt_unmap *nmt_unmap_arguments(struct ftrace
 #define nmt_mm_counter(mm, member) percpu_counter_sum_positive(&(mm)->rss_stat[member])
 #endif
 
+/* How many page table entries map @page, as smaps counts them. The page may be changing. */
+static inline int nmt_page_mapcount(struct page *page)
+{
+#if NMT_BEFORE(6, 11, 0)
+	return page_mapcount(page);
+#else
+	const struct folio *folio = page_folio(page);
+
+	if (!folio_test_large(folio))
+		return atomic_read(&page->_mapcount) + 1;
+	if (IS_ENABLED(CONFIG_NO_PAGE_MAPCOUNT))
+		return DIV_ROUND_CLOSEST(folio_mapcount(folio), (int)folio_nr_pages(folio) ?: 1) +
+		       atomic_read(&folio->_entire_mapcount) + 1;
+	return atomic_read(&page->_mapcount) + 1 + atomic_read(&folio->_entire_mapcount) + 1;
+#endif
+}
+
+/* The function that every new anonymous page passes. Its first argument is the head page or folio. */
+#if NMT_BEFORE(6, 3, 0)
+#define NMT_NEW_PAGE_FUNCTION "page_add_new_anon_rmap"
+#else
+#define NMT_NEW_PAGE_FUNCTION "folio_add_new_anon_rmap"
+#endif
+
 #if NMT_BEFORE(6, 3, 0)
 #define vm_flags_mod(vma, set, clear) ((vma)->vm_flags = ((vma)->vm_flags | (set)) & ~(clear))
 #endif

@@ -21,6 +21,7 @@
 #include <linux/spinlock.h>
 #include <linux/string.h>
 #include <linux/workqueue.h>
+#include <asm/page.h>
 #else
 #include <nmt_env.h>
 #endif

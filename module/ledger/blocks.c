@@ -123,6 +123,7 @@ void nmt_block_add(struct nmt_ledger *ledger, const struct nmt_block *draft)
 	nmt_ledger_assert_locked(ledger);
 	slot = block_clear_place(ledger, draft->kind, draft->address, &parent);
 	ledger->sequence++;
+	ledger->peaks.event_time = draft->time;
 	if (unlikely(ledger->blocks.weight + draft->weight > MAX_TOTAL_WEIGHT))
 		goto refuse;
 	block = nmt_stock_take(&ledger->stock, NMT_ITEM_BLOCK);

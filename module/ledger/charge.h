@@ -15,6 +15,14 @@ static __always_inline void nmt_ledger_charge(struct nmt_ledger *ledger, struct 
 	site = nmt_site_real(site);
 	if (unlikely(ledger->reader))
 		nmt_site_save_for_reader(ledger, site);
+	if (figure < NMT_SHARED_PEAKS) {
+		const struct nmt_figure *total = &ledger->figures[figure];
+
+		nmt_peak_share_save(&site->shares.peaks[figure], &site->figures[figure],
+				    total->peak);
+		if (total->now + delta > total->peak)
+			ledger->peaks.reached_at[figure] = ledger->peaks.event_time;
+	}
 	nmt_figure_add(&site->figures[figure], delta);
 	nmt_figure_add(&ledger->figures[figure], delta);
 }

@@ -6,12 +6,15 @@
 #include "compat/env.h"
 
 enum nmt_figure_kind {
-	NMT_RESERVED,
 	NMT_COMMITTED,
 	NMT_MALLOC,
+	NMT_RESERVED,
 	NMT_BLOCK_COUNT,
 	NMT_FIGURES,
 };
+
+/* The ledger's peaks of the figures below this are split by site. */
+#define NMT_SHARED_PEAKS (NMT_MALLOC + 1)
 
 struct nmt_figure {
 	u64 now;

@@ -12,6 +12,9 @@
 /* With this many buckets, regions lose their path rather than make more. */
 #define MAX_BUCKETS_WITH_PATHS 1024
 
+/* How much more a byte in a page weighs than one that is only committed. */
+#define PAGE_WEIGHT 16
+
 /* Picks the largest of a set: count every size, then choose, then ask about every size again. */
 struct size_ranking {
 	u32 counts[65]; /* by the number of bits in the size */
@@ -46,7 +49,7 @@ static bool ranking_keeps(struct size_ranking *ranking, u64 size)
 static u64 site_weight(const struct nmt_site *site)
 {
 	return site->figures[NMT_COMMITTED].now + site->figures[NMT_MALLOC].now +
-	       site->figures[NMT_RESERVED].now / 16;
+	       site->figures[NMT_RESERVED].now / 16 + site->touches * NMT_TOUCH_BYTES * PAGE_WEIGHT;
 }
 
 static void site_count_weight(struct nmt_ledger *ledger, struct nmt_site *site,
@@ -58,7 +61,7 @@ static void site_count_weight(struct nmt_ledger *ledger, struct nmt_site *site,
 static void site_fold_if_small(struct nmt_ledger *ledger, struct nmt_site *site,
 			       struct size_ranking *ranking)
 {
-	if (!ranking_keeps(ranking, site_weight(site)))
+	if (!ranking_keeps(ranking, site_weight(site)) && !nmt_site_made_a_peak(ledger, site))
 		nmt_site_merge(ledger, site, nmt_site_builtin(&ledger->sites, NMT_SITE_UNKNOWN));
 }
 
@@ -107,9 +110,30 @@ static void region_resolve_sites(struct nmt_ledger *ledger, struct nmt_region *r
 	site_resolve(ledger, &region->protector);
 }
 
+/* Touches stay as they are, since they take a five-thousandth of the memory that they stand for. */
+static void fold_resolve_touches(struct nmt_ledger *ledger)
+{
+	struct nmt_touch *touch;
+	u64 position = 0;
+
+	do {
+		nmt_ledger_lock(ledger);
+		touch = nmt_touches_find(ledger, position);
+		if (touch) {
+			position = touch->address + 1;
+			site_resolve(ledger, &touch->site);
+		}
+		nmt_ledger_unlock(ledger);
+		cond_resched();
+	} while (touch);
+}
+
 static u64 region_weight(const struct nmt_region *region)
 {
-	return (region->end - region->start) / (nmt_region_is_committed(region) ? 1 : 16);
+	const u64 pages = (u64)region->pages.resident + region->pages.swapped;
+
+	return (region->end - region->start) / (nmt_region_is_committed(region) ? 1 : 16) +
+	       (pages << PAGE_SHIFT) * PAGE_WEIGHT;
 }
 
 static void region_count_weight(struct nmt_ledger *ledger, struct nmt_region *region,
@@ -165,6 +189,7 @@ static void bucket_add(struct nmt_ledger *ledger, struct nmt_region *region,
 	bucket = rb_entry(node, struct nmt_region, node);
 	bucket->end += region->end - region->start;
 	bucket->folded++;
+	nmt_region_add_pages(bucket, region);
 	if (bucket->tid != region->tid)
 		bucket->tid = 0;
 	nmt_region_free(ledger, region);
@@ -238,7 +263,9 @@ void nmt_ledger_fold(struct nmt_ledger *ledger, u32 keep)
 	nmt_ledger_unlock(ledger);
 	/* A site may not forward to one that forwards, so those from finished stacks go first. */
 	fold_each_region(ledger, &fold, region_resolve_sites);
+	fold_resolve_touches(ledger);
 	fold_sites(ledger, keep);
+	fold_resolve_touches(ledger);
 	fold_each_region(ledger, &fold, region_count_weight);
 	ranking_choose(&fold.ranking, keep);
 	fold_each_region(ledger, &fold, region_fold_if_small);

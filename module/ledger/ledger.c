@@ -125,8 +125,8 @@ static bool ledger_free_content(struct nmt_ledger *ledger)
 		nmt_region_erase(ledger, region);
 		return true;
 	}
-	return nmt_blocks_forget_one(ledger) || nmt_threads_drop_one(ledger) ||
-	       nmt_sites_drop_one(ledger);
+	return nmt_blocks_forget_one(ledger) || nmt_touches_drop_one(ledger) ||
+	       nmt_threads_drop_one(ledger) || nmt_sites_drop_one(ledger);
 }
 
 void nmt_ledger_destroy(struct nmt_ledger *ledger)

@@ -6,7 +6,8 @@
  * records, strictly in order, to the *regions*: disjoint ranges that each have one reservation, one
  * protection, one tag, and the *sites* (call stacks) that reserved and committed them. *Blocks*
  * (malloc) take sequence numbers too but are applied at once, so they never queue. Regions and
- * blocks are charged to the *figures* of their sites and of the whole ledger.
+ * blocks are charged to the *figures* of their sites and of the whole ledger. *Touches* (sampled
+ * pages) have no numbers, and are applied at once.
  *
  * Any operation on any range is valid. When memory runs out the ledger forgets ranges rather than
  * invent them, and loses its *trust* until a check against the kernel's map has mended it.
@@ -25,6 +26,7 @@
 #include "stock.h"
 #include "tags.h"
 #include "threads.h"
+#include "touches.h"
 #include "trust.h"
 
 /* Steps of promotion, or objects freed or copied, in one hold of the lock. */
@@ -41,6 +43,7 @@ struct nmt_ledger {
 	struct nmt_trust trust;
 	u64 sequence; /* the last number taken */
 	struct nmt_figure figures[NMT_FIGURES];
+	struct nmt_peaks peaks;
 	struct nmt_event_ring *ring; /* where transitions go, if anyone reads them */
 	struct nmt_reader *reader; /* the snapshot that is being copied */
 	u32 reader_number; /* rises with each reader */
@@ -50,6 +53,7 @@ struct nmt_ledger {
 	struct nmt_account *account;
 	struct nmt_sites sites;
 	struct nmt_blocks blocks;
+	struct nmt_touches touches;
 	struct nmt_threads threads;
 	struct nmt_tags tags;
 };

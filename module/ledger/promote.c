@@ -86,7 +86,9 @@ static void promote_reserve(struct nmt_ledger *ledger, struct nmt_record *record
 	region->prot = record->prot;
 	region->kind = record->kind;
 	region->tag = record->tag;
+	region->pages = (struct nmt_region_pages){};
 	region->reserver = nmt_site_get(record->site);
+	record->site->last_kind = record->kind;
 	region->protector = nmt_region_is_committed(region) ? nmt_site_get(record->site) : NULL;
 	region_stamp(region, record);
 	nmt_region_insert(ledger, region, next);
@@ -276,6 +278,7 @@ enum nmt_progress nmt_promote(struct nmt_ledger *ledger, unsigned int *steps, bo
 		if (unlikely(promote_lacks_stock(ledger, record)) && !starved)
 			return NMT_OUT_OF_STOCK;
 		--*steps;
+		ledger->peaks.event_time = record->time;
 		if (!promote_step(ledger, record))
 			return NMT_BLOCKED;
 		if (record->start < record->end) {

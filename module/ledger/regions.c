@@ -180,6 +180,23 @@ void nmt_region_erase(struct nmt_ledger *ledger, struct nmt_region *region)
 	region_free(ledger, region);
 }
 
+struct nmt_region_pages nmt_region_counted_pages(const struct nmt_region *region)
+{
+	const u64 room = (region->end - region->start) >> PAGE_SHIFT;
+	const u32 resident = min_t(u64, region->pages.resident, room);
+
+	return (struct nmt_region_pages){ resident,
+					  min_t(u64, region->pages.swapped, room - resident) };
+}
+
+/* Until the next count, the pages are taken to lie as low as they can. */
+static void region_split_pages(struct nmt_region *lower, struct nmt_region *upper)
+{
+	lower->pages = nmt_region_counted_pages(lower);
+	upper->pages.resident -= lower->pages.resident;
+	upper->pages.swapped -= lower->pages.swapped;
+}
+
 /* Returns the upper part, or NULL if out of stock. */
 static struct nmt_region *region_split(struct nmt_ledger *ledger, struct nmt_region *region,
 				       u64 address)
@@ -192,6 +209,8 @@ static struct nmt_region *region_split(struct nmt_ledger *ledger, struct nmt_reg
 	*upper = *region;
 	upper->start = address;
 	region->end = address;
+	if (region->pages.resident | region->pages.swapped)
+		region_split_pages(region, upper);
 	nmt_site_get(upper->reserver);
 	nmt_site_get(upper->protector);
 	nmt_name_get(upper->path);
@@ -269,6 +288,7 @@ static void region_absorb(struct nmt_ledger *ledger, struct nmt_region *lower,
 	nmt_region_will_change(ledger, lower);
 	nmt_region_will_change(ledger, upper);
 	lower->end = upper->end;
+	nmt_region_add_pages(lower, upper);
 	lower->reservation = min(lower->reservation, upper->reservation);
 	/* Two holes make one, which is charged to the last site that split a mapping for it. */
 	if (upper->protector && (!lower->protector || upper->sequence > lower->sequence))
@@ -311,11 +331,15 @@ void nmt_region_free(struct nmt_ledger *ledger, struct nmt_region *region)
 
 void nmt_reader_open(struct nmt_ledger *ledger, struct nmt_reader *reader)
 {
+	unsigned int figure;
+
 	nmt_ledger_assert_locked(ledger);
 	WARN_ON_ONCE(ledger->reader);
 	reader->position = 0;
 	ledger->reader = reader;
 	ledger->reader_number++;
+	for (figure = 0; figure < NMT_SHARED_PEAKS; figure++)
+		ledger->peaks.for_reader[figure] = ledger->figures[figure].peak;
 }
 
 bool nmt_reader_advance(struct nmt_ledger *ledger, unsigned int count)

@@ -9,6 +9,11 @@ struct nmt_ledger;
 struct nmt_site;
 struct nmt_stack;
 
+/* What the last count found in a region, in pages. It may be more than a region that has shrunk has. */
+struct nmt_region_pages {
+	u32 resident, swapped;
+};
+
 /*
  * A *run* is a longest stretch of touching regions with one protection. The kernel reports whole
  * VMAs, which may span any number of regions. The tree marks where runs begin, so that finding what
@@ -38,6 +43,7 @@ struct nmt_region {
 			struct nmt_stack *protector_stack;
 		};
 	};
+	struct nmt_region_pages pages;
 	s32 tid;
 	u32 given_to; /* the number of the last reader that has it, or that it is too new for */
 	u8 prot, kind, tag;
@@ -65,6 +71,15 @@ static inline bool nmt_region_is_committed(const struct nmt_region *region)
 {
 	return region->prot & NMT_PROT_ACCESS;
 }
+
+static inline void nmt_region_add_pages(struct nmt_region *region, const struct nmt_region *other)
+{
+	region->pages.resident += other->pages.resident;
+	region->pages.swapped += other->pages.swapped;
+}
+
+/* Its pages, as far as they fit into it. */
+struct nmt_region_pages nmt_region_counted_pages(const struct nmt_region *region);
 
 static inline struct nmt_region *nmt_region_next(const struct nmt_regions *regions,
 						 struct nmt_region *region)

@@ -13,6 +13,7 @@ static struct nmt_stack before_attach_stack = { .head.kind = NMT_SITE_BEFORE_ATT
 static struct nmt_stack exec_stack = { .head.kind = NMT_SITE_EXEC };
 static struct nmt_stack summary_stack = { .head.kind = NMT_SITE_SUMMARY };
 static struct nmt_stack unknown_stack = { .head.kind = NMT_SITE_UNKNOWN };
+static struct nmt_stack khugepaged_stack = { .head.kind = NMT_SITE_KHUGEPAGED };
 
 static struct nmt_stack *const builtin_stacks[NMT_SITE_UNKNOWN] = {
 	&before_attach_stack,
@@ -169,13 +170,20 @@ static bool sites_have_room(const struct nmt_sites *sites)
 
 bool nmt_sites_make_room(struct nmt_ledger *ledger)
 {
+	struct nmt_sites *sites = &ledger->sites;
 	struct nmt_site *victim;
 	unsigned int i;
 
 	nmt_ledger_assert_locked(ledger);
-	for (i = 0; i < EVICTIONS_PER_SITE && (victim = sites_choose_victim(ledger)); i++)
+	for (i = 0; i < EVICTIONS_PER_SITE && (victim = sites_choose_victim(ledger)); i++) {
+		if (nmt_site_made_a_peak(ledger, victim)) {
+			list_move_tail(&victim->idle, &site_idle_list(sites, victim)->list);
+			continue;
+		}
+		nmt_site_bequeath_shares(ledger, victim, &sites->builtin[NMT_SITE_UNKNOWN - 1]);
 		site_free(ledger, victim);
-	return sites_have_room(&ledger->sites);
+	}
+	return sites_have_room(sites);
 }
 
 struct nmt_site *nmt_site_refused(struct nmt_ledger *ledger)
@@ -207,11 +215,19 @@ struct nmt_site *nmt_site_add(struct nmt_ledger *ledger, struct nmt_stack *stack
 	return site;
 }
 
+struct nmt_site *nmt_site_khugepaged(struct nmt_ledger *ledger)
+{
+	return nmt_site_add(ledger, &khugepaged_stack);
+}
+
 void nmt_site_merge(struct nmt_ledger *ledger, struct nmt_site *site, struct nmt_site *into)
 {
 	unsigned int figure;
 
 	WARN_ON_ONCE(ledger->reader);
+	nmt_site_bequeath_shares(ledger, site, into);
+	into->touches += site->touches;
+	into->last_kind = into->last_kind ?: site->last_kind;
 	for (figure = 0; figure < NMT_FIGURES; figure++) {
 		const struct nmt_figure moved = site->figures[figure];
 		struct nmt_figure *to = &into->figures[figure];
@@ -248,6 +264,9 @@ void nmt_site_save_for_reader(struct nmt_ledger *ledger, struct nmt_site *site)
 	site->saved_for = ledger->reader_number;
 	for (figure = 0; figure < NMT_FIGURES; figure++)
 		site->saved[figure] = site->figures[figure].now;
+	for (figure = 0; figure < NMT_SHARED_PEAKS; figure++)
+		site->saved_shares[figure] =
+			nmt_site_peak_share(site, figure, ledger->peaks.for_reader[figure]);
 }
 
 u64 nmt_site_figure_for_reader(const struct nmt_ledger *ledger, const struct nmt_site *site,
@@ -257,6 +276,15 @@ u64 nmt_site_figure_for_reader(const struct nmt_ledger *ledger, const struct nmt
 	if (site->saved_for == ledger->reader_number)
 		return site->saved[figure];
 	return site->figures[figure].now;
+}
+
+u64 nmt_site_share_for_reader(const struct nmt_ledger *ledger, const struct nmt_site *site,
+			      enum nmt_figure_kind figure)
+{
+	nmt_ledger_assert_locked(ledger);
+	if (site->saved_for == ledger->reader_number)
+		return site->saved_shares[figure];
+	return nmt_site_peak_share(site, figure, ledger->peaks.for_reader[figure]);
 }
 
 struct nmt_site *nmt_sites_next(struct nmt_ledger *ledger, struct nmt_site_cursor *cursor)

@@ -10,7 +10,7 @@
 #define NMT_LEDGER_SITES_H
 
 #include "base/stack.h"
-#include "figures.h"
+#include "peaks.h"
 
 struct nmt_ledger;
 
@@ -21,12 +21,15 @@ struct nmt_site {
 	};
 	u64 key;
 	struct nmt_stack *stack;
-	u32 users; /* records, regions, blocks, calls in progress, and sites that forward to it */
+	u32 users; /* records, regions, blocks, touches, calls in progress, and sites that forward to it */
 	u32 id;
 	struct nmt_figure figures[NMT_FIGURES];
+	struct nmt_site_shares shares;
+	u32 touches; /* how many name it, whether or not their pages are still there */
+	u8 last_kind; /* of the last region that it reserved */
 	struct list_head idle; /* while it has no users */
 	u32 saved_for; /* the number of the last reader that @saved was kept for */
-	u64 saved[NMT_FIGURES];
+	u64 saved[NMT_FIGURES], saved_shares[NMT_SHARED_PEAKS];
 };
 
 struct nmt_idle_sites {
@@ -40,7 +43,7 @@ struct nmt_sites {
 	u32 waiting;
 	u32 last_id;
 	struct nmt_idle_sites idle[2]; /* the finished ones, and the waiting ones */
-	struct nmt_site builtin[NMT_SITE_UNKNOWN]; /* one for each kind but NMT_SITE_STACK */
+	struct nmt_site builtin[NMT_SITE_UNKNOWN]; /* one for each kind from 1 to that */
 };
 
 static inline struct nmt_site *nmt_site_real(struct nmt_site *site)
@@ -71,6 +74,8 @@ static inline struct nmt_site *nmt_site_builtin(struct nmt_sites *sites, enum nm
 	return nmt_site_get(&sites->builtin[kind - 1]);
 }
 
+/* Few ledgers have this site, so it is not built in. Needs NMT_NEED_SITES. */
+struct nmt_site *nmt_site_khugepaged(struct nmt_ledger *ledger);
 /* Returns NULL if the trace has no site yet. */
 struct nmt_site *nmt_site_find(struct nmt_ledger *ledger, const struct nmt_trace *trace);
 /* Evicts a few idle sites if a limit is near. Returns whether there is room for another site. */
@@ -101,6 +106,9 @@ void nmt_site_merge(struct nmt_ledger *ledger, struct nmt_site *site, struct nmt
 /* What a figure of @site was when the ledger's reader was opened. */
 u64 nmt_site_figure_for_reader(const struct nmt_ledger *ledger, const struct nmt_site *site,
 			       enum nmt_figure_kind figure);
+/* What its share of the ledger's peak was then. */
+u64 nmt_site_share_for_reader(const struct nmt_ledger *ledger, const struct nmt_site *site,
+			      enum nmt_figure_kind figure);
 
 static inline bool nmt_site_is_builtin(const struct nmt_site *site)
 {

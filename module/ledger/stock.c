@@ -8,6 +8,7 @@ struct nmt_cache nmt_item_caches[NMT_ITEMS] = {
 	[NMT_ITEM_SITE] = NMT_CACHE(nmt_site, 128),
 	[NMT_ITEM_BLOCK] = NMT_CACHE(nmt_block, 512),
 	[NMT_ITEM_THREAD] = NMT_CACHE(nmt_thread, 128),
+	[NMT_ITEM_TOUCH] = NMT_CACHE(nmt_touch, 256),
 };
 
 static const struct {
@@ -16,7 +17,7 @@ static const struct {
 } item_orders[NMT_ITEMS] = {
 	[NMT_ITEM_RECORD] = { NMT_FOR_RECORDS, 16 }, [NMT_ITEM_REGION] = { NMT_FOR_MAP, 32 },
 	[NMT_ITEM_SITE] = { NMT_FOR_MAP, 8 },	     [NMT_ITEM_BLOCK] = { NMT_FOR_BLOCKS, 32 },
-	[NMT_ITEM_THREAD] = { NMT_FOR_MAP, 4 },
+	[NMT_ITEM_THREAD] = { NMT_FOR_MAP, 4 },	     [NMT_ITEM_TOUCH] = { NMT_FOR_DETAIL, 16 },
 };
 
 void nmt_stock_fill(struct nmt_stock *stock, unsigned int needs, unsigned int how)

@@ -14,6 +14,7 @@ enum nmt_item {
 	NMT_ITEM_SITE,
 	NMT_ITEM_BLOCK,
 	NMT_ITEM_THREAD,
+	NMT_ITEM_TOUCH,
 	NMT_ITEMS,
 };
 
@@ -22,6 +23,7 @@ enum nmt_item {
 #define NMT_NEED_SITES BIT(NMT_ITEM_SITE)
 #define NMT_NEED_BLOCKS BIT(NMT_ITEM_BLOCK)
 #define NMT_NEED_THREADS BIT(NMT_ITEM_THREAD)
+#define NMT_NEED_TOUCHES BIT(NMT_ITEM_TOUCH)
 
 /* No event, and no step of promotion, takes more than this many of one type. */
 #define NMT_STOCK_LOW 2

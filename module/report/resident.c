@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Going through a snapshot's regions, and adding up the pages of each. */
-#include "page_walk.h"
 #include "resident.h"
 #include "sync/mmap_walk.h"
-
-/* The work in one hold of the mmap lock, in the units of struct nmt_page_walk. */
-#define STEP_WORK 4096
+#include "sync/page_walk.h"
 
 struct resident_count {
 	const struct nmt_vector *regions;
 	u64 position;
+	u64 pss; /* shifted by NMT_PSS_SHIFT */
 	u32 index;
 };
 
-static void region_add_pages(struct nmt_region_info *info, const struct nmt_page_walk *walk)
+static void region_add_pages(struct resident_count *count, struct nmt_region_info *info,
+			     const struct nmt_page_walk *walk)
 {
+	const u64 private_bytes = walk->resident - walk->shared;
+
+	count->pss += (private_bytes << NMT_PSS_SHIFT) + walk->shared_pss;
+	info->private_bytes += private_bytes;
 	info->resident += walk->resident;
 	info->swapped += walk->swapped;
 	info->huge += walk->huge;
@@ -32,9 +35,10 @@ static int resident_step(struct mm_struct *mm, void *context)
 	while (count->index < count->regions->count) {
 		struct nmt_region_info *info =
 			&nmt_snapshot_region_at(count->regions, count->index)->info;
-		struct nmt_page_walk walk = { .address = max(count->position, info->start) };
+		struct nmt_page_walk walk = { .address = max(count->position, info->start),
+					      .counts_sharing = true };
 
-		if (work++ >= STEP_WORK)
+		if (work++ >= NMT_STEP_WORK)
 			return NMT_STEP_MORE;
 		if (!vma || vma->vm_end <= walk.address) {
 			vma = vma_next(&iterator);
@@ -52,7 +56,7 @@ static int resident_step(struct mm_struct *mm, void *context)
 
 			if (error)
 				return error;
-			region_add_pages(info, &walk);
+			region_add_pages(count, info, &walk);
 			work += walk.work;
 		}
 		count->position = walk.address;
@@ -61,9 +65,12 @@ static int resident_step(struct mm_struct *mm, void *context)
 	return 0;
 }
 
-int nmt_count_resident(struct nmt_space *space, const struct nmt_vector *regions)
+int nmt_count_resident(struct nmt_space *space, const struct nmt_vector *regions, u64 *pss)
 {
 	struct resident_count count = { .regions = regions };
+	const int error = nmt_mmap_walk(space, resident_step, &count);
 
-	return nmt_mmap_walk(space, resident_step, &count);
+	if (!error)
+		*pss = count.pss >> NMT_PSS_SHIFT;
+	return error;
 }

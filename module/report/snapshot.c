@@ -7,9 +7,11 @@
 #include "rebuild.h"
 #include "resident.h"
 #include "snapshot.h"
+#include "snapshot_touches.h"
 #include "strings.h"
 #include "sync/attach.h"
 #include "sync/check.h"
+#include "sync/touch_check.h"
 #include "target/waiting_stacks.h"
 
 /* Execs that one snapshot will follow before it settles for the space that has just gone. */
@@ -21,6 +23,7 @@
 	}
 
 static const struct nmt_snapshot_data empty_snapshot = {
+	.head = { .pss = NMT_UNKNOWN, .last_count_age = NMT_UNKNOWN },
 	.sections = {
 		[NMT_SECTION_PROCESS] = SECTION(struct nmt_process, struct nmt_process),
 		[NMT_SECTION_REGIONS] = SECTION(struct nmt_region_info, struct nmt_snapshot_region),
@@ -29,10 +32,11 @@ static const struct nmt_snapshot_data empty_snapshot = {
 		[NMT_SECTION_THREADS] = SECTION(struct nmt_thread_info, struct nmt_thread_info),
 		[NMT_SECTION_TAGS] = SECTION(struct nmt_tag_info, struct nmt_tag_info),
 		[NMT_SECTION_STRINGS] = SECTION(char, char),
+		[NMT_SECTION_TOUCHES] = SECTION(struct nmt_touch_info, struct nmt_touch_info),
 	},
 };
 
-/* Copies the regions and the sites. With @locked it waits for the mmap lock first. */
+/* Copies the regions, sites and touches. With @locked it waits for the mmap lock first. */
 static int snapshot_copy_ledger(struct nmt_snapshot_data *snapshot, struct nmt_moment *moment,
 				bool locked)
 {
@@ -42,6 +46,10 @@ static int snapshot_copy_ledger(struct nmt_snapshot_data *snapshot, struct nmt_m
 	if (!error)
 		error = nmt_snapshot_copy_sites(moment, &snapshot->sections[NMT_SECTION_SITES],
 						&snapshot->sections[NMT_SECTION_FRAMES]);
+	/* Without the mmap lock, nobody has looked whether the pages of a live process are there. */
+	moment->has_touches &= locked || moment->has_last_count;
+	if (!error && moment->has_touches)
+		error = nmt_snapshot_copy_touches(moment, &snapshot->sections[NMT_SECTION_TOUCHES]);
 	nmt_ledger_lock(ledger);
 	nmt_reader_close(ledger);
 	nmt_ledger_unlock(ledger);
@@ -62,6 +70,8 @@ static int snapshot_read_space(struct nmt_snapshot_data *snapshot, struct nmt_mo
 	nmt_space_finish_stacks(space);
 	error = nmt_space_check(space);
 	if (!error)
+		error = nmt_space_check_touches(space);
+	if (!error)
 		error = snapshot_copy_ledger(snapshot, moment, true);
 	if (process_is_out_of_reach(error)) {
 		const int failure = snapshot_copy_ledger(snapshot, moment, false);
@@ -72,7 +82,7 @@ static int snapshot_read_space(struct nmt_snapshot_data *snapshot, struct nmt_mo
 	if (!error && moment->damaged)
 		error = nmt_snapshot_rebuild_regions(moment);
 	if (!error)
-		error = nmt_count_resident(space, moment->regions);
+		error = nmt_count_resident(space, moment->regions, &snapshot->head.pss);
 	if (!error)
 		snapshot->head.flags |= NMT_SNAPSHOT_RESIDENT;
 	if (error == -ETIMEDOUT)
@@ -192,6 +202,22 @@ static int snapshot_add_tags(struct nmt_snapshot_data *snapshot, struct nmt_ledg
 	return 0;
 }
 
+static void snapshot_describe_counts(struct nmt_snapshot *head, const struct nmt_moment *moment,
+				     u64 ended_at)
+{
+	const struct nmt_count_state *counts = &moment->counts;
+
+	head->touch_bytes = moment->has_touches ? NMT_TOUCH_BYTES : 0;
+	if (moment->has_last_count && counts->ended)
+		head->last_count_age = 0;
+	else if (moment->has_last_count)
+		head->last_count_age = max_t(s64, (ended_at ?: nmt_now()) - counts->counted_at, 1);
+	head->peak_committed_at = moment->peaks.reached_at[NMT_COMMITTED];
+	head->peak_malloc_at = moment->peaks.reached_at[NMT_MALLOC];
+	head->counted_peak = moment->peaks.resident;
+	head->counted_peak_at = moment->peaks.resident_at;
+}
+
 /* Adds the last section, and fills in the head. */
 static int snapshot_add_process(struct nmt_snapshot_data *snapshot, struct nmt_tracee *tracee,
 				const struct nmt_moment *moment)
@@ -214,6 +240,7 @@ static int snapshot_add_process(struct nmt_snapshot_data *snapshot, struct nmt_t
 	head->page_tables = moment->counters.page_tables;
 	head->mappings = moment->counters.mappings;
 	head->rlimit_as = identity.rlimit_as;
+	snapshot_describe_counts(head, moment, process->ended_at);
 	for (i = 0; i < NMT_SECTIONS; i++)
 		head->counts[i] = snapshot->sections[i].count;
 	return 0;

@@ -7,7 +7,7 @@
 #include "snapshot_sites.h"
 #include "target/tracee.h"
 
-#define NMT_SECTIONS (NMT_SECTION_STRINGS + 1)
+#define NMT_SECTIONS (NMT_SECTION_TOUCHES + 1)
 
 struct nmt_snapshot_data {
 	struct nmt_snapshot head;

@@ -49,6 +49,12 @@ static void moment_take_region(struct nmt_reader *reader, const struct nmt_regio
 	copy = nmt_snapshot_region_at(
 		regions, moment->in_turn ? regions->count++ : regions->capacity - ++moment->early);
 	region_describe(region, &copy->info);
+	if (unlikely(moment->has_last_count)) {
+		const struct nmt_region_pages pages = nmt_region_counted_pages(region);
+
+		copy->info.resident = (u64)pages.resident << PAGE_SHIFT;
+		copy->info.swapped = (u64)pages.swapped << PAGE_SHIFT;
+	}
 	copy->path = nmt_name_get(region->path);
 }
 
@@ -65,6 +71,11 @@ static int moment_open(struct nmt_moment *moment)
 	nmt_space_counters(space, &moment->counters);
 	nmt_describe_space(space, &moment->counters, &moment->process);
 	moment->last_site_id = ledger->sites.last_id;
+	moment->peaks = ledger->peaks;
+	moment->counts = space->counts;
+	moment->has_last_count = ledger->closed &&
+				 (space->counts.ended || space->counts.counted_at);
+	moment->has_touches = space->records_touches;
 	moment->damaged = nmt_trust_is_damaged(&ledger->trust);
 	return 0;
 }

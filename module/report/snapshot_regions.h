@@ -18,6 +18,10 @@ struct nmt_moment {
 	struct nmt_process process;
 	struct nmt_counters counters;
 	u32 last_site_id;
+	struct nmt_peaks peaks;
+	struct nmt_count_state counts;
+	bool has_last_count; /* the space has closed, and its regions have been counted */
+	bool has_touches;
 	bool damaged; /* the check could not restore the ledger's trust */
 
 	/* The reader's own state is guarded by the ledger's lock while it is open. */

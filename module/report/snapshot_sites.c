@@ -19,6 +19,7 @@ static void site_describe(const struct nmt_ledger *ledger, const struct nmt_site
 			  struct nmt_snapshot_site *copy)
 {
 	const union nmt_stack_head *head = &site->stack->head;
+	const struct nmt_count_share count = nmt_site_best_count(ledger, site);
 
 	copy->stack = nmt_stack_get(site->stack);
 	copy->info = (struct nmt_site_info){
@@ -33,6 +34,11 @@ static void site_describe(const struct nmt_ledger *ledger, const struct nmt_site
 		.peak_reserved = site->figures[NMT_RESERVED].peak,
 		.peak_committed = site->figures[NMT_COMMITTED].peak,
 		.peak_malloc = site->figures[NMT_MALLOC].peak,
+		.committed_at_peak = nmt_site_share_for_reader(ledger, site, NMT_COMMITTED),
+		.malloc_at_peak = nmt_site_share_for_reader(ledger, site, NMT_MALLOC),
+		.resident_at_peak = count.resident,
+		.touched_at_peak = count.touches * NMT_TOUCH_BYTES,
+		.last_kind = site->last_kind,
 	};
 }
 

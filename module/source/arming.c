@@ -8,6 +8,7 @@
 #include "hooks.h"
 #include "params.h"
 #include "target/tracee.h"
+#include "touches.h"
 
 #define IDLE_TIME (3 * HZ)
 
@@ -21,11 +22,13 @@
 static struct ftrace_ops hook_ops[OPS_COUNT];
 /* The ops that have a filter. One without would be called for every function in the kernel. */
 static unsigned long filtered_ops;
+/* Those of them that are armed apart from the rest. */
+static unsigned long touch_ops;
 
 static DEFINE_MUTEX(arming_mutex); /* guards all of this group */
 static unsigned long registered_ops;
-static unsigned int users;
-static unsigned long needed_at;
+static unsigned int users, touch_users;
+static unsigned long needed_at, touches_needed_at;
 static bool armed;
 
 static void notrace hooks_dispatch(unsigned long ip, unsigned long parent_ip,
@@ -41,39 +44,73 @@ static void notrace hooks_dispatch(unsigned long ip, unsigned long parent_ip,
 	}
 }
 
-static void hooks_disarm(void)
+static void hooks_unregister(unsigned long ops)
 {
 	unsigned int i;
 
+	ops &= registered_ops;
+	for_each_set_bit(i, &ops, OPS_COUNT)
+		unregister_ftrace_function(&hook_ops[i]);
+	registered_ops &= ~ops;
+}
+
+static int hooks_register(unsigned long ops)
+{
+	unsigned int i;
+
+	for_each_set_bit(i, &ops, OPS_COUNT) {
+		const int error = register_ftrace_function(&hook_ops[i]);
+
+		if (error)
+			return error == -ENOMEM ? error : -EBUSY;
+		__set_bit(i, &registered_ops);
+	}
+	return 0;
+}
+
+static void touch_hooks_disarm(void)
+{
+	lockdep_assert_held(&arming_mutex);
+	WRITE_ONCE(nmt_touches_hooked, false);
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		synchronize_rcu();
+	hooks_unregister(touch_ops);
+}
+
+static int touch_hooks_arm(void)
+{
+	const int error = hooks_register(touch_ops & ~registered_ops);
+
+	lockdep_assert_held(&arming_mutex);
+	WRITE_ONCE(nmt_touches_hooked, !error);
+	touches_needed_at = jiffies;
+	return error;
+}
+
+static void hooks_disarm(void)
+{
 	lockdep_assert_held(&arming_mutex);
 	/* ftrace does not wait for a hook that is blocked on a spinlock_t, so none may take one. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT)) {
 		WRITE_ONCE(nmt_unhooking, true);
 		synchronize_rcu();
 	}
-	for_each_set_bit(i, &registered_ops, OPS_COUNT)
-		unregister_ftrace_function(&hook_ops[i]);
-	registered_ops = 0;
+	hooks_unregister(registered_ops);
+	WRITE_ONCE(nmt_touches_hooked, false);
 	WRITE_ONCE(nmt_unhooking, false);
 	WRITE_ONCE(armed, false);
 }
 
 static int hooks_arm(void)
 {
-	unsigned int i;
+	const int error = hooks_register(filtered_ops & ~touch_ops);
 
 	lockdep_assert_held(&arming_mutex);
-	for_each_set_bit(i, &filtered_ops, OPS_COUNT) {
-		const int error = register_ftrace_function(&hook_ops[i]);
-
-		if (error) {
-			hooks_disarm();
-			return error == -ENOMEM ? error : -EBUSY;
-		}
-		__set_bit(i, &registered_ops);
-	}
-	WRITE_ONCE(armed, true);
-	return 0;
+	if (error)
+		hooks_disarm();
+	else
+		WRITE_ONCE(armed, true);
+	return error;
 }
 
 int nmt_hooks_get(void)
@@ -98,10 +135,34 @@ void nmt_hooks_put(void)
 	nmt_housekeeping_request();
 }
 
-void nmt_hooks_disarm_if_idle(void)
+int nmt_touch_hooks_get(void)
+{
+	int error;
+
+	if (mutex_lock_killable(&arming_mutex))
+		return -EINTR;
+	error = touch_hooks_arm();
+	touch_users += !error;
+	mutex_unlock(&arming_mutex);
+	return error;
+}
+
+void nmt_touch_hooks_put(void)
 {
 	mutex_lock(&arming_mutex);
-	if (users || nmt_tracees_live_count() || nmt_spaces_open_count())
+	touch_users--;
+	touches_needed_at = jiffies;
+	mutex_unlock(&arming_mutex);
+}
+
+void nmt_hooks_review(bool touches_wanted)
+{
+	mutex_lock(&arming_mutex);
+	if (touch_users || (touches_wanted && armed))
+		touch_hooks_arm();
+	else if (nmt_touches_hooked && time_after(jiffies, touches_needed_at + IDLE_TIME))
+		touch_hooks_disarm();
+	if (users || touch_users || nmt_tracees_live_count() || nmt_spaces_open_count())
 		needed_at = jiffies;
 	else if (armed && time_after(jiffies, needed_at + IDLE_TIME))
 		hooks_disarm();
@@ -155,6 +216,7 @@ static int hook_add_to_ops(unsigned int index)
 	/* Without this flag, kernel.ftrace_enabled=0 would silence the hook. */
 	ops->flags |= FTRACE_OPS_FL_PERMANENT;
 	__set_bit(place, &filtered_ops);
+	__assign_bit(place, &touch_ops, hook->for_touches);
 	return ftrace_set_filter_ip(ops, hook->site, false, false);
 }
 

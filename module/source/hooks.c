@@ -11,8 +11,9 @@
 #include "hook_check.h"
 #include "hooks.h"
 #include "mappings.h"
-#include "target/space.h"
+#include "target/sampling.h"
 #include "tasks.h"
+#include "touches.h"
 
 #define HOOK_ARGS \
 	unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops, struct ftrace_regs *fregs
@@ -97,6 +98,36 @@ static void hook_exit_mmap(HOOK_ARGS)
 	nmt_mm_exit(ARG(struct mm_struct *, 0));
 }
 
+/* The page table's lock, which the caller holds, stands in for rcu_read_lock(). */
+static void notrace hook_new_page(HOOK_ARGS)
+{
+	struct vm_area_struct *vma = ARG(struct vm_area_struct *, 1);
+	struct nmt_space *space = nmt_space_find(vma->vm_mm);
+	struct folio *folio = ARG(struct folio *, 0);
+	const u64 address = ARG(u64, 2);
+
+	if (space &&
+	    (unlikely(nmt_page_is_sampled(space, vma, address)) || folio_test_large(folio)))
+		nmt_touch_new_page(space, folio, vma, address);
+}
+
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+static_assert(__same_type(pmdp_collapse_flush,
+			  pmd_t(struct vm_area_struct *, unsigned long, pmd_t *)));
+
+static void hook_pmdp_collapse_flush(HOOK_ARGS)
+{
+	struct vm_area_struct *vma = ARG(struct vm_area_struct *, 0);
+	struct nmt_space *space;
+
+	rcu_read_lock();
+	space = nmt_space_find(vma->vm_mm);
+	if (space)
+		nmt_touch_collapse(space, vma, ARG(u64, 1), ARG(pmd_t *, 2));
+	rcu_read_unlock();
+}
+#endif
+
 #define HOOK(function, ...)                                             \
 	{                                                               \
 		.name = #function, .call = hook_##function, __VA_ARGS__ \
@@ -113,4 +144,8 @@ struct nmt_hook nmt_hooks[] __read_mostly = {
 	HOOK(setup_new_exec),
 	HOOK(perf_event_exit_task),
 	HOOK(exit_mmap),
+	{ .name = NMT_NEW_PAGE_FUNCTION, .call = hook_new_page, .hot = true, .for_touches = true },
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+	HOOK(pmdp_collapse_flush),
+#endif
 };

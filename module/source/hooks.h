@@ -8,12 +8,13 @@
 struct nmt_hook {
 	const char *name;
 	ftrace_func_t call;
-	bool hot; /* every mmap or munmap on the machine passes it */
+	bool hot; /* every mmap, munmap or anonymous fault on the machine passes it */
+	bool for_touches; /* it is armed only while some process records touches */
 	int (*check)(unsigned long site); /* for arguments that the compiler cannot vouch for */
 	unsigned long site; /* where ftrace hooks it; found when the module loads */
 };
 
-#define NMT_HOOKS 10
+#define NMT_HOOKS (11 + IS_ENABLED(CONFIG_TRANSPARENT_HUGEPAGE))
 
 extern struct nmt_hook nmt_hooks[NMT_HOOKS];
 

@@ -6,6 +6,7 @@
 #include "target/promotion.h"
 #include "target/space_code.h"
 #include "target/vma.h"
+#include "touches.h"
 
 /* What the current task is doing to @mm. */
 static __always_inline enum nmt_cause mapping_cause(const struct mm_struct *mm)
@@ -213,7 +214,9 @@ static noinline void mapping_record_mremap(struct nmt_space *space, struct mm_st
 	u64 start = space->hooks.move_start, end = space->hooks.move_end;
 	struct vm_area_struct *vma = end && end - start == length ? vma_lookup(mm, start) : NULL;
 
-	if (!vma) {
+	if (vma) {
+		nmt_touch_follow_move(space, start, end);
+	} else {
 		end = 0;
 		vma = vma_lookup(mm, nmt_arch_syscall_address());
 	}

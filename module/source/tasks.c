@@ -3,6 +3,7 @@
 #include <linux/oom.h>
 
 #include "fork.h"
+#include "sync/count.h"
 #include "target/exited.h"
 #include "target/probe_set.h"
 #include "target/promotion.h"
@@ -217,8 +218,10 @@ static void tracee_exit(struct nmt_tracee *tracee)
 	struct nmt_space *space = nmt_space_find(current->mm);
 
 	nmt_tracee_wind_up(tracee);
-	if (space)
+	if (space) {
+		nmt_count_at_exit(space);
 		nmt_space_count_committed(space);
+	}
 	raw_spin_lock(&nmt_tracees_lock);
 	if (tracee->state == NMT_STATE_LIVE) {
 		nmt_task_identify(current, &tracee->identity);

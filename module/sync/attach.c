@@ -170,10 +170,10 @@ static void attach_end(struct nmt_tracee *tracee, bool succeeded)
 }
 
 /* Whatever cannot be done here, because the process is stuck, the worker does when it can. */
-static void attach_read_map(struct nmt_space *space, u8 level)
+static void attach_read_map(struct nmt_space *space, const struct nmt_tracee *tracee)
 {
 	nmt_ledger_lock(&space->ledger);
-	nmt_space_set_level(space, level);
+	nmt_space_set_level(space, READ_ONCE(tracee->level), READ_ONCE(tracee->flags));
 	nmt_ledger_unlock(&space->ledger);
 	if (mutex_lock_killable(&space->mutex))
 		return;
@@ -198,7 +198,7 @@ static int attach_task(struct task_struct *task, struct nmt_attach *request)
 	if (atomic_read(&task->signal->live))
 		space = nmt_tracee_bound_space(tracee);
 	if (!IS_ERR(space)) {
-		attach_read_map(space, READ_ONCE(tracee->level));
+		attach_read_map(space, tracee);
 		nmt_space_put(space);
 	}
 	attach_end(tracee, !IS_ERR(space));

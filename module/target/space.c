@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a space, and the kernel's own figures for it. */
 #include <linux/sched/mm.h>
+#include <linux/sizes.h>
 
+#include "base/random.h"
 #include "free_log.h"
 #include "ledger/fork_copy.h"
 #include "space.h"
 
 #define MAX_COUNTED_VMAS 65536
+/* A space is counted once it has this many touches, beyond thrice those that its pages explain. */
+#define SPARE_TOUCHES 256
 
 /* Fork and exec make a space in a hook. */
 static_assert(sizeof(struct nmt_space) <= PAGE_SIZE);
@@ -16,11 +20,12 @@ struct hlist_head nmt_spaces[1 << NMT_SPACE_HASH_BITS] __read_mostly;
 
 static DEFINE_RAW_SPINLOCK(spaces_lock); /* guards changes to nmt_spaces, and open_count */
 static unsigned int open_count;
-static work_func_t space_work_fn;
+static work_func_t space_work_fn, count_work_fn;
 
-void nmt_spaces_init(work_func_t work)
+void nmt_spaces_init(work_func_t work, work_func_t count_work)
 {
 	space_work_fn = work;
+	count_work_fn = count_work;
 }
 
 struct nmt_space *nmt_space_new(struct mm_struct *mm, u8 level, struct nmt_budget *budget,
@@ -38,6 +43,10 @@ struct nmt_space *nmt_space_new(struct mm_struct *mm, u8 level, struct nmt_budge
 	mutex_init(&space->mutex);
 	refcount_set(&space->refs, 1);
 	INIT_DELAYED_WORK(&space->work, space_work_fn);
+	INIT_DELAYED_WORK(&space->count_work, count_work_fn);
+	space->touch_seed = nmt_random();
+	space->counts.resident_above = SZ_1M >> PAGE_SHIFT;
+	space->counts.not_before = jiffies;
 	space->level = level;
 	space->last.committed = NMT_UNKNOWN;
 	space->hooks.map_count = READ_ONCE(mm->map_count);
@@ -113,6 +122,7 @@ static void space_release(struct work_struct *work)
 	struct nmt_space *space = container_of(to_rcu_work(work), struct nmt_space, retirement);
 
 	/* No hook can see the space any more, so nothing but the worker itself can queue it again. */
+	cancel_delayed_work_sync(&space->count_work);
 	cancel_delayed_work_sync(&space->work);
 	nmt_space_shrink(space);
 	/* The ledger's INHERIT record goes first, so that the space's is the child's last reference. */
@@ -166,7 +176,7 @@ struct mm_struct *nmt_space_mm(struct nmt_space *space)
 	return mm;
 }
 
-void nmt_space_set_level(struct nmt_space *space, u8 level)
+void nmt_space_set_level(struct nmt_space *space, u8 level, u32 flags)
 {
 	nmt_ledger_assert_locked(&space->ledger);
 	/* At the summary level nothing has kept the code map up to date. */
@@ -175,6 +185,32 @@ void nmt_space_set_level(struct nmt_space *space, u8 level)
 		nmt_space_queue_work(space);
 	}
 	WRITE_ONCE(space->level, level);
+	WRITE_ONCE(space->records_touches, nmt_level_records_touches(level, flags));
+	nmt_space_queue_count_if_needed(space);
+}
+
+bool nmt_space_needs_count(const struct nmt_space *space)
+{
+	const u64 touches = space->ledger.touches.count;
+	struct mm_struct *mm = space->mm;
+	unsigned long anonymous;
+
+	nmt_ledger_assert_locked(&space->ledger);
+	if (space->ledger.closed || space->counts.ending)
+		return false;
+	if (get_mm_rss(mm) > space->counts.resident_above || (touches && !space->records_touches))
+		return true;
+	anonymous = get_mm_counter(mm, MM_ANONPAGES) + get_mm_counter(mm, MM_SWAPENTS);
+	return touches > SPARE_TOUCHES + 3 * (anonymous >> (NMT_TOUCH_SHIFT - PAGE_SHIFT));
+}
+
+void nmt_space_queue_count_if_needed(struct nmt_space *space)
+{
+	if (space->counts.queued || !nmt_space_needs_count(space))
+		return;
+	space->counts.queued = true;
+	queue_delayed_work(nmt_workqueue, &space->count_work,
+			   max_t(long, space->counts.not_before - jiffies, 0));
 }
 
 static u64 bytes_of_pages(u64 count)

@@ -53,13 +53,25 @@ struct nmt_hook_state {
 	struct nmt_path_cache paths;
 };
 
+/* The counts of its pages that nobody has asked for: at each new peak, and at its end. */
+struct nmt_count_state {
+	u64 counted_at; /* when the last one that was finished began, or 0 */
+	unsigned long resident_above; /* with more pages than this, another is due */
+	unsigned long not_before; /* in jiffies */
+	bool queued;
+	bool ending; /* the last thread has begun the count at its end */
+	bool ended; /* and has finished it */
+};
+
 struct nmt_space {
 	struct hlist_node hash; /* spaces_lock in space.c */
 	struct mm_struct *mm; /* mmgrab()bed; cleared under the ledger's lock soon after closing */
+	u64 touch_seed; /* chooses the pages that are sampled */
 	struct nmt_ledger ledger;
 
 	/* These are guarded by the ledger's lock. */
 	u8 level; /* also read without it */
+	bool records_touches; /* also read without it */
 	bool work_queued;
 	bool shrunk; /* it is closed, and holds only what a last state needs */
 	unsigned long tick; /* the jiffy in which the clock was last read, */
@@ -69,9 +81,12 @@ struct nmt_space {
 	struct nmt_free_log *free_log; /* in a page of the process, which the space has pinned */
 	struct nmt_space *parent; /* until its regions have been copied */
 	struct nmt_counters last; /* as it was about to close */
+	struct nmt_count_state counts;
 
 	struct nmt_code_view code; /* has its own lock */
 	struct nmt_hook_state hooks; /* guarded by the mmap lock, which hooks hold to write */
+	pid_t collapser; /* the task that last began to collapse pages under that lock, */
+	u64 collapsed; /* and where; faults read both without it */
 
 	/* It lets one check, snapshot, fold or clean-up run at a time, and guards these. */
 	struct mutex mutex;
@@ -86,7 +101,7 @@ struct nmt_space {
 
 	struct nmt_fork_copy *fork_copy; /* what it inherits; set before it is opened */
 	refcount_t refs; /* being open is one */
-	struct delayed_work work;
+	struct delayed_work work, count_work;
 	struct rcu_work retirement;
 };
 
@@ -133,6 +148,12 @@ static inline u64 nmt_space_now(struct nmt_space *space)
 	return space->time;
 }
 
+static inline bool nmt_level_records_touches(u8 level, u32 flags)
+{
+	return level == NMT_LEVEL_DETAIL &&
+	       (flags & (NMT_ATTACH_TOUCH | NMT_ATTACH_NO_TOUCH)) == NMT_ATTACH_TOUCH;
+}
+
 static inline bool nmt_space_is_closed(const struct nmt_space *space)
 {
 	return READ_ONCE(space->ledger.closed);
@@ -168,9 +189,13 @@ struct nmt_space *nmt_space_current(void);
  */
 struct mm_struct *nmt_space_mm(struct nmt_space *space);
 
-/* These two need the ledger's lock. */
+/* These four need the ledger's lock. */
 void nmt_space_counters(struct nmt_space *space, struct nmt_counters *counters);
-void nmt_space_set_level(struct nmt_space *space, u8 level);
+/* @flags are its tracee's NMT_ATTACH_* flags. */
+void nmt_space_set_level(struct nmt_space *space, u8 level, u32 flags);
+/* Whether it has reached a new peak, or has many touches whose pages must have gone. */
+bool nmt_space_needs_count(const struct nmt_space *space);
+void nmt_space_queue_count_if_needed(struct nmt_space *space);
 
 /* Saves the kernel's figures for after the space has closed. */
 void nmt_space_note_counters(struct nmt_space *space);
@@ -180,7 +205,7 @@ void nmt_space_count_committed(struct nmt_space *space);
 unsigned int nmt_spaces_open_count(void);
 /* With the hooks gone, closes the spaces of the forks that were under way. */
 void nmt_spaces_close_all(void);
-/* @work is what each space's worker runs. */
-void nmt_spaces_init(work_func_t work);
+/* These are what each space's two workers run. */
+void nmt_spaces_init(work_func_t work, work_func_t count_work);
 
 #endif /* NMT_TARGET_SPACE_H */

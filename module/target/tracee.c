@@ -252,7 +252,7 @@ static void tracee_join_space(struct nmt_tracee *tracee, struct nmt_space *space
 		WRITE_ONCE(space->uid, tracee->identity.uid);
 		ledger->sequence = max(ledger->sequence, tracee->sequence);
 		/* The level may have changed during the fork or exec that made the space. */
-		nmt_space_set_level(space, tracee->level);
+		nmt_space_set_level(space, tracee->level, tracee->flags);
 	}
 	if (!ledger->ring)
 		WRITE_ONCE(ledger->ring, tracee->ring);

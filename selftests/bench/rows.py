@@ -109,11 +109,24 @@ def attached_rows(figures: Lookup) -> Iterator[Row]:
 
 def unhooked_rows(figures: Lookup) -> Iterator[Row]:
     """Code on a path adds whole instructions. A fraction comes from the timer's ticks."""
-    for case, label in (("syscalls", "other system call"), ("faults", "page fault")):
+    for case, label in (("syscalls", "other system call"), ("faults", "read fault")):
         for process in ("tracked", "untracked"):
             row = call_row(figures, f"{case}.{process}", f"{label}, {process} process", "perf")
             value = 0 if abs(row.value) < 1 else row.value
             yield replace(row, value=value, noise=0).limited(0)
+
+
+def touches_rows(figures: Lookup) -> Iterator[Row]:
+    for name, label, limit in (("writes.tracked", "tracked process", 90),
+                               ("growing.tracked", "tracked and at a new peak", 90),
+                               ("writes.untracked", "untracked process", 60)):
+        yield call_row(figures, name, f"write fault, {label}", "").limited(limit)
+    off = call_row(figures, "writes.off", "write fault, no touches recorded", "")
+    yield replace(off, value=0 if abs(off.value) < 1 else off.value, noise=0).limited(0)
+    yield Row(Table.LIMITS, "touches.memory", "touches' memory, of the resident bytes",
+              positive(figures["touches.memory"]), "%", 0.1, noise=0.002)
+    yield ratio_row("touches.locks", "locks in eight faulting threads over sampled faults",
+                    positive(figures["touches.locks"]), 1.5)
 
 
 def snapshot_rows(figures: Lookup) -> Iterator[Row]:
@@ -178,6 +191,7 @@ GROUPS = {
     "malloc": malloc_rows,
     "attached": attached_rows,
     "unhooked": unhooked_rows,
+    "touches": touches_rows,
     "redis": lambda figures: program_rows(figures, "redis"),
     "python": lambda figures: program_rows(figures, "python"),
     "java": lambda figures: program_rows(figures, "java"),

@@ -126,7 +126,7 @@ def sites_that_hold_nothing_do_not_swell_a_report():
     program("churn")
     program("keep")
     snapshot = program.snapshot()
-    same(sum(not site["reserved"] for site in snapshot["sites"] if site["frames"]), 1024)
+    same(sum(not site["reserved"] + site["touched"] for site in snapshot["sites"] if site["frames"]), 1024)
     same((charged(snapshot, "churn", "peak_committed"), charged(snapshot, "keep")), (MIB, 10 * MIB))
     same(len(through(program.snapshot("--top", "all"), "wander")), 2048)
 

@@ -86,7 +86,8 @@ def diff_shows_growth_inside_old_mappings():
     same((diff["sites"][0]["kind"], names(diff["sites"][1])[1]), ("before-attach", "leak_small"))
     grown = diff["grown_regions"][0]
     assert span(grown)[0] <= start < span(grown)[1] and grown["delta"]["resident"] == 5 * MIB, grown
-    same([finding["code"] for finding in diff["findings"]], ["grew-inside"])
+    same((diff["answer"][0]["evidence"], diff["answer"][0]["text"].split()[0]), ("touched", "touch"))
+    same(diff["findings"], [])
     assert "--malloc" not in nmtctl("diff", "--pid", program.pid)
     nmtctl("detach", "--pid", program.pid)
     program.attach()

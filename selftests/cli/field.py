@@ -105,7 +105,8 @@ def killed_at_night():
     same((snapshot["state"], snapshot["exit"]["signal"]), ("oom-killed", 9))
     same(names(snapshot["sites"][0])[1], "hog")
     assert snapshot["total"]["resident"] > 40 * MIB
-    same({c["resident"] for c in snapshot["categories"]}, {None})
+    same(sum(c["resident"] for c in snapshot["categories"]), snapshot["total"]["resident"])
+    assert snapshot["sites"][0]["resident"] > 40 * MIB
     shows(screen("snapshot", program), "(?i)oom-killed", "hog")
     shows(nmtctl("list"), f"{program.pid} leaks .* oom-killed")
 

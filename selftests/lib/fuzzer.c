@@ -164,7 +164,8 @@ static void make_plausible(const struct ioctl_shape *shape, union call *call)
 {
 	switch (shape->command) {
 	case NMT_IOC_ATTACH:
-		call->attach = (struct nmt_attach){ .flags = below(2), .level = 2 - one_in(8) };
+		call->attach = (struct nmt_attach){ .flags = below(2) | below(2) * NMT_ATTACH_TOUCH,
+						    .level = 2 - one_in(8) };
 		break;
 	case NMT_IOC_PROCESS:
 		call->process.find = below(3);

@@ -42,6 +42,7 @@ int view_take(struct view *view, __u64 id)
 	error = error ?: READ_SECTION(view, FRAMES, frames);
 	error = error ?: READ_SECTION(view, THREADS, threads);
 	error = error ?: READ_SECTION(view, TAGS, tags);
+	error = error ?: READ_SECTION(view, TOUCHES, touches);
 	return error ?: READ_SECTION(view, STRINGS, strings);
 }
 
@@ -144,6 +145,42 @@ static const char *region_fault(const struct view *view, const struct nmt_region
 	return NULL;
 }
 
+/* Where the ledger could not be trusted, the peak of committed may be the kernel's figure. */
+static const char *peaks_inconsistent(const struct view *view)
+{
+	const struct nmt_process *process = view->process;
+	__u64 committed = 0, malloced = 0, resident = 0;
+
+	for (__u32 i = 0; i < VIEW_COUNT(view, SITES); i++) {
+		committed += view->sites[i].committed_at_peak;
+		malloced += view->sites[i].malloc_at_peak;
+		resident += view->sites[i].resident_at_peak;
+	}
+	if (committed > process->peak_committed ||
+	    (committed < process->peak_committed && !process->degraded))
+		return text("sites had %llu of a committed peak of %llu", committed,
+			    process->peak_committed);
+	if (process->peak_malloc != NMT_UNKNOWN && malloced != process->peak_malloc)
+		return text("sites had %llu of a malloc peak of %llu", malloced,
+			    process->peak_malloc);
+	if (resident != view->head.counted_peak)
+		return text("sites had %llu of a counted peak of %llu", resident,
+			    view->head.counted_peak);
+	return "";
+}
+
+static const char *touches_inconsistent(const struct view *view)
+{
+	for (__u32 i = 0; i < VIEW_COUNT(view, TOUCHES); i++) {
+		const struct nmt_touch_info *touch = &view->touches[i];
+
+		if (!find_site(view, touch->site) || (i && touch[-1].address >= touch->address))
+			return text("the touch at %llx has no site, or is out of order",
+				    touch->address);
+	}
+	return peaks_inconsistent(view);
+}
+
 static const char *sites_inconsistent(const struct view *view)
 {
 	__u64 malloced = 0;
@@ -159,7 +196,7 @@ static const char *sites_inconsistent(const struct view *view)
 	if (view->process->malloc != NMT_UNKNOWN && view->process->malloc != malloced)
 		return text("sites hold %llu malloc bytes of %llu", malloced,
 			    view->process->malloc);
-	return "";
+	return touches_inconsistent(view);
 }
 
 const char *view_inconsistent(const struct view *view)

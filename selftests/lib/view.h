@@ -14,6 +14,7 @@ struct view {
 	struct nmt_thread_info *threads;
 	struct nmt_tag_info *tags;
 	char *strings;
+	struct nmt_touch_info *touches;
 };
 
 #define VIEW_COUNT(view, section) ((view)->head.counts[NMT_SECTION_##section])

@@ -29,8 +29,9 @@ static void reattach(__u64 *seed)
 	const pid_t pid = storm_any_workload(seed);
 
 	TRY(DETACH, nmt_detach, .id = id_of_pid(pid));
-	MUST(attach_patiently(&(struct nmt_attach){
-		.pid = pid, .flags = NMT_ATTACH_FOLLOW, .level = random_below(seed, 3) }));
+	MUST(attach_patiently(&(struct nmt_attach){ .pid = pid,
+						    .flags = NMT_ATTACH_FOLLOW | NMT_ATTACH_TOUCH,
+						    .level = random_below(seed, 3) }));
 }
 
 const struct activity attaching = { "attaching", reattach, 300, .is_client = true };

@@ -91,7 +91,7 @@ static void track_workloads(void)
 {
 	for_each_runner(runner)
 		if (runner->activity->is_workload)
-			attach(runner->pid, NMT_ATTACH_FOLLOW);
+			attach(runner->pid, NMT_ATTACH_FOLLOW | NMT_ATTACH_TOUCH);
 }
 
 void storm_start(const struct activity *const *activities)

@@ -7,7 +7,7 @@
 
 #define HOOKED_FUNCTIONS                                                                  \
 	"perf_event_mmap unmap_vmas copy_vma vm_stat_account do_madvise uprobe_dup_mmap " \
-	"uprobe_copy_process setup_new_exec perf_event_exit_task exit_mmap"
+	"uprobe_copy_process setup_new_exec perf_event_exit_task exit_mmap *_add_new_anon_rmap"
 
 struct activity {
 	const char *name;
@@ -19,12 +19,12 @@ struct activity {
 };
 
 /* workloads.c */
-extern const struct activity mapping, spawning;
+extern const struct activity mapping, spawning, faulting;
 /* clients.c */
 extern const struct activity attaching, pouncing, snapshotting, listening, browsing, checking,
 	fuzzing, killing_nmtctl, running_nmtctl;
 /* upsets.c */
-extern const struct activity tracing, profiling, hotplugging, swapping, overcommitting;
+extern const struct activity tracing, profiling, hotplugging, swapping, compacting, overcommitting;
 
 #define STORM_START(...) storm_start((const struct activity *const[]){ __VA_ARGS__, NULL })
 void storm_start(const struct activity *const *activities);

@@ -68,3 +68,13 @@ TEST_F(nmt, pages_and_stacks_go_to_swap)
 	ASSERT_FINE(storm_stop());
 	EXPECT_LT(before, file_number("/proc/vmstat", "pswpout"));
 }
+
+TEST_F(nmt, faults_race_fork_mremap_swap_compaction_detach_and_unload)
+{
+	swap_enable();
+	STORM_START(&faulting, &faulting, &swapping, &compacting, &snapshotting, &attaching);
+	storm_blow(1000, 2);
+	storm_reload();
+	storm_blow(1000, 2);
+	ASSERT_FINE(storm_stop());
+}

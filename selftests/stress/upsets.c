@@ -106,6 +106,13 @@ static void swap_out(__u64 *seed)
 
 const struct activity swapping = { "swapping", swap_out, 300 };
 
+static void compact(__u64 *seed)
+{
+	MUST(file_write("/proc/sys/vm/compact_memory", "1"));
+}
+
+const struct activity compacting = { "compacting", compact, 1000 };
+
 static int hog(void)
 {
 	cgroup_enter(getpid());

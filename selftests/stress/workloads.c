@@ -24,6 +24,49 @@ static void map(__u64 *seed)
 
 const struct activity mapping = { "mapping", map, 10, .is_workload = true, .spans_reloads = true };
 
+#define FAULTED (6 * MIB)
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
+static void *write_pages(void *area)
+{
+	for (__u64 offset = 0; offset < FAULTED; offset += 3 * PAGE)
+		*(__u64 *)((char *)area + offset) = offset;
+	return NULL;
+}
+
+/* Two threads fault while the pages are shared, given back and collapsed. The area then moves. */
+static void fault(__u64 *seed)
+{
+	static const int advice[] = { MADV_DONTNEED, MADV_FREE, MADV_PAGEOUT, MADV_COLLAPSE };
+	char *area = mmap(NULL, FAULTED, PROT_RW, MAP_PLAIN, -1, 0);
+	pthread_t thread;
+	pid_t child;
+	int status;
+
+	INSIST(area != MAP_FAILED);
+	madvise(area, FAULTED, random_below(seed, 2) ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+	MUST(-pthread_create(&thread, NULL, write_pages, area));
+	child = MUST(fork());
+	if (!child)
+		_exit(!!write_pages(area));
+	madvise(area + PAGE, FAULTED / 2, advice[random_below(seed, COUNT(advice))]);
+	write_pages(area);
+	madvise(area, FAULTED, MADV_COLLAPSE);
+	MUST(-pthread_join(thread, NULL));
+	area = mremap(area, FAULTED, 4 * FAULTED, MREMAP_MAYMOVE);
+	INSIST(area != MAP_FAILED);
+	for (__u64 offset = 0; offset < FAULTED; offset += 3 * PAGE)
+		INSIST(*(__u64 *)(area + offset) == offset);
+	MUST(munmap(area, 4 * FAULTED));
+	MUST(waitpid(child, &status, 0));
+	INSIST(!status);
+}
+
+const struct activity faulting = { "faulting", fault, 10, .is_workload = true,
+				   .spans_reloads = true };
+
 static void *exec_puppet(void *name)
 {
 	execl(text("%s/tracking/%s", getenv("NMT_BUILD"), (char *)name), name, NULL);

@@ -29,6 +29,7 @@
 		false;                \
 	})
 /* It has spare objects freed at once, which AddressSanitizer needs as KASAN does. */
+#define PAGE_SHIFT 12
 #define CONFIG_KASAN 1
 #define IS_ENABLED(CONFIG_OPTION) (CONFIG_OPTION)
 #ifndef swap

@@ -13,10 +13,10 @@ _nmtctl_values() {
 	--level) echo summary detail ;;
 	--scale) echo B KB MB GB ;;
 	--group) echo category thread ;;
-	--by) echo reserved committed resident swapped malloc ;;
+	--by) echo reserved committed resident swapped private touched malloc peak ;;
 	--sort) echo size address site category ;;
 	--top) echo all ;;
-	--above) echo reserved= committed= resident= swapped= malloc= ;;
+	--above) echo reserved= committed= resident= swapped= private= touched= malloc= ;;
 	-i | --interval | -n | --count | --granularity | --sample-interval | --tag) ;;
 	*) return 1 ;;
 	esac

@@ -60,6 +60,7 @@ int nmt_read_image_sized(struct nmt *nmt, uint64_t id, const uint32_t *sizes, si
 		.threads = owned->sections[NMT_SECTION_THREADS],
 		.tags = owned->sections[NMT_SECTION_TAGS],
 		.strings = owned->sections[NMT_SECTION_STRINGS],
+		.touches = owned->sections[NMT_SECTION_TOUCHES],
 	};
 	*image = &owned->image;
 	return 0;

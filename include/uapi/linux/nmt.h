@@ -128,6 +128,8 @@ enum nmt_level {
 };
 
 #define NMT_ATTACH_FOLLOW (1U << 0) /* track the children that it forks from now on */
+#define NMT_ATTACH_TOUCH (1U << 4) /* at the detail level, sample who first writes to each page */
+#define NMT_ATTACH_NO_TOUCH (1U << 5) /* overrules NMT_ATTACH_TOUCH, and forgets the samples */
 
 /**
  * struct nmt_attach - ioctl(NMT_IOC_ATTACH): track a process
@@ -208,6 +210,7 @@ enum nmt_malloc_source {
 #define NMT_DEGRADED_CHILDREN (1U << 11) /* a child could not be followed */
 #define NMT_DEGRADED_UNREAD (1U << 12) /* exit or exec in mid-attach: regions are missing */
 #define NMT_DEGRADED_FOLDED (1U << 13) /* a last state was cut down: see NMT_FOLDED_START */
+#define NMT_DEGRADED_TOUCHES (1U << 20) /* some touches were not recorded */
 
 /**
  * enum nmt_find - how NMT_IOC_PROCESS chooses a process
@@ -305,6 +308,7 @@ struct nmt_process {
  * @NMT_SECTION_THREADS: &struct nmt_thread_info
  * @NMT_SECTION_TAGS: &struct nmt_tag_info; a tag is an index, and 0 is "no tag"
  * @NMT_SECTION_STRINGS: bytes; a string is an offset, and 0 is "none"
+ * @NMT_SECTION_TOUCHES: &struct nmt_touch_info, sorted by address
  * @NMT_SECTION_MAX: the most sections that there will ever be
  */
 enum nmt_section {
@@ -315,6 +319,7 @@ enum nmt_section {
 	NMT_SECTION_THREADS,
 	NMT_SECTION_TAGS,
 	NMT_SECTION_STRINGS,
+	NMT_SECTION_TOUCHES,
 	NMT_SECTION_MAX = 16,
 };
 
@@ -334,6 +339,14 @@ enum nmt_section {
  * @exe: a string: the path of its program
  * @cgroup: a string: its path in the unified hierarchy, from the true root
  * @counts: the number of elements in each &enum nmt_section
+ * @pss: its share of its resident bytes, as in smaps; NMT_UNKNOWN without NMT_SNAPSHOT_RESIDENT
+ * @touch_bytes: the bytes that each touch stands for, or 0 if its touches are not known
+ * @last_count_age: for a last state, how long before the end its regions' resident and swapped bytes
+ *	and its touches were counted; 0 if that was at the end, and NMT_UNKNOWN if there is no count
+ * @peak_committed_at: when &nmt_process.peak_committed was first reached, or 0
+ * @peak_malloc_at: when &nmt_process.peak_malloc was first reached, or 0
+ * @counted_peak: the most resident bytes that a count has found since the attach or the last exec
+ * @counted_peak_at: when that count began, or 0 if there has been none
  *
  * The descriptor keeps the snapshot for NMT_IOC_READ, in place of its last one, and the objects that
  * the frames name stay valid meanwhile. Stacks that were waiting for a table are finished first.
@@ -354,6 +367,13 @@ struct nmt_snapshot {
 	__u32 exe;
 	__u32 cgroup;
 	__u32 counts[NMT_SECTION_MAX];
+	__aligned_u64 pss;
+	__aligned_u64 touch_bytes;
+	__aligned_u64 last_count_age;
+	__aligned_u64 peak_committed_at;
+	__aligned_u64 peak_malloc_at;
+	__aligned_u64 counted_peak;
+	__aligned_u64 counted_peak_at;
 };
 
 #define NMT_IOC_SNAPSHOT _IO(NMT_IOC_TYPE, 0x04)
@@ -434,6 +454,7 @@ enum nmt_kind {
  * @tag: an index into NMT_SECTION_TAGS
  * @uncommit_site: the site that took its access away, if that may have split a mapping; or 0
  * @pad: another name for @uncommit_site, which older programs use
+ * @private_bytes: its resident bytes that no other mapping has; needs NMT_SNAPSHOT_RESIDENT
  */
 struct nmt_region_info {
 	__aligned_u64 start;
@@ -460,6 +481,7 @@ struct nmt_region_info {
 		__u32 uncommit_site;
 		__u32 pad;
 	};
+	__aligned_u64 private_bytes;
 };
 
 /**
@@ -469,6 +491,7 @@ struct nmt_region_info {
  * @NMT_SITE_EXEC: the kernel's program loader mapped it
  * @NMT_SITE_SUMMARY: it was recorded at the summary level
  * @NMT_SITE_UNKNOWN: it was repaired, came past a limit, or was caused by another process
+ * @NMT_SITE_KHUGEPAGED: the kernel filled the gaps between small pages to make a huge one
  */
 enum nmt_site_kind {
 	NMT_SITE_STACK = 0,
@@ -476,6 +499,7 @@ enum nmt_site_kind {
 	NMT_SITE_EXEC = 2,
 	NMT_SITE_SUMMARY = 3,
 	NMT_SITE_UNKNOWN = 4,
+	NMT_SITE_KHUGEPAGED = 5,
 };
 
 /**
@@ -510,9 +534,16 @@ enum nmt_stack_end {
  * @peak_reserved: the most that it has had reserved
  * @peak_committed: the most that it has had committed
  * @peak_malloc: the highest @malloc
+ * @committed_at_peak: its part of &nmt_process.peak_committed
+ * @malloc_at_peak: its part of &nmt_process.peak_malloc
+ * @resident_at_peak: its part of &nmt_snapshot.counted_peak
+ * @touched_at_peak: the bytes that its touches stood for in that count
+ * @last_kind: the &enum nmt_kind of the last range that it reserved
+ * @pad: always 0
  *
  * Its live reserved and committed bytes follow from the regions. A site that holds nothing is
- * listed for its peaks, until a new site needs its room.
+ * listed for its peaks, until a new site needs its room. Its parts of the process's peaks then go
+ * to NMT_SITE_UNKNOWN.
  */
 struct nmt_site_info {
 	__u32 id;
@@ -527,6 +558,33 @@ struct nmt_site_info {
 	__aligned_u64 peak_reserved;
 	__aligned_u64 peak_committed;
 	__aligned_u64 peak_malloc;
+	__aligned_u64 committed_at_peak;
+	__aligned_u64 malloc_at_peak;
+	__aligned_u64 resident_at_peak;
+	__aligned_u64 touched_at_peak;
+	__u8 last_kind;
+	__u8 pad[7];
+};
+
+/* The page holds only zeros, and came with a huge page that has data elsewhere. */
+#define NMT_TOUCH_UNUSED (1U << 0)
+
+/**
+ * struct nmt_touch_info - a sampled anonymous page that is resident or in swap
+ * @address: where it is
+ * @site: the site that first wrote to it, or that made it a copy of its own by writing
+ * @flags: NMT_TOUCH_UNUSED, or 0
+ * @huge_shift: log2 of the bytes in the transparent huge page that it is part of, or 0
+ * @pad: always 0
+ *
+ * Each page is sampled with the same chance, and stands for &nmt_snapshot.touch_bytes.
+ */
+struct nmt_touch_info {
+	__aligned_u64 address;
+	__u32 site;
+	__u16 flags;
+	__u8 huge_shift;
+	__u8 pad;
 };
 
 /* The frame is at its instruction. Otherwise it is a return address, one byte past the call. */

@@ -53,6 +53,22 @@ def locks_while_growing(subject: Subject) -> set[int]:
     return {int(lock, 16) for lock in locks}
 
 
+def count_locks(subject: Subject, work: str, count: int) -> int:
+    """How often the module takes a lock in any of the subject's threads."""
+    add_probes()
+    set_tracing("options/event-fork", 1)
+    set_tracing("set_event_pid", subject.pid)
+    set_tracing("trace", "")
+    set_tracing("events/bench/enable", 1)
+    subject.run(work, count)
+    set_tracing("events/bench/enable", 0)
+    taken = (TRACING / "trace").read_text().count("lock=")
+    require(taken, "no lock was seen, so the probes do not work")
+    set_tracing("set_event_pid", "")
+    set_tracing("kprobe_events", "")
+    return taken
+
+
 def lock_name(address: int) -> str:
     found = re.search(rf"^{address:x} . (\S+)", Path("/proc/kallsyms").read_text(), re.MULTILINE)
     return found[1] if found else hex(address)

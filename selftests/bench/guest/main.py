@@ -16,6 +16,7 @@ import mappings
 import programs
 import scale
 import tracker
+import touches
 import unhooked
 from commands import OUT, Failure, output_of
 from recorder import Profiled, Recorder
@@ -33,6 +34,7 @@ GROUPS: dict[str, Callable[[Recorder], None]] = {
     "malloc": blocks.measure_malloc,
     "attached": blocks.measure_attached,
     "unhooked": unhooked.measure_unhooked,
+    "touches": touches.measure_touches,
     "snapshot": scale.measure_snapshot,
     "growth": scale.measure_growth,
     "processes": scale.measure_processes,

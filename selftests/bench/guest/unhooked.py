@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The cost of what nmt does not hook: other system calls, and page faults."""
+"""The cost of what nmt does not hook: other system calls, and faults that only read."""
 import peers
 import tracker
 from recorder import Recorder

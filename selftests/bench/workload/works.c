@@ -10,6 +10,7 @@
 
 #include "steps.h"
 #include "works.h"
+#include "writes.h"
 
 #define THREADS 4
 #define MAX_REGIONS 600000
@@ -37,6 +38,7 @@ void reset_works(void)
 	const unsigned int share = STACKS / THREADS;
 
 	release_held();
+	empty_arena();
 	main_loop = (struct loop){ .stacks = STACKS };
 	for (unsigned int i = 0; i < THREADS; i++)
 		thread_loops[i] = (struct loop){ i * share, share, !wall_clock, i };
@@ -162,6 +164,18 @@ static void run_system_calls(long count)
 		getppid();
 }
 
+static void run_growth(long pages)
+{
+	open_arena();
+	run_loop(&main_loop, call_from_stack, write_next_pages, pages / PAGES_PER_WRITE);
+}
+
+static void run_writes(long pages)
+{
+	empty_arena();
+	run_growth(pages);
+}
+
 /* Reads, so that no page has to be cleared. Only the first call maps anything. */
 static void run_page_faults(long count)
 {
@@ -231,6 +245,9 @@ const struct work works[] = {
 	{ "undone", run_undone_pairs },
 	{ "syscalls", run_system_calls },
 	{ "faults", run_page_faults },
+	{ "writes", run_writes },
+	{ "growth", run_growth },
+	{ "threaded-writes", write_in_threads },
 	{ "keep-blocks", keep_blocks },
 	{ "split", split_area },
 	{ "touch", touch_mib },

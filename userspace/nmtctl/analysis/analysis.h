@@ -27,7 +27,7 @@ struct request {
 
 /* A report on @p or, unless @before is NULL, on what has changed since @before. */
 struct report *report_new(const struct profile *before, const struct profile *p,
-			  const struct request *request);
+			  const struct request *wanted);
 void report_free(struct report *report);
 
 struct layout *layout_new(const struct profile *p);

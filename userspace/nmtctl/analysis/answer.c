@@ -33,7 +33,7 @@ static struct rows rows_by_figure(const struct report *report, enum figure figur
 	return rows_from_shares(&shares);
 }
 
-static struct rows rank(const struct report *report, const struct request *request, int sign)
+static struct rows rank(struct report *report, const struct request *request, int sign)
 {
 	if (request->by)
 		return rows_by_figure(report, request->by, sign);
@@ -43,14 +43,12 @@ static struct rows rank(const struct report *report, const struct request *reque
 /* Drops the rows that are too small to matter, and returns their sum. */
 static uint64_t drop_noise(struct rows *rows, const struct profile *p)
 {
-	uint64_t sum = 0, dropped = 0, minor;
+	uint64_t sum = rows_sum(rows), dropped = 0, minor;
 	size_t kept = 0;
 
 	if (!rows->count)
 		return 0;
 	minor = MIN(NOISE, rows->all->amount / MINOR_ROW);
-	for (size_t i = 0; i < rows->count; i++)
-		sum += rows->all[i].amount;
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct row row = rows->all[i];
 		bool is_exact = row.figure == FIG_MALLOC &&

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -9,6 +11,7 @@
 /* No real figure comes near this. It keeps the sums of a damaged file's figures from overflowing. */
 #define MAX_GAIN (1LL << 56)
 #define MAX_SPLIT_SITES 16
+#define SIGMAS 3
 
 static int64_t bounded(int64_t change)
 {
@@ -22,6 +25,30 @@ void gain_add(struct gain *sum, const struct gain *gain, int sign)
 	sum->swapped = bounded(sum->swapped + sign * gain->swapped);
 	sum->malloc = bounded(sum->malloc + sign * gain->malloc);
 	sum->blocks = bounded(sum->blocks + sign * gain->blocks);
+	sum->inherited = bounded(sum->inherited + sign * gain->inherited);
+}
+
+enum figure gain_figure(const struct gain *gain)
+{
+	int64_t enough = gain->committed + MAX(gain->committed, 0) / SLIGHT;
+
+	return gain_in_use(gain) > enough ? FIG_RESIDENT : FIG_COMMITTED;
+}
+
+int64_t sampling_error(int64_t bytes, uint64_t interval)
+{
+	return (int64_t)MIN(SIGMAS * sqrt((double)MAX(bytes, 0) * (double)interval), 0x1p56);
+}
+
+int64_t claim_yield(struct claim *claim, int64_t bytes)
+{
+	struct gain *gain = &claim->gain;
+	int64_t committed = MIN(MAX(gain->committed, 0), bytes);
+	int64_t in_use = MIN(MAX(gain_in_use(gain), 0), bytes);
+
+	gain->committed -= committed;
+	gain->resident -= in_use;
+	return bytes - MAX(committed, in_use);
 }
 
 static struct gain gain_from(const struct delta *delta)
@@ -35,14 +62,95 @@ static struct gain gain_from(const struct delta *delta)
 	};
 }
 
+static struct claim *claims_get(struct claims *claims, const struct site *site, enum heap heap)
+{
+	size_t index = idmap_index(&claims->index, ID_KEY(site->id, heap));
+
+	if (index == claims->count)
+		*APPEND(claims->all, claims->count) = (struct claim){ .site = site, .heap = heap };
+	return &claims->all[index];
+}
+
 static void claims_add(struct claims *claims, const struct site *site, enum heap heap,
 		       const struct gain *gain, int sign)
 {
-	struct claim claim = { .site = site, .heap = heap };
+	if (memcmp(gain, &(struct gain){}, sizeof(*gain)) != 0)
+		gain_add(&claims_get(claims, site, heap)->gain, gain, sign);
+}
 
-	gain_add(&claim.gain, gain, sign);
-	if (memcmp(&claim.gain, &(struct gain){}, sizeof(claim.gain)) != 0)
-		*APPEND(claims->all, claims->count) = claim;
+static bool spans_heaps(const struct site *site)
+{
+	return site->kind == SITE_BEFORE_ATTACH || site->kind == SITE_NO_STACK;
+}
+
+const struct site *claims_site(const struct claims *claims, const struct profile *p, uint32_t id)
+{
+	const struct site *site = profile_find_site(p, id);
+
+	if (!site || !claims->report->diff)
+		return site;
+	return claims->current[p != claims->report->profile][site - p->sites];
+}
+
+struct claim *claims_on_region(struct claims *claims, const struct profile *p,
+			       const struct region *r)
+{
+	const struct site *site = claims_site(claims, p, region_owner(r));
+
+	if (!site)
+		return NULL;
+	return claims_get(claims, site,
+			  spans_heaps(site) ? heap_of_region(r, claims->other_allocator) :
+					      site->extends);
+}
+
+/* Finds the diff's own copy of each site of its two profiles. */
+static void claims_pair_sites(struct claims *claims, const struct diff *d)
+{
+	claims->current[0] = new_array(d->after->nr_sites, sizeof(const struct site *));
+	claims->current[1] = new_array(d->before->nr_sites, sizeof(const struct site *));
+	for (const struct site_change *c = d->sites; c < d->sites + d->nr_sites; c++) {
+		if (!c->vanished)
+			claims->current[0][profile_find_site(d->after, c->site.id) -
+					   d->after->sites] = &c->site;
+		if (c->before)
+			claims->current[1][c->before - d->before->sites] = &c->site;
+		if (d->relation == RELATION_REATTACHED && c->site.kind == SITE_BEFORE_ATTACH)
+			for (size_t i = 0; i < d->before->nr_sites; i++)
+				claims->current[1][i] = &c->site;
+	}
+}
+
+/* Adds up the pages that @p shares: those of anonymous memory, or else the others. */
+static void claims_add_shared(struct claims *claims, const struct profile *p, bool anonymous,
+			      int sign)
+{
+	for (const struct region *r = p->regions; r < p->regions + p->nr_regions; r++) {
+		int64_t shared = bounded(change_between(r->private_bytes, r->resident));
+		struct claim *claim;
+
+		if (!shared || anonymous != (!r->shared && !r->path))
+			continue;
+		claim = claims_on_region(claims, p, r);
+		if (claim)
+			gain_add(&claim->gain, &(struct gain){ .inherited = shared }, sign);
+	}
+}
+
+/* Reading a file or a buffer that others have mapped makes the process larger, but costs nothing. */
+static void claims_weigh_sharing(struct claims *claims, const struct diff *d)
+{
+	claims_add_shared(claims, d->after, false, claims->sign);
+	claims_add_shared(claims, d->before, false, -claims->sign);
+	for (struct claim *c = claims->all; c < claims->all + claims->count; c++) {
+		int64_t borrowed = MAX(MIN(c->gain.inherited, c->gain.resident), 0);
+
+		c->gain.resident -= borrowed;
+		c->gain.inherited = 0;
+		claims->borrowed = bounded(claims->borrowed + borrowed);
+	}
+	claims_add_shared(claims, d->after, true, claims->sign);
+	claims_add_shared(claims, d->before, true, -claims->sign);
 }
 
 /* Adds the regions of the site @id, or of every site for NO_ID, to the gain of the heap of each. */
@@ -92,7 +200,9 @@ struct claims claims_new(const struct report *report, int sign)
 {
 	const struct profile *p = report->profile;
 	const struct diff *d = report->diff;
-	struct claims claims = {};
+	struct claims claims = { .report = report,
+				 .sign = sign,
+				 .other_allocator = has_other_allocator(p) };
 	size_t nr_split = 0;
 
 	for (size_t i = 0; i < (d ? d->nr_sites : p->nr_sites); i++) {
@@ -103,13 +213,22 @@ struct claims claims_new(const struct report *report, int sign)
 		const struct gain gain = gain_from(&change.delta);
 
 		/* Each split reads every region, and only a damaged file has many such sites. */
-		if ((site->kind == SITE_BEFORE_ATTACH || site->kind == SITE_NO_STACK) &&
-		    nr_split++ < MAX_SPLIT_SITES)
+		if (spans_heaps(site) && nr_split++ < MAX_SPLIT_SITES)
 			split_by_heap(&claims, report, &change, site, sign);
 		else
 			claims_add(&claims, site, site->extends, &gain, sign);
 	}
-	if (!claims.all)
-		claims.all = new_array(0, sizeof(*claims.all));
+	if (d)
+		claims_pair_sites(&claims, d);
+	if (d && d->total.of[FIG_PRIVATE] != UNKNOWN_CHANGE)
+		claims_weigh_sharing(&claims, d);
 	return claims;
+}
+
+void claims_free(struct claims *claims)
+{
+	idmap_clear(&claims->index);
+	free(claims->current[0]);
+	free(claims->current[1]);
+	free(claims->all);
 }

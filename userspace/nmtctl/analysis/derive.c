@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/derive.h"
 #include "analysis/heaps.h"
+#include "analysis/peaks.h"
+#include "analysis/touches.h"
 
 void analyze_captured(struct profile *p, const struct tag_rule *tags, size_t nr_tags)
 {
@@ -11,6 +13,8 @@ void analyze_captured(struct profile *p, const struct tag_rule *tags, size_t nr_
 		p->total.peak_resident = p->total.resident;
 	mark_telling_frames(p);
 	mark_heap_sites(p);
+	mark_touching_sites(p);
+	split_peaks(p);
 }
 
 void analyze_loaded(struct profile *p)
@@ -19,4 +23,5 @@ void analyze_loaded(struct profile *p)
 		summarize_profile(p);
 	mark_telling_frames(p);
 	mark_heap_sites(p);
+	mark_touching_sites(p);
 }

@@ -47,9 +47,11 @@ static struct usage absent_from(const struct profile *p)
 	return usage;
 }
 
-/* If block tracking began in between, every block that it knows of is new. */
-static bool has_only_new_blocks(const struct diff *d, enum figure figure)
+/* If the tracking of blocks or of touches began in between, all that it knows of is new. */
+static bool began_in_between(const struct diff *d, enum figure figure)
 {
+	if (!figure_has(figure, FIGURE_OF_BLOCKS) && figure != FIG_TOUCHED)
+		return false;
 	return d->relation == RELATION_REATTACHED ||
 	       (d->relation == RELATION_SAME && d->before->total.of[figure] == UNKNOWN);
 }
@@ -59,10 +61,13 @@ static struct delta subtract(const struct diff *d, const struct usage *before,
 {
 	struct delta delta = {};
 
-	for_each_figure(f, FIGURE_ADDS_UP) {
-		bool began = figure_has(f, FIGURE_OF_BLOCKS) && has_only_new_blocks(d, f);
+	for_each_figure(f, FIGURE_ANY) {
+		enum figure base = figure_base(f);
 
-		delta.of[f] = change_between((began ? &nothing : before)->of[f], after->of[f]);
+		if (figure_has(base, FIGURE_ADDS_UP))
+			delta.of[f] = change_between(
+				(began_in_between(d, base) ? &nothing : before)->of[base],
+				after->of[f]);
 	}
 	return delta;
 }
@@ -222,6 +227,8 @@ static int compare_sites(const void *a, const void *b, void *context)
 
 	if (!result)
 		result = COMPARE(y->growth, x->growth);
+	if (!result)
+		result = COMPARE(y->delta.of[FIG_TOUCHED], x->delta.of[FIG_TOUCHED]);
 	if (!result)
 		result = COMPARE(y->delta.of[FIG_RESERVED], x->delta.of[FIG_RESERVED]);
 	return result ?: COMPARE(x->site.id, y->site.id);

@@ -3,9 +3,8 @@
  * One byte can have two claims on it: that of the block which holds it, and that of the mapping in
  * which the block lies. The block is the better evidence, so a mapping is listed only for what no
  * tracked block explains. A heap is one row, since how its growth splits among the stacks that
- * extended it is a matter of chance.
+ * extended it is a matter of chance. touches.c says where touches are better than either.
  */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -15,13 +14,8 @@
 #include "analysis/heaps.h"
 #include "analysis/rows.h"
 #include "analysis/short_stack.h"
+#include "analysis/touches.h"
 #include "util/alloc.h"
-
-#define SIGMAS 3
-#define REAL_GROWTH (4LL << 20)
-#define SLIGHT 16 /* a difference of this fraction or less is not worth telling */
-#define MAX_EXTENDERS 5
-#define MINOR_EXTENDER 20 /* one with less than this fraction of its heap's growth is not named */
 
 /* The sum of the claims whose stacks read alike. */
 struct group {
@@ -34,6 +28,7 @@ struct group {
 struct weigher {
 	const struct profile *p;
 	struct claims claims;
+	struct touch_shares touches;
 	size_t *group_of; /* for each claim */
 	struct group *groups;
 	size_t nr_groups;
@@ -44,17 +39,9 @@ struct weigher {
 	uint64_t interval; /* between samples, or 0 */
 };
 
-/* Mappings count by their size, unless the pages in use have gained clearly more. */
-static enum figure mapping_figure(const struct gain *gain)
-{
-	int64_t enough = gain->committed + MAX(gain->committed, 0) / SLIGHT;
-
-	return gain_in_use(gain) > enough ? FIG_RESIDENT : FIG_COMMITTED;
-}
-
 static int64_t mapping_gain(const struct weigher *w, const struct gain *gain)
 {
-	int64_t amount = mapping_figure(gain) == FIG_RESIDENT ? gain_in_use(gain) : gain->committed;
+	int64_t amount = gain_figure(gain) == FIG_RESIDENT ? gain_in_use(gain) : gain->committed;
 
 	/* What has clearly grown by one figure has not shrunk, whatever it has lost by the other. */
 	if (w->is_loss && -MIN(gain->committed, gain_in_use(gain)) > amount / SLIGHT)
@@ -74,12 +61,6 @@ static struct share mapping_share(const struct claim *claim, enum figure figure)
 		.second = MAX(gain_in_use(&claim->gain), 0),
 		.heap = claim->heap,
 	};
-}
-
-/* How far a sample may be from the true figure for @bytes of blocks. */
-static int64_t sampling_error(const struct weigher *w, int64_t bytes)
-{
-	return (int64_t)MIN(SIGMAS * sqrt((double)MAX(bytes, 0) * (double)w->interval), 0x1p56);
 }
 
 static void group_claims(struct weigher *w)
@@ -108,18 +89,6 @@ static void group_claims(struct weigher *w)
 	}
 	w->nr_groups = numbers.count;
 	strmap_clear(&numbers);
-}
-
-/* Takes up to @bytes off the claim's mappings, and returns the rest. */
-static int64_t claim_yield(struct claim *claim, int64_t bytes)
-{
-	struct gain *gain = &claim->gain;
-	int64_t committed = MIN(MAX(gain->committed, 0), bytes);
-	int64_t in_use = MIN(MAX(gain_in_use(gain), 0), bytes);
-
-	gain->committed -= committed;
-	gain->resident -= in_use;
-	return bytes - MAX(committed, in_use);
 }
 
 /* The blocks of a program's own allocator lie in the mappings that have their tag. */
@@ -197,7 +166,7 @@ static int64_t counted_as_blocks(const struct weigher *w, const struct group *gr
 	if (!w->has_blocks || blocks <= 0)
 		return 0;
 	/* A mapping is its block rounded up to pages, which adds at most a sixteenth. */
-	return MIN(mapped, blocks + blocks / 16 + sampling_error(w, mapped));
+	return MIN(mapped, blocks + blocks / 16 + sampling_error(mapped, w->interval));
 }
 
 /* One sample may be of any passing block, unless a mapping of its own confirms it. */
@@ -209,7 +178,7 @@ static bool is_mere_chance(const struct weigher *w, const struct group *group)
 
 static struct rows rows_of_stacks(const struct weigher *w)
 {
-	struct shares shares = {};
+	struct shares shares = w->touches.stacks;
 
 	for (size_t i = 0; i < w->claims.count; i++) {
 		const struct claim *claim = &w->claims.all[i];
@@ -219,13 +188,12 @@ static struct rows rows_of_stacks(const struct weigher *w)
 			shares_add(&shares,
 				   site_share(claim->site, FIG_MALLOC, claim->gain.malloc));
 		if (!claim->heap && mapping_gain(w, &group->mapped))
-			shares_add(&shares, mapping_share(claim, mapping_figure(&group->mapped)));
+			shares_add(&shares, mapping_share(claim, gain_figure(&group->mapped)));
 	}
 	for (const struct group *group = w->groups; group < w->groups + w->nr_groups; group++)
 		if (group->mapper && mapping_gain(w, &group->mapped))
-			shares_add(&shares,
-				   site_share(group->mapper, mapping_figure(&group->mapped),
-					      -counted_as_blocks(w, group)));
+			shares_add(&shares, site_share(group->mapper, gain_figure(&group->mapped),
+						       -counted_as_blocks(w, group)));
 	return rows_from_shares(&shares);
 }
 
@@ -243,33 +211,7 @@ static int64_t explained_by_blocks(const struct weigher *w)
 						 .blocks = MAX(group->blocks.blocks, 0) },
 				 1);
 	}
-	return sum.malloc + sum.blocks * BLOCK_OVERHEAD + sampling_error(w, sum.malloc);
-}
-
-/* Makes the first of a heap's rows stand for them all, with the larger of the others as its parts. */
-static struct row join_extenders(struct rows *extenders, uint64_t amount)
-{
-	struct row row = extenders->all[0];
-	size_t named = 0;
-
-	rows_free(&row.parts);
-	row.amount = amount;
-	memmove(extenders->all, extenders->all + 1, --extenders->count * sizeof(row));
-	for (struct row *part = extenders->all; part < extenders->all + extenders->count; part++) {
-		for (size_t i = 0; i < part->nr_sites; i++) {
-			row.sites = array_make_room(row.sites, row.nr_sites,
-						    sizeof(const struct site *));
-			row.sites[row.nr_sites++] = part->sites[i];
-		}
-		row.second += part->second;
-		part->amount = MIN(part->amount, amount);
-		free(part->preface);
-		part->preface = must(strdup(part->stack.count ? "of it by" : "of it"));
-		named += part->amount >= amount / MINOR_EXTENDER;
-	}
-	rows_cut(extenders, MIN(named, MAX_EXTENDERS));
-	row.parts = *extenders;
-	return row;
+	return sum.malloc + sum.blocks * BLOCK_OVERHEAD + sampling_error(sum.malloc, w->interval);
 }
 
 /* What is left of the heap is free space, or blocks that nmt did not see. No stack speaks for it. */
@@ -283,7 +225,27 @@ static void row_drop_stack(struct row *row)
 	row->is_cut = false;
 }
 
-static void rows_add_heap(struct rows *rows, const struct weigher *w, enum heap heap)
+static void prefer_touchers(struct rows *extenders, struct shares *shares, int64_t amount)
+{
+	struct rows touchers = rows_from_shares(shares);
+
+	if (touchers.count && rows_sum(&touchers) >= (uint64_t)amount / 2) {
+		rows_free(extenders);
+		*extenders = touchers;
+	} else {
+		rows_free(&touchers);
+	}
+}
+
+static void rows_add_huge_pages(struct rows *rows, struct shares *shares)
+{
+	struct rows touchers = rows_from_shares(shares);
+
+	if (touchers.count)
+		*APPEND(rows->all, rows->count) = rows_join(&touchers, rows_sum(&touchers));
+}
+
+static void rows_add_heap(struct rows *rows, struct weigher *w, enum heap heap)
 {
 	const struct claim *end = w->claims.all + w->claims.count;
 	bool has_blocks = heap == HEAP_MALLOC && w->has_blocks;
@@ -302,7 +264,7 @@ static void rows_add_heap(struct rows *rows, const struct weigher *w, enum heap 
 		figure = FIG_RESIDENT;
 		amount = gain_in_use(&sum);
 	} else {
-		figure = mapping_figure(&sum);
+		figure = gain_figure(&sum);
 		amount = mapping_gain(w, &sum);
 	}
 	if (has_blocks)
@@ -313,20 +275,17 @@ static void rows_add_heap(struct rows *rows, const struct weigher *w, enum heap 
 	extenders = rows_from_shares(&shares);
 	if (!extenders.count)
 		return;
+	/* A heap that grows inside its mappings is extended by whoever touches its new pages. */
+	if (figure == FIG_RESIDENT && !has_blocks)
+		prefer_touchers(&extenders, &w->touches.heaps[heap], amount);
 	row = APPEND(rows->all, rows->count);
-	*row = join_extenders(&extenders, amount);
-	row->swapped = row->figure == FIG_RESIDENT ? MIN(MAX(sum.swapped, 0), amount) : 0;
+	*row = rows_join(&extenders, amount);
+	row->swapped = figure == FIG_RESIDENT ? MIN(MAX(sum.swapped, 0), amount) : 0;
 	if (has_blocks)
 		row_drop_stack(row);
 }
 
-static bool knows_pages(const struct profile *p)
-{
-	return p->nr_sites && p->sites[0].usage.resident != UNKNOWN;
-}
-
-struct rows rows_by_best_evidence(const struct report *report, const struct request *request,
-				  int sign)
+struct rows rows_by_best_evidence(struct report *report, const struct request *request, int sign)
 {
 	const struct profile *p = report->profile;
 	bool comparable = !report->diff || report->diff->total.of[FIG_MALLOC] != UNKNOWN_CHANGE;
@@ -334,7 +293,8 @@ struct rows rows_by_best_evidence(const struct report *report, const struct requ
 		.p = p,
 		.claims = claims_new(report, sign),
 		.has_blocks = p->process.malloc_mode != MALLOC_OFF && comparable,
-		.has_pages = knows_pages(p) && (!report->diff || knows_pages(report->diff->before)),
+		.has_pages = profile_knows_pages(p) &&
+			     (!report->diff || profile_knows_pages(report->diff->before)),
 		.is_loss = sign < 0,
 		.every_row = request->every_row,
 	};
@@ -348,13 +308,26 @@ struct rows rows_by_best_evidence(const struct report *report, const struct requ
 		yield_to_tagged_blocks(&w.claims);
 	if (report->diff && w.has_pages)
 		discount_thread_stacks(&w);
+	if (w.has_pages)
+		w.touches = yield_to_touches(&w.claims, w.has_blocks);
+	/* What was never touched has killed nobody. */
+	if (w.has_pages && p->process.state == STATE_OOM_KILLED)
+		for (size_t i = 0; i < w.claims.count; i++)
+			w.claims.all[i].gain.committed = 0;
+	if (!w.is_loss) {
+		report->borrowed = w.claims.borrowed;
+		report->retouched = w.touches.retouched;
+	}
 	group_claims(&w);
 	rows = rows_of_stacks(&w);
-	for (enum heap heap = HEAP_MALLOC; heap < NR_HEAPS; heap++)
+	for (enum heap heap = HEAP_MALLOC; heap < NR_HEAPS; heap++) {
 		rows_add_heap(&rows, &w, heap);
+		free(w.touches.heaps[heap].all);
+	}
+	rows_add_huge_pages(&rows, &w.touches.huge);
 	rows_rank(&rows);
 	free(w.groups);
 	free(w.group_of);
-	free(w.claims.all);
+	claims_free(&w.claims);
 	return rows;
 }

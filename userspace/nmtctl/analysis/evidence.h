@@ -6,7 +6,6 @@
 #include "analysis/analysis.h"
 
 /* Ranked rows that list each byte once. A @sign of -1 lists what has shrunk. */
-struct rows rows_by_best_evidence(const struct report *report, const struct request *request,
-				  int sign);
+struct rows rows_by_best_evidence(struct report *report, const struct request *request, int sign);
 
 #endif

@@ -24,6 +24,12 @@ struct finding *finding_add(const struct finder *f, enum finding_code code, cons
 /* findings_elsewhere.c: growth that the answer of a diff cannot show. */
 void find_growth_elsewhere(const struct finder *f);
 
+/* findings_spike.c: a peak that has gone. */
+void find_spike(const struct finder *f);
+
+/* findings_pages.c: huge pages, copy-on-write and sharing. */
+void find_page_causes(const struct finder *f);
+
 /* findings_heap.c: how the heap is used. */
 void find_heap_trouble(const struct finder *f);
 

@@ -9,7 +9,9 @@
 /* The most that the process itself can be said to have gained. */
 static uint64_t own_growth(const struct finder *f)
 {
-	int64_t in_use = change_sum(f->d->total.of[FIG_RESIDENT], f->d->total.of[FIG_SWAPPED]);
+	const int64_t *change = f->d->total.of;
+	int64_t in_use =
+		change_sum(MAX(change[FIG_RESIDENT], change[FIG_PRIVATE]), change[FIG_SWAPPED]);
 
 	return MAX(change_sum(in_use,
 			      change_between(f->d->before->extras.hugetlb, f->p->extras.hugetlb)),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What would settle an answer whose evidence misleads. No step is advised unless it would. */
 #include "analysis/findings.h"
+#include "analysis/rows.h"
 
 #define NOTABLE_UNSPLIT (4 * MiB)
 #define MINOR_HEAP \
@@ -9,7 +10,7 @@
 static bool heap_matters(const struct finder *f, const struct row *row)
 {
 	const struct profile *p = f->p;
-	bool has_pages = p->sites[0].usage.resident != UNKNOWN;
+	bool has_pages = profile_knows_pages(p);
 	uint64_t size = has_pages ? row->second : row->amount;
 
 	if (row->figure == FIG_RESERVED)
@@ -88,14 +89,11 @@ static bool explain_unsplit_growth(const struct finder *f)
 {
 	const struct rows *answer = &f->report->answer;
 	int64_t growth;
-	uint64_t listed = 0;
 
-	if (!f->d || !f->p->nr_sites || f->p->sites[0].usage.resident != UNKNOWN)
+	if (!f->d || !f->p->nr_sites || profile_knows_pages(f->p))
 		return false;
 	growth = change_sum(f->d->total.of[FIG_RESIDENT], f->d->total.of[FIG_SWAPPED]);
-	for (size_t i = 0; i < answer->count; i++)
-		listed += answer->all[i].amount;
-	if (growth < (int64_t)NOTABLE_UNSPLIT || (uint64_t)growth / 2 < listed)
+	if (growth < (int64_t)NOTABLE_UNSPLIT || (uint64_t)growth / 2 < rows_sum(answer))
 		return false;
 	finding_add(
 		f, FINDING_GREW_INSIDE,

@@ -52,6 +52,8 @@ static uint64_t region_figure(const struct region *r, enum figure figure)
 {
 	if (figure == FIG_RESIDENT)
 		return known_or_zero(r->resident);
+	if (figure == FIG_PRIVATE)
+		return known_or_zero(r->private_bytes);
 	if (figure == FIG_SWAPPED)
 		return known_or_zero(r->swapped);
 	return figure == FIG_COMMITTED && !r->prot ? 0 : region_size(r);

@@ -6,21 +6,23 @@
 #include "analysis/answer.h"
 #include "analysis/diff.h"
 #include "analysis/findings.h"
+#include "analysis/peaks.h"
 #include "analysis/rank.h"
 #include "analysis/rows.h"
 #include "util/alloc.h"
 
 #define NOTABLE_PAGE_TABLES (4 * MiB)
+#define NOTABLE_TOUCHED (4 * MiB)
 
 static void report_add_list(struct report *report, enum figure figure)
 {
 	static const enum figure shown_beside[NR_FIGURES] = {
 		[FIG_RESERVED] = FIG_COMMITTED,	  [FIG_COMMITTED] = FIG_RESIDENT,
 		[FIG_RESIDENT] = FIG_COMMITTED,	  [FIG_SWAPPED] = FIG_RESIDENT,
-		[FIG_MALLOC] = FIG_MALLOC_BLOCKS,
+		[FIG_MALLOC] = FIG_MALLOC_BLOCKS, [FIG_PRIVATE] = FIG_RESIDENT,
 	};
 	const struct profile *p = report->profile;
-	enum figure second = shown_beside[figure];
+	enum figure second = figures[figure].now ?: shown_beside[figure];
 	struct shares shares = {};
 
 	for (size_t i = 0; i < p->nr_sites; i++) {
@@ -35,12 +37,63 @@ static void report_add_list(struct report *report, enum figure figure)
 		(struct site_list){ figure, second, rows_from_shares(&shares) };
 }
 
+static bool answer_has_touches(const struct report *report)
+{
+	for (size_t i = 0; i < report->answer.count; i++)
+		if (report->answer.all[i].figure == FIG_TOUCHED &&
+		    report->answer.all[i].amount >= NOTABLE_TOUCHED)
+			return true;
+	return false;
+}
+
+/* A process ends for its pages, so those rank its last state. Mappings far beyond them follow. */
+static void report_add_last_lists(struct report *report)
+{
+	const struct profile *p = report->profile;
+	bool touches_first = answer_has_touches(report);
+
+	if (touches_first)
+		report_add_list(report, FIG_TOUCHED);
+	report_add_list(report, FIG_RESIDENT);
+	if (!touches_first && known_or_zero(p->total.touched) >= NOTABLE_TOUCHED)
+		report_add_list(report, FIG_TOUCHED);
+	if (p->process.state != STATE_OOM_KILLED && p->total.committed / 4 * 3 > p->total.resident)
+		report_add_list(report, FIG_COMMITTED);
+}
+
+/* The better evidence comes first. */
+static void report_add_lists(struct report *report, enum figure by)
+{
+	const struct profile *p = report->profile;
+
+	if (figure_has(by, FIGURE_AT_PEAK)) {
+		report_add_list(report, FIG_AT_PEAK_MALLOC);
+		report_add_list(report, by);
+		report_add_list(report, FIG_AT_PEAK_TOUCHED);
+		return;
+	}
+	if (by) {
+		report_add_list(report, by);
+		return;
+	}
+	report_add_list(report, FIG_MALLOC);
+	if (p->process.state != STATE_LIVE && profile_knows_pages(p)) {
+		report_add_last_lists(report);
+		return;
+	}
+	if (answer_has_touches(report))
+		report_add_list(report, FIG_TOUCHED);
+	report_add_list(report, FIG_COMMITTED);
+}
+
 static void report_add_findings(struct report *report, const struct request *request)
 {
 	const struct finder finder = { report, report->profile, report->diff, request->scale };
 
 	if (report->diff)
 		find_growth_elsewhere(&finder);
+	find_spike(&finder);
+	find_page_causes(&finder);
 	find_heap_trouble(&finder);
 	find_next_step(&finder);
 	find_missing_lines(&finder);
@@ -48,10 +101,14 @@ static void report_add_findings(struct report *report, const struct request *req
 }
 
 struct report *report_new(const struct profile *before, const struct profile *p,
-			  const struct request *request)
+			  const struct request *wanted)
 {
 	struct report *report = new_array(1, sizeof(*report));
+	struct request resolved = *wanted;
+	const struct request *request = &resolved;
 
+	if (resolved.by == FIG_PEAK)
+		resolved.by = telling_peak(p);
 	report->profile = p;
 	report->figure = request->by ?: FIG_COMMITTED;
 	report->sites = rank_sites(p, report->figure, request->sort);
@@ -60,15 +117,11 @@ struct report *report_new(const struct profile *before, const struct profile *p,
 	report->has_heavy_page_tables =
 		p->extras.page_tables >
 		MAX(known_or_zero(p->total.resident) / 8, NOTABLE_PAGE_TABLES);
-	if (before) {
+	if (before)
 		report->diff = diff_new(before, p, request->by, request->sort);
-	} else {
-		/* Blocks are the better evidence, and so come first. */
-		if (!request->by)
-			report_add_list(report, FIG_MALLOC);
-		report_add_list(report, report->figure);
-	}
 	answer_build(report, request);
+	if (!before)
+		report_add_lists(report, request->by);
 	report_add_findings(report, request);
 	return report;
 }

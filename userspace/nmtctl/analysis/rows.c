@@ -14,7 +14,8 @@
 #include "util/alloc.h"
 
 #define DISTINCT_ROWS 10 /* this many rows never look alike, even on a narrow screen */
-#define MAX_CALLERS 5
+#define MAX_PARTS 5
+#define MINOR_PART 20 /* one with less than this fraction of a joined row is not named */
 #define STANDS_OUT 4 /* a caller does with over a quarter of the sum, or four times the mean */
 
 /* A share on its way into a row. */
@@ -38,19 +39,20 @@ void shares_add(struct shares *shares, struct share share)
 
 struct share site_share(const struct site *site, enum figure figure, int64_t amount)
 {
-	return (struct share){
-		.site = site,
-		.figure = figure,
-		.amount = amount,
-		.heap = figure_has(figure, FIGURE_OF_REGIONS) ? site->extends : HEAP_NONE,
-	};
+	struct share share = { .site = site, .figure = figure, .amount = amount };
+
+	if (figure_has(figure_base(figure), FIGURE_OF_REGIONS))
+		share.heap = site->extends;
+	else if (figure_base(figure) == FIG_TOUCHED)
+		share.heap = site->fills;
+	return share;
 }
 
 /* Numbers what has the same @names, which it frees, and the same kind of share. */
 static size_t number_of(struct strmap *numbers, const struct share *share, char *names)
 {
-	char *key = new_string("%d %d %d %s %s", share->figure, share->heap, !!share->site->path,
-			       share->site->tag ?: "", names);
+	char *key = new_string("%d %d %d %d %s %s", share->figure, share->heap, share->cause,
+			       !!share->site->path, share->site->tag ?: "", names);
 	size_t number = strmap_get(numbers, key)->value;
 
 	free(key);
@@ -135,6 +137,7 @@ static struct row *rows_add_group(struct rows *rows, const struct member *member
 		.second = first->second == UNKNOWN ? UNKNOWN : 0,
 		.swapped = MIN(MAX(swapped, 0), amount),
 		.heap = first->heap,
+		.cause = first->cause,
 		.stack = members->stack,
 		.origin = site_origin(first->site),
 		.is_cut = site_is_cut(first->site),
@@ -205,13 +208,19 @@ static void row_add_callers(struct row *row, struct member *members, size_t coun
 			part->preface = must(strdup("of it for"));
 	}
 	rows_rank(&row->parts);
-	rows_cut(&row->parts, MAX_CALLERS);
+	rows_cut(&row->parts, MAX_PARTS);
 	strmap_clear(&numbers);
 }
 
 static void row_describe(struct row *row, bool bare)
 {
-	if (row->heap)
+	if (row->cause == CAUSE_COPY_ON_WRITE)
+		row->preface = must(strdup(row->figure == FIG_TOUCHED ? "copy-on-write by" :
+									"no longer shared, in"));
+	else if (row->cause == CAUSE_HUGE_PAGES)
+		row->preface = new_string("Transparent huge pages%s",
+					  row->stack.count ? ", barely used by" : "");
+	else if (row->heap)
 		row->preface = new_string("%s%s", heap_names[row->heap],
 					  row->stack.count ? ", only extended by" : "");
 	else if (!bare)
@@ -252,6 +261,31 @@ struct rows rows_from_shares(struct shares *shares)
 	return rows;
 }
 
+struct row rows_join(struct rows *rows, uint64_t amount)
+{
+	struct row row = rows->all[0];
+	size_t named = 0;
+
+	rows_free(&row.parts);
+	row.amount = amount;
+	memmove(rows->all, rows->all + 1, --rows->count * sizeof(row));
+	for (struct row *part = rows->all; part < rows->all + rows->count; part++) {
+		for (size_t i = 0; i < part->nr_sites; i++) {
+			row.sites = array_make_room(row.sites, row.nr_sites,
+						    sizeof(const struct site *));
+			row.sites[row.nr_sites++] = part->sites[i];
+		}
+		row.second += part->second;
+		part->amount = MIN(part->amount, amount);
+		free(part->preface);
+		part->preface = must(strdup(part->stack.count ? "of it by" : "of it"));
+		named += part->amount >= amount / MINOR_PART;
+	}
+	rows_cut(rows, MIN(named, MAX_PARTS));
+	row.parts = *rows;
+	return row;
+}
+
 static int compare_rows(const void *a, const void *b)
 {
 	const struct row *x = a, *y = b;
@@ -276,6 +310,15 @@ void rows_rank(struct rows *rows)
 					MAX(row->stack.needed, MIN(common + 1, row->stack.count));
 		}
 	}
+}
+
+uint64_t rows_sum(const struct rows *rows)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < rows->count; i++)
+		sum += rows->all[i].amount;
+	return sum;
 }
 
 void rows_cut(struct rows *rows, size_t count)

@@ -12,6 +12,7 @@ struct share {
 	int64_t amount, swapped;
 	uint64_t second;
 	enum heap heap; /* the one that the site extended by this amount */
+	enum cause cause;
 	bool bare; /* its row is to show the stack alone, with no lead */
 };
 
@@ -29,8 +30,13 @@ struct share site_share(const struct site *site, enum figure figure, int64_t amo
 /* Groups the shares, ranks the groups that add up to more than 0, and frees @shares. */
 struct rows rows_from_shares(struct shares *shares);
 
+/* Makes the first of @rows stand for them all, with the larger of the others as its parts. */
+struct row rows_join(struct rows *rows, uint64_t amount);
+
 /* Puts the largest first, and makes sure that a writer shows what tells the first few apart. */
 void rows_rank(struct rows *rows);
+
+uint64_t rows_sum(const struct rows *rows);
 
 /* Frees the rows after the first @count. */
 void rows_cut(struct rows *rows, size_t count);

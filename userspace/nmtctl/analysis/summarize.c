@@ -26,6 +26,7 @@ struct site_tally {
 	struct usage sum;
 	struct ballot latest;
 	struct vote category, path;
+	struct vote touched; /* the category, for a site with no regions */
 	uint64_t bytes;
 };
 
@@ -114,6 +115,7 @@ static void add_contents(struct usage *sum, const struct region *r)
 	sum->committed += r->prot ? region_size(r) : 0;
 	sum->resident += r->resident;
 	sum->swapped += r->swapped;
+	sum->private_bytes += r->private_bytes;
 }
 
 static void add_region(struct usage *sum, const struct region *r)
@@ -223,6 +225,7 @@ static void count_regions(struct tally *t)
 		charge_sites(t, r);
 		t->known[FIG_RESIDENT] &= r->resident != UNKNOWN;
 		t->known[FIG_SWAPPED] &= r->swapped != UNKNOWN;
+		t->known[FIG_PRIVATE] &= r->private_bytes != UNKNOWN;
 		if (r->stack_ended)
 			p->extras.ended_stack_bytes += region_size(r);
 		if (begins_ended_stack(p, r)) {
@@ -236,6 +239,31 @@ static void count_regions(struct tally *t)
 	for (size_t i = 0; i < t->categories.count; i++)
 		for_each_figure(f, FIGURE_OF_REGIONS)
 			t->total.of[f] += t->categories.sums[i].of[f];
+}
+
+/* The regions of the touches that have none were folded, and most such memory is anonymous. */
+static void count_touches(struct tally *t)
+{
+	struct profile *p = t->p;
+
+	t->known[FIG_TOUCHED] = p->process.touch_interval != UNKNOWN;
+	if (!t->known[FIG_TOUCHED])
+		return;
+	p->total.touched = 0;
+	p->extras.huge_unused = 0;
+	for (const struct touch *touch = p->touches; touch < p->touches + p->nr_touches; touch++) {
+		const struct region *r = profile_find_region(p, touch->address);
+		const struct site *site = profile_find_site(p, touch->site);
+		const char *category = r ? r->category : CATEGORY_ANON;
+
+		if (!site)
+			continue;
+		p->total.touched += touch->bytes;
+		p->extras.huge_unused += touch->unused;
+		category_sum(t, category)->touched += touch->bytes;
+		t->sites[site - p->sites].sum.touched += touch->bytes;
+		cast_vote(&t->sites[site - p->sites].touched, category, touch->bytes);
+	}
 }
 
 /* Blocks go to their site's tag, and the heap gets what no category has been given. */
@@ -277,6 +305,8 @@ static void finish_site(const struct tally *t, struct site *site, const struct s
 	else if (!tally->bytes &&
 		 (known_or_zero(site->usage.malloc) || known_or_zero(site->usage.peak_malloc)))
 		site->category = site->tag ?: CATEGORY_HEAP;
+	else if (!tally->bytes && tally->touched.lead)
+		site->category = tally->touched.candidate;
 	if (tally->path.bytes > tally->bytes / 2)
 		site->path = tally->path.candidate;
 	else
@@ -306,6 +336,13 @@ static int compare_categories(const void *a, const void *b)
 	return compare_usage(&x->usage, &y->usage) ?: strcmp(x->name, y->name);
 }
 
+static int compare_last_categories(const void *a, const void *b)
+{
+	const struct category *x = a, *y = b;
+
+	return COMPARE(y->usage.resident, x->usage.resident) ?: compare_categories(a, b);
+}
+
 static int compare_threads(const void *a, const void *b)
 {
 	const struct thread *x = a, *y = b;
@@ -323,7 +360,9 @@ static void finish_groups(const struct tally *t)
 		fill_unknown(t, &p->threads[i].usage, &t->threads.sums[i], FIGURE_OF_REGIONS);
 	find_heap_peak(p);
 	if (p->nr_categories)
-		qsort(p->categories, p->nr_categories, sizeof(*p->categories), compare_categories);
+		qsort(p->categories, p->nr_categories, sizeof(*p->categories),
+		      p->process.count_age_ms == UNKNOWN ? compare_categories :
+							   compare_last_categories);
 	if (p->nr_threads)
 		qsort(p->threads, p->nr_threads, sizeof(*p->threads), compare_threads);
 }
@@ -338,6 +377,7 @@ void summarize_profile(struct profile *p)
 	index_groups(&t);
 	count_regions(&t);
 	count_votes(&t);
+	count_touches(&t);
 	for_each_figure(f, FIGURE_OF_BLOCKS)
 		count_blocks(&t, f);
 

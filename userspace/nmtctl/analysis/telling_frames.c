@@ -29,6 +29,13 @@ static const char *const plumbing_functions[] = {
 	"clone3",	  "__clone*",	      "libc_start_main_stage2",
 };
 
+/* These touch most pages, and say nothing about whose they are. */
+static const char *const copying_functions[] = {
+	"*(_)?(w)mem@(set|cpy|move|pcpy)?(_*)",
+	"*(_)@(bzero|bcopy|explicit_bzero|st[rp]?(n)cpy|str?(n)cat)?(_*)",
+	"runtime.@(memclr*|memmove|duff*)",
+};
+
 /*
  * The standard libraries of C++ and Rust are mostly compiled into the program, so only names tell.
  * A C++ program may well have a namespace called core or alloc, so Rust's modules are spelt out.
@@ -72,7 +79,7 @@ static const char *const go_standard[] = {
 struct frame_traits {
 	bool is_entry_point; /* the program calls it to map or allocate */
 	bool is_plumbing;
-	bool is_standard; /* it is in the standard library of C++ or Rust */
+	bool is_standard; /* it is in the standard library of C++ or Rust, or only copies */
 	bool in_libc;
 	enum frame_origin origin;
 	const struct site *shown_in; /* the last site whose short stack has this function */
@@ -144,6 +151,7 @@ static struct frame_traits work_out_traits(const struct marker *m, const struct 
 		.is_entry_point = function && function->role != ROLE_RELEASES,
 		.is_standard = MATCHES(object, standard_objects) ||
 			       MATCHES(name, standard_functions) ||
+			       (frame->object && MATCHES(name, copying_functions)) ||
 			       MATCHES(constant_file(frame) ?: "", standard_files),
 		.in_libc = MATCHES(object, libc_objects),
 		.origin = origin_of(m, frame, name),

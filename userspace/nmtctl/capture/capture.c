@@ -86,18 +86,25 @@ struct profile *capture_totals(const struct nmt_process *process)
 /* What a snapshot tells about the whole process, beyond capture_totals(). */
 static void add_extras(struct profile *p, const struct nmt_image *snapshot)
 {
+	const bool is_counted = snapshot->head->flags & NMT_SNAPSHOT_RESIDENT;
+	const uint64_t age = snapshot->head->last_count_age;
+
 	p->process.exe = profile_intern(p, nmt_image_string(snapshot, snapshot->head->exe));
 	p->process.cgroup = profile_intern(p, nmt_image_string(snapshot, snapshot->head->cgroup));
 	p->process.taken_at = wall_time(snapshot->head->taken_at);
 	p->extras.hugetlb = snapshot->head->hugetlb;
 	p->extras.page_tables = snapshot->head->page_tables;
 	p->extras.mappings = snapshot->head->mappings;
-	if (!(snapshot->head->flags & NMT_SNAPSHOT_RESIDENT)) {
-		p->total.swapped = snapshot->head->swapped;
-		return;
-	}
+	p->extras.pss = snapshot->head->pss;
+	if (age != NMT_UNKNOWN)
+		p->process.count_age_ms = (age + NS_PER_MS - 1) / NS_PER_MS;
 	/* The sum over the regions is exact, and takes the place of the kernel's counter. */
-	p->total.resident = UNKNOWN;
+	if (is_counted || !age)
+		p->total.resident = UNKNOWN;
+	else
+		p->total.swapped = snapshot->head->swapped;
+	if (!is_counted)
+		return;
 	p->extras.transparent_huge = 0;
 	p->extras.lazily_freed = 0;
 	for (size_t i = 0; i < snapshot->head->counts[NMT_SECTION_REGIONS]; i++) {
@@ -191,7 +198,7 @@ static void name_region(struct profile *p, const struct nmt_image *snapshot, siz
 	r->thread_name = i && raw->tid == raw[-1].tid ? r[-1].thread_name : thread_name(p, r->tid);
 }
 
-static enum backing backing_of(const struct nmt_region_info *raw)
+enum backing backing_of_kind(unsigned int kind)
 {
 	static const enum backing backings[] = {
 		[NMT_KIND_ANON] = BACKING_ANON,	    [NMT_KIND_BRK] = BACKING_BRK,
@@ -200,13 +207,20 @@ static enum backing backing_of(const struct nmt_region_info *raw)
 		[NMT_KIND_DEVICE] = BACKING_DEVICE, [NMT_KIND_KERNEL] = BACKING_KERNEL,
 	};
 
-	return raw->kind < ARRAY_SIZE(backings) ? backings[raw->kind] : BACKING_ANON;
+	return kind < ARRAY_SIZE(backings) ? backings[kind] : BACKING_ANON;
 }
 
 /* What a region has, whether or not it is folded. */
-static inline void describe_region(struct region *r, const struct nmt_region_info *raw)
+static inline void describe_region(struct region *r, const struct nmt_snapshot *head,
+				   const struct nmt_region_info *raw)
 {
-	r->backing = backing_of(raw);
+	if (head->flags & NMT_SNAPSHOT_RESIDENT)
+		r->private_bytes = raw->private_bytes;
+	if (head->flags & NMT_SNAPSHOT_RESIDENT || head->last_count_age != NMT_UNKNOWN) {
+		r->resident = raw->resident;
+		r->swapped = raw->swapped;
+	}
+	r->backing = backing_of_kind(raw->kind);
 	r->prot = raw->prot & NMT_PROT_ACCESS;
 	r->shared = raw->prot & NMT_PROT_SHARED;
 	r->reserve_site = raw->reserve_site;
@@ -221,7 +235,7 @@ static void add_region(struct profile *p, const struct nmt_image *snapshot,
 								    snapshot->process->ended_at;
 	struct region *r = profile_add_region(p);
 
-	describe_region(r, raw);
+	describe_region(r, snapshot->head, raw);
 	r->start = raw->start;
 	r->end = raw->end;
 	r->reservation = raw->reservation;
@@ -231,10 +245,6 @@ static void add_region(struct profile *p, const struct nmt_image *snapshot,
 	r->before_attach = raw->reservation & NMT_RESERVATION_IMPORTED;
 	if (raw->path && raw->kind != NMT_KIND_KERNEL && raw->kind != NMT_KIND_ANON)
 		r->file_offset = raw->offset;
-	if (snapshot->head->flags & NMT_SNAPSHOT_RESIDENT) {
-		r->resident = raw->resident;
-		r->swapped = raw->swapped;
-	}
 }
 
 static void add_folded(struct profile *p, const struct nmt_image *snapshot,
@@ -242,7 +252,7 @@ static void add_folded(struct profile *p, const struct nmt_image *snapshot,
 {
 	struct region *r = profile_add_folded(p);
 
-	describe_region(r, raw);
+	describe_region(r, snapshot->head, raw);
 	r->end = raw->end - raw->start;
 	r->count = raw->folded;
 	r->path = profile_intern(p, nmt_image_string(snapshot, raw->path));
@@ -307,6 +317,8 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 	add_regions(p, snapshot);
 	add_jvm_areas(capture, p);
 	claim_own_pages(p);
+	add_touches(p, snapshot);
+	add_peaks(p, snapshot);
 	nmt_free_image(snapshot);
 	*profile = p;
 	return 0;

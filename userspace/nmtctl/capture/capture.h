@@ -62,6 +62,12 @@ void name_frames(struct capture *capture, struct profile *p, const struct nmt_im
 /* Gives the pages that nmt has put into the process to a site of their own. */
 void claim_own_pages(struct profile *p);
 
+/* These two need the profile's sites and regions. */
+void add_touches(struct profile *p, const struct nmt_image *image);
+void add_peaks(struct profile *p, const struct nmt_image *image);
+
+enum backing backing_of_kind(unsigned int kind);
+
 void add_limits(struct profile *p, const struct nmt_image *image);
 void add_health(struct profile *p, const struct nmt_process *process);
 

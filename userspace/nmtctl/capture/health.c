@@ -25,6 +25,7 @@ static const struct {
 	{ NMT_DEGRADED_MALLOC_CLOSED, DEGRADED_MALLOC_CLOSED },
 	{ NMT_DEGRADED_CHILDREN, DEGRADED_CHILDREN },
 	{ NMT_DEGRADED_FOLDED, DEGRADED_FOLDED },
+	{ NMT_DEGRADED_TOUCHES, DEGRADED_TOUCHES },
 };
 
 void add_health(struct profile *p, const struct nmt_process *process)

@@ -15,7 +15,8 @@
 
 static uint64_t peak_of(const struct nmt_site_info *site)
 {
-	return MAX(site->peak_reserved, MAX(site->peak_committed, site->peak_malloc));
+	return MAX(MAX(site->peak_reserved, site->touched_at_peak),
+		   MAX(site->peak_committed, site->peak_malloc));
 }
 
 static int compare_peaks(const void *a, const void *b)
@@ -34,7 +35,7 @@ static void mark_used(struct idmap *used, uint32_t *recent, uint32_t id)
 	}
 }
 
-/* Numbers the sites that regions name, from 0 up. No site has the id 0. */
+/* Numbers the sites that regions and touches name, from 0 up. No site has the id 0. */
 static void index_used_sites(struct idmap *used, const struct nmt_image *image)
 {
 	uint32_t recent[RECENT_SITES] = {};
@@ -46,6 +47,8 @@ static void index_used_sites(struct idmap *used, const struct nmt_image *image)
 		mark_used(used, recent, r->commit_site);
 		mark_used(used, recent, r->uncommit_site);
 	}
+	for (size_t i = 0; i < image->head->counts[NMT_SECTION_TOUCHES]; i++)
+		mark_used(used, recent, image->touches[i].site);
 }
 
 struct nmt_site_info *choose_sites(const struct nmt_image *image, uint32_t *count)

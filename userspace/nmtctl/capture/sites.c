@@ -20,6 +20,8 @@ static enum site_kind kind_of(const struct nmt_site_info *raw)
 		return SITE_BEFORE_ATTACH;
 	case NMT_SITE_EXEC:
 		return SITE_EXEC;
+	case NMT_SITE_KHUGEPAGED:
+		return SITE_KHUGEPAGED;
 	default:
 		return SITE_NO_STACK;
 	}
@@ -60,6 +62,7 @@ static void add_site(struct profile *p, const struct nmt_image *snapshot,
 	site->cut_code = cut_code_of(raw);
 	site->cut = cut_reasons[site->cut_code].text;
 	site->tag = tag_name(p, snapshot, raw->tag);
+	site->last_backing = backing_of_kind(raw->last_kind);
 	site->usage.peak_reserved = raw->peak_reserved;
 	site->usage.peak_committed = raw->peak_committed;
 	if (snapshot->process->malloc_source != NMT_MALLOC_OFF) {

@@ -196,7 +196,7 @@ const struct command cmd_attach = {
 		"\n"
 		"  nmtctl attach --pid 4242 --follow\n"
 		"  nmtctl attach --cgroup system.slice/app.service\n",
-	.flags = OPTS_PROCESS | OPT_CGROUP | OPT_LEVEL | OPT_FOLLOW | OPT_MALLOC |
+	.flags = OPTS_PROCESS | OPT_CGROUP | OPT_LEVEL | OPT_FOLLOW | OPT_NO_TOUCH | OPT_MALLOC |
 		 OPT_SAMPLE_INTERVAL | OPT_FORMAT,
 	.needs = OPTS_PROCESS | OPT_CGROUP,
 	.formats = FORMATS_PLAIN,

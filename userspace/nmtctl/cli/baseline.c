@@ -101,7 +101,7 @@ const struct command cmd_baseline = {
 	.help = "Save a snapshot under " RUN_DIRECTORY
 		" for `nmtctl diff --pid`, in place of the last,\n"
 		"and begin tracking if need be. Give both commands the same --tag rules.\n",
-	.flags = OPTS_PROCESS | OPTS_CAPTURE | OPT_FORMAT,
+	.flags = OPTS_PROCESS | OPT_NO_TOUCH | OPTS_CAPTURE | OPT_FORMAT,
 	.needs = OPTS_PROCESS,
 	.formats = FORMATS_PLAIN,
 	.run = run_baseline,

@@ -39,6 +39,7 @@ enum flag {
 	OPT_MODULE = 1 << 23,
 	OPT_CHECK = 1 << 24,
 	OPT_ADD_NAMES = 1 << 26,
+	OPT_NO_TOUCH = 1 << 27,
 };
 
 #define OPTS_PROCESS (OPT_PID | OPT_ID)

@@ -44,6 +44,8 @@ static bool shows_every_site(const struct style *style)
 
 static bool sites_lack(const struct profile *p, enum figure figure)
 {
+	if (figure == FIG_PEAK)
+		figure = FIG_AT_PEAK_COMMITTED;
 	return figure && p->nr_sites && p->sites[0].usage.of[figure] == UNKNOWN;
 }
 
@@ -55,8 +57,11 @@ static int check_request(FILE *out, const struct profile *p, const struct style 
 	if (style->by == FIG_MALLOC && p->total.malloc == UNKNOWN)
 		return fail(
 			"malloc was not tracked; rank by another figure, or track with --malloc");
+	if (style->by == FIG_TOUCHED && p->total.touched == UNKNOWN)
+		return fail(
+			"touches were not recorded; rank by another figure, or track at the detail level without --no-touch");
 	if (sites_lack(p, style->by))
-		return fail("%s bytes by site are not known, as after an exit; use --by committed",
+		return fail("%s bytes by site are not known in this snapshot; use --by committed",
 			    figures[style->by].name);
 	return shows_every_site(style) ? need_detail(p) : 0;
 }

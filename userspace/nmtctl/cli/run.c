@@ -120,8 +120,8 @@ const struct command cmd_run = {
 		"\n"
 		"  nmtctl run --user www-data --malloc -- ./server --port 8080\n"
 		"  nmtctl run --detail --format json -o job.json -- python3 job.py\n",
-	.flags = OPT_LEVEL | OPT_FOLLOW | OPT_MALLOC | OPT_SAMPLE_INTERVAL | OPT_USER |
-		 OPTS_REPORT | OPTS_CAPTURE,
+	.flags = OPT_LEVEL | OPT_FOLLOW | OPT_NO_TOUCH | OPT_MALLOC | OPT_SAMPLE_INTERVAL |
+		 OPT_USER | OPTS_REPORT | OPTS_CAPTURE,
 	.formats = FORMATS_REPORT,
 	.min_args = 1,
 	.max_args = ARGS_COMMAND,

@@ -47,6 +47,7 @@ int attach_pid(struct nmt *nmt, const struct options *options, pid_t pid, bool f
 		.pid = pid,
 		.flags = follow || options->given & OPT_FOLLOW ? NMT_ATTACH_FOLLOW : 0,
 	};
+	result->flags |= options->given & OPT_NO_TOUCH ? NMT_ATTACH_NO_TOUCH : NMT_ATTACH_TOUCH;
 	if (options->given & OPT_LEVEL)
 		result->level = options->level == LEVEL_SUMMARY ? NMT_LEVEL_SUMMARY :
 								  NMT_LEVEL_DETAIL;

@@ -147,8 +147,8 @@ const struct command cmd_watch = {
 		"else as nmt-PID-TIME.json, and exit with status 3.\n"
 		"\n"
 		"  nmtctl watch --pid 4242 --above resident=2G --above Heap=1G -o big.json\n",
-	.flags = OPTS_PROCESS | OPTS_CAPTURE | OPT_INTERVAL | OPT_COUNT | OPT_ABOVE | OPT_FORMAT |
-		 OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP | OPT_BY,
+	.flags = OPTS_PROCESS | OPT_NO_TOUCH | OPTS_CAPTURE | OPT_INTERVAL | OPT_COUNT | OPT_ABOVE |
+		 OPT_FORMAT | OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP | OPT_BY,
 	.needs = OPTS_PROCESS,
 	.formats = FORMATS_PLAIN,
 	.run = run_watch,

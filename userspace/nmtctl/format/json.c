@@ -37,6 +37,11 @@ static void emit_field(struct emitter *e, const struct field *field, const void 
 	case FIELD_PROT:
 		emit_string(e, field->key, prot_names[*(const uint8_t *)member]);
 		break;
+	case FIELD_OBJECT:
+		emit_object(e, field->key);
+		emit_fields(e, field->fields, member);
+		emit_object_end(e);
+		break;
 	}
 }
 
@@ -124,6 +129,7 @@ static void emit_total(struct emitter *e, const struct profile *p, const struct 
 	emit_object(e, "total");
 	emit_fields(e, usage_fields, &p->total);
 	emit_fields(e, extras_fields, &p->extras);
+	emit_fields(e, peak_time_fields, &p->peak_at);
 	if (d) {
 		begin_delta(e, &d->total);
 		for (const struct field *f = extras_fields; f->key; f++)
@@ -172,6 +178,7 @@ static void emit_answer(struct emitter *e, const struct rows *answer, size_t lim
 		emit_string(e, "figure", figures[row->figure].name);
 		emit_number(e, "swapped", row->swapped);
 		emit_string(e, "heap", heap_names[row->heap]);
+		emit_string(e, "cause", cause_names[row->cause]);
 		emit_array(e, "parts");
 		for (size_t i = 0; i < row->parts.count; i++) {
 			emit_object(e, NULL);
@@ -210,6 +217,10 @@ static void emit_regions(struct emitter *e, const struct report *report)
 	emit_array(e, "folded_regions");
 	for (size_t i = 0; i < report->profile->nr_folded; i++)
 		emit_record(e, NULL, folded_fields, &report->profile->folded[i]);
+	emit_array_end(e);
+	emit_array(e, "touches");
+	for (size_t i = 0; i < report->profile->nr_touches; i++)
+		emit_record(e, NULL, touch_fields, &report->profile->touches[i]);
 	emit_array_end(e);
 }
 

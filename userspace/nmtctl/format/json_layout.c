@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* `analyze` as JSON. The lists and histograms are always there; maps and names come on request. */
+#include <stdlib.h>
+
 #include "format/schema.h"
 #include "format/shade.h"
 #include "format/writers.h"
@@ -23,6 +25,8 @@ static void emit_owner(struct emitter *e, const struct region *r)
 
 static void emit_largest(struct emitter *e, const struct layout *l, const struct style *style)
 {
+	uint64_t *touched = profile_touched_by_region(l->profile);
+
 	emit_array(e, "largest");
 	for (size_t i = 0; i < style_rows(style, l->profile->nr_regions, SIZE_MAX); i++) {
 		const struct region *r = l->largest[i];
@@ -30,10 +34,13 @@ static void emit_largest(struct emitter *e, const struct layout *l, const struct
 		begin_range(e, NULL, r->start, r->end);
 		emit_string(e, "prot", prot_names[r->prot]);
 		emit_number(e, "resident", r->resident);
+		emit_number(e, "private", r->private_bytes);
+		emit_number(e, "touched", touched ? touched[r - l->profile->regions] : UNKNOWN);
 		emit_owner(e, r);
 		emit_object_end(e);
 	}
 	emit_array_end(e);
+	free(touched);
 }
 
 static void emit_spans(struct emitter *e, const char *key, const struct free_space *space)

@@ -141,7 +141,9 @@ static void read_fields(struct loader *l, struct json_object *object, const stru
 
 		if (!value && f->required)
 			reject(l, "%s lacks \"%s\"", l->where, f->key);
-		if (value && !set_field(l, f, (char *)record + f->offset, value))
+		if (value && f->type == FIELD_OBJECT)
+			read_fields(l, value, f->fields, (char *)record + f->offset);
+		else if (value && !set_field(l, f, (char *)record + f->offset, value))
 			reject(l, "\"%s\" in %s is %.40s, not %s", f->key, l->where,
 			       json_object_to_json_string(value), expected[f->type]);
 	}
@@ -182,6 +184,15 @@ static void read_folded(struct loader *l, struct json_object *object)
 	read_fields(l, object, folded_fields, r);
 	if (!r->end || r->end > MAX_ADDRESS)
 		reject(l, "%s is not the size of any mapping", l->where);
+}
+
+static void read_touch(struct loader *l, struct json_object *object)
+{
+	struct touch *touch = profile_add_touch(l->p);
+
+	read_fields(l, object, touch_fields, touch);
+	if (touch->bytes > MAX_ADDRESS || touch->unused > touch->bytes)
+		reject(l, "%s has impossible sizes", l->where);
 }
 
 static const char *string_or_null(struct json_object *value)
@@ -264,10 +275,11 @@ static void read_list(struct loader *l, const char *key, read_fn *read)
 
 static read_fn *list_reader(const char *key)
 {
-	static const char *const keys[] = { "regions",	"sites",	  "categories",	 "threads",
-					    "children", "folded_regions", "descendants", NULL };
-	static read_fn *const readers[] = { read_region, read_site,   read_category,  read_thread,
-					    read_child,	 read_folded, read_descendant };
+	static const char *const keys[] = { "regions",	   "sites",    "categories",
+					    "threads",	   "children", "folded_regions",
+					    "descendants", "touches",  NULL };
+	static read_fn *const readers[] = { read_region, read_site,   read_category,   read_thread,
+					    read_child,	 read_folded, read_descendant, read_touch };
 	int index = parse_choice(key, keys);
 
 	return index < 0 ? NULL : readers[index];
@@ -365,6 +377,7 @@ static void read_header(struct loader *l)
 	read_section(l, "exit", exit_fields, &p->process);
 	read_section(l, "total", usage_fields, &p->total);
 	read_section(l, "total", extras_fields, &p->extras);
+	read_section(l, "total", peak_time_fields, &p->peak_at);
 	read_section(l, "limits", limits_fields, &p->limits);
 	read_section(l, "health", health_fields, &p->health);
 	read_degraded(l, json_object_object_get(l->header, "health"));

@@ -1,11 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What `whois` says about an address. */
 #include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
 
 #include "format/schema.h"
 #include "format/text.h"
 #include "profile/frame.h"
+#include "util/alloc.h"
 #include "util/name.h"
+
+#define TOP_TOUCHERS 3
+
+static int compare_touches(const void *a, const void *b)
+{
+	const struct touch *x = a, *y = b;
+
+	return COMPARE(y->bytes, x->bytes) ?: COMPARE(x->site, y->site);
+}
+
+/* The touches of the address's region, the largest first. The caller frees them. */
+static struct touch *list_touches(const struct address_owner *a, size_t *count)
+{
+	const struct profile *p = a->profile;
+	struct touch *list = new_array(p->nr_touches, sizeof(*list));
+
+	*count = 0;
+	for (size_t i = 0; i < p->nr_touches; i++)
+		if (p->touches[i].address - a->region->start < region_size(a->region))
+			list[(*count)++] = p->touches[i];
+	qsort(list, *count, sizeof(*list), compare_touches);
+	return list;
+}
 
 static void emit_site_by_id(struct emitter *e, const char *key, const struct profile *p,
 			    uint32_t id)
@@ -19,6 +45,22 @@ static void emit_site_by_id(struct emitter *e, const char *key, const struct pro
 	emit_object(e, key);
 	emit_site(e, site);
 	emit_object_end(e);
+}
+
+static void emit_touchers(struct emitter *e, const struct address_owner *a)
+{
+	size_t count;
+	struct touch *list = list_touches(a, &count);
+
+	emit_array(e, "touched_by");
+	for (size_t i = 0; i < count; i++) {
+		emit_object(e, NULL);
+		emit_number(e, "bytes", list[i].bytes);
+		emit_site_by_id(e, "site", a->profile, list[i].site);
+		emit_object_end(e);
+	}
+	emit_array_end(e);
+	free(list);
 }
 
 static void json_owner(FILE *out, const struct address_owner *a)
@@ -35,6 +77,7 @@ static void json_owner(FILE *out, const struct address_owner *a)
 	emit_site_by_id(&e, "reserve_site", a->profile, a->region->reserve_site);
 	emit_site_by_id(&e, "commit_site", a->profile, a->region->commit_site);
 	emit_site_by_id(&e, "uncommit_site", a->profile, a->region->uncommit_site);
+	emit_touchers(&e, a);
 	if (a->block) {
 		emit_object(&e, "block");
 		emit_string(&e, "kind", a->block->kind);
@@ -60,6 +103,22 @@ static void put_site(FILE *out, const struct profile *p, const char *verb, uint3
 		return;
 	fprintf(out, "\n%s by site %u:\n", verb, id);
 	text_whole_stack(out, site, 2);
+}
+
+static void put_touchers(FILE *out, const struct address_owner *a, uint64_t scale)
+{
+	size_t count;
+	struct touch *list = list_touches(a, &count);
+
+	for (size_t i = 0; i < MIN(count, TOP_TOUCHERS); i++) {
+		char *verb =
+			new_string("About %s of the region touched",
+				   size_text(MIN(list[i].bytes, region_size(a->region)), scale).s);
+
+		put_site(out, a->profile, verb, list[i].site);
+		free(verb);
+	}
+	free(list);
 }
 
 static void put_origin(FILE *out, const struct profile *p, uint32_t tid, uint64_t age_ms)
@@ -95,6 +154,8 @@ static void put_region(FILE *out, const struct address_owner *a, uint64_t scale)
 	fprintf(out, "  region       0x%" PRIx64 "-0x%" PRIx64 " %s%c, %s, %s resident\n", r->start,
 		r->end, prot_names[r->prot], r->shared ? 's' : 'p',
 		size_text(region_size(r), scale).s, size_text(r->resident, scale).s);
+	if (r->private_bytes != UNKNOWN && r->private_bytes != r->resident)
+		fprintf(out, "  private      %s\n", size_text(r->private_bytes, scale).s);
 	if (r->reservation_end - r->reservation_start != region_size(r))
 		fprintf(out, "  reservation  0x%" PRIx64 "-0x%" PRIx64 ", %s\n",
 			r->reservation_start, r->reservation_end,
@@ -118,6 +179,7 @@ static void put_region(FILE *out, const struct address_owner *a, uint64_t scale)
 		put_site(out, a->profile, "Committed", r->commit_site);
 	}
 	put_site(out, a->profile, "Uncommitted", r->uncommit_site);
+	put_touchers(out, a, scale);
 }
 
 void format_owner(FILE *out, const struct address_owner *owner, const struct style *style)

@@ -167,9 +167,11 @@ static void add_sample(struct builder *b, const struct site *site, struct delta 
 
 static void add_sample_types(struct builder *b, const struct profile *p, enum figure usual)
 {
-	for_each_figure(f, FIGURE_ADDS_UP) {
+	for_each_figure(f, FIGURE_ANY) {
 		Pprof__ValueType *type;
 
+		if (!figure_has(figure_base(f), FIGURE_ADDS_UP))
+			continue;
 		if (f != usual && (!p->nr_sites || p->sites[0].usage.of[f] == UNKNOWN))
 			continue;
 		type = new_message(b, &pprof__value_type__descriptor);
@@ -203,6 +205,9 @@ static void add_header(struct builder *b, const struct profile *p)
 	if (p->process.malloc_mode == MALLOC_SAMPLED)
 		*APPEND(b->message.comments, b->message.n_comments) =
 			string_index(b, "malloc figures are estimates from a sample");
+	if (p->process.touch_interval != UNKNOWN)
+		*APPEND(b->message.comments, b->message.n_comments) =
+			string_index(b, "touched figures are estimates from a sample");
 	for (size_t i = 0; i < p->health.nr_degraded; i++)
 		*APPEND(b->message.comments, b->message.n_comments) =
 			string_index(b, p->health.degraded[i].text);

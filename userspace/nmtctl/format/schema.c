@@ -24,6 +24,10 @@ const struct field process_fields[] = {
 	{ MEMBER(process, malloc_mode), .type = FIELD_CHOICE, .choices = malloc_mode_names },
 	{ MEMBER(process, malloc_source), .type = FIELD_CHOICE, .choices = malloc_source_names },
 	{ MEMBER(process, sample_interval), .type = FIELD_NUMBER },
+	{ MEMBER(process, touch_interval), .type = FIELD_NUMBER },
+	{ MEMBER(process, count_age_ms), .type = FIELD_NUMBER },
+	{ MEMBER(process, at_peak_is_older), .type = FIELD_BOOL },
+	{ MEMBER(process, huge_setting), .type = FIELD_STRING },
 	{},
 };
 
@@ -33,12 +37,37 @@ const struct field exit_fields[] = {
 	{},
 };
 
+#define AT_PEAK(member) .key = #member, .offset = offsetof(struct usage, at_peak.member)
+#define PRIVATE(record) .key = "private", .offset = offsetof(struct record, private_bytes)
+
+static const struct field at_peak_fields[] = {
+	{ AT_PEAK(committed), .type = FIELD_NUMBER },
+	{ AT_PEAK(malloc), .type = FIELD_NUMBER },
+	{ AT_PEAK(resident), .type = FIELD_NUMBER },
+	{ AT_PEAK(touched), .type = FIELD_NUMBER },
+	{},
+};
+
+static const struct field peak_at_fields[] = {
+	{ MEMBER(peak_times, committed), .type = FIELD_TIME },
+	{ MEMBER(peak_times, malloc), .type = FIELD_TIME },
+	{ MEMBER(peak_times, resident), .type = FIELD_TIME },
+	{},
+};
+
+const struct field peak_time_fields[] = {
+	{ .key = "peak_at", .type = FIELD_OBJECT, .fields = peak_at_fields },
+	{},
+};
+
 const struct field usage_fields[] = {
 	{ MEMBER(usage, count), .type = FIELD_NUMBER },
 	{ MEMBER(usage, reserved), .type = FIELD_NUMBER },
 	{ MEMBER(usage, committed), .type = FIELD_NUMBER },
 	{ MEMBER(usage, resident), .type = FIELD_NUMBER },
 	{ MEMBER(usage, swapped), .type = FIELD_NUMBER },
+	{ PRIVATE(usage), .type = FIELD_NUMBER },
+	{ MEMBER(usage, touched), .type = FIELD_NUMBER },
 	{ MEMBER(usage, malloc), .type = FIELD_NUMBER },
 	{ MEMBER(usage, malloc_blocks), .type = FIELD_NUMBER },
 	{ MEMBER(usage, arena), .type = FIELD_NUMBER },
@@ -47,6 +76,7 @@ const struct field usage_fields[] = {
 	{ MEMBER(usage, peak_committed), .type = FIELD_NUMBER },
 	{ MEMBER(usage, peak_resident), .type = FIELD_NUMBER },
 	{ MEMBER(usage, peak_malloc), .type = FIELD_NUMBER },
+	{ .key = "at_peak", .type = FIELD_OBJECT, .fields = at_peak_fields },
 	{},
 };
 
@@ -55,6 +85,8 @@ const struct field extras_fields[] = {
 	{ MEMBER(extras, transparent_huge), .type = FIELD_NUMBER },
 	{ MEMBER(extras, lazily_freed), .type = FIELD_NUMBER },
 	{ MEMBER(extras, page_tables), .type = FIELD_NUMBER },
+	{ MEMBER(extras, pss), .type = FIELD_NUMBER },
+	{ MEMBER(extras, huge_unused), .type = FIELD_NUMBER },
 	{ MEMBER(extras, mappings), .type = FIELD_NUMBER },
 	{ MEMBER(extras, ended_stacks), .type = FIELD_NUMBER },
 	{ MEMBER(extras, ended_stack_bytes), .type = FIELD_NUMBER },
@@ -119,6 +151,7 @@ const struct field region_fields[] = {
 	{ MEMBER(region, tag), .type = FIELD_STRING },
 	{ MEMBER(region, resident), .type = FIELD_NUMBER },
 	{ MEMBER(region, swapped), .type = FIELD_NUMBER },
+	{ PRIVATE(region), .type = FIELD_NUMBER },
 	{ MEMBER(region, tid), .type = FIELD_ID },
 	{ MEMBER(region, thread_name), .type = FIELD_STRING },
 	{ MEMBER(region, stack_tid), .type = FIELD_ID },
@@ -141,6 +174,8 @@ const struct field folded_fields[] = {
 	  .type = FIELD_NUMBER,
 	  .required = true },
 	{ MEMBER(region, count), .type = FIELD_NUMBER },
+	{ MEMBER(region, resident), .type = FIELD_NUMBER },
+	{ MEMBER(region, swapped), .type = FIELD_NUMBER },
 	{ MEMBER(region, prot), .type = FIELD_PROT, .required = true },
 	{ MEMBER(region, shared), .type = FIELD_BOOL },
 	{ MEMBER(region, category), .type = FIELD_STRING },
@@ -149,6 +184,14 @@ const struct field folded_fields[] = {
 	{ MEMBER(region, reserve_site), .type = FIELD_ID },
 	{ MEMBER(region, commit_site), .type = FIELD_ID },
 	{ MEMBER(region, uncommit_site), .type = FIELD_ID },
+	{},
+};
+
+const struct field touch_fields[] = {
+	{ MEMBER(touch, address), .type = FIELD_ADDRESS, .required = true },
+	{ MEMBER(touch, site), .type = FIELD_ID, .required = true },
+	{ MEMBER(touch, bytes), .type = FIELD_NUMBER, .required = true },
+	{ MEMBER(touch, unused), .type = FIELD_NUMBER },
 	{},
 };
 

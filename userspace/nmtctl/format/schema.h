@@ -18,6 +18,7 @@ enum field_type {
 	FIELD_STRING,
 	FIELD_CHOICE, /* an enum */
 	FIELD_PROT, /* uint8_t */
+	FIELD_OBJECT, /* a struct, with fields of its own */
 };
 
 /* A table ends with a NULL key. */
@@ -27,12 +28,15 @@ struct field {
 	enum field_type type;
 	bool required;
 	const char *const *choices;
+	const struct field *fields;
 };
 
 extern const struct field process_fields[], exit_fields[], usage_fields[], extras_fields[];
 extern const struct field limits_fields[], health_fields[], category_fields[], thread_fields[];
 extern const struct field child_fields[], region_fields[], folded_fields[], descendant_fields[],
 	site_fields[], frame_fields[];
+
+extern const struct field touch_fields[], peak_time_fields[];
 
 extern const char *const prot_names[]; /* "---", "r--" ... by the bits of region.prot */
 

@@ -54,7 +54,8 @@ static void put_changes(const struct term *t, const struct diff *d, const struct
 		term_heading(t, sign > 0 ? "Grew most" : "Shrank most");
 	for (size_t i = 0; i < MIN(rows->count, limit); i++) {
 		const struct row *row = &rows->all[i];
-		bool estimate = sampled && row->figure == FIG_MALLOC;
+		bool estimate = row->figure == FIG_TOUCHED ||
+				(sampled && row->figure == FIG_MALLOC);
 
 		fprintf(t->out, "  %*s %s%-*s  ", width,
 			change_text((int64_t)(sign * row->amount), t->style->scale).s,

@@ -77,20 +77,24 @@ static struct short_text site_id(const struct region *r)
 
 static void put_used(const struct term *t, const struct layout *l)
 {
-	int width = size_width(t);
+	uint64_t *touched = profile_touched_by_region(l->profile);
+	int width = size_width(t), touched_width = touched ? width + 4 : 0;
 
 	term_heading(t, "== Used: %s in %s region%s", bytes_text(t, l->sizes.total_bytes).s,
 		     count_text(l->sizes.total_count).s, plural(l->sizes.total_count));
-	term_heading(t, "%-12s %*s %*s PROT  SITE  OWNER", "LARGEST", width, "SIZE", width + 3,
-		     "RESIDENT");
+	term_heading(t, "%-12s %*s %*s%*s PROT  SITE  OWNER", "LARGEST", width, "SIZE", width + 3,
+		     "RESIDENT", touched_width, touched ? "~TOUCHED" : "");
 	for (size_t i = 0; i < style_rows(t->style, l->profile->nr_regions, TOP_REGIONS); i++) {
 		const struct region *r = l->largest[i];
 
 		put_label(t, l->profile, r,
-			  fprintf(t->out, ADDRESS " %*s %*s %-4s %5s  ", r->start, width,
+			  fprintf(t->out, ADDRESS " %*s %*s%*s %-4s %5s  ", r->start, width,
 				  bytes_text(t, region_size(r)).s, width + 3,
-				  bytes_text(t, r->resident).s, prot_names[r->prot], site_id(r).s));
+				  bytes_text(t, r->resident).s, touched_width,
+				  touched ? bytes_text(t, touched[r - l->profile->regions]).s : "",
+				  prot_names[r->prot], site_id(r).s));
 	}
+	free(touched);
 	put_histogram(t, &l->sizes, "REGION SIZE");
 }
 

@@ -106,6 +106,9 @@ void text_extras(const struct term *t, const struct report *report)
 			    *then = report->diff ? &report->diff->before->extras : now;
 
 	fputc('\n', t->out);
+	if (sharing_matters(p, report->diff))
+		put_extra(t, "PSS", then->pss, now->pss,
+			  "resident, with each shared page split among its users");
 	put_extra(t, "Page tables", then->page_tables, now->page_tables,
 		  report->has_heavy_page_tables ?
 			  "on top of resident; scattered touches make them" :

@@ -13,17 +13,28 @@ static struct short_text figure_title(enum figure figure)
 {
 	struct short_text title = {};
 
-	for (size_t i = 0; figures[figure].label[i]; i++)
+	for (size_t i = 0; figure && figures[figure].label[i]; i++)
 		title.s[i] = (char)toupper(figures[figure].label[i]);
 	return title;
 }
 
 static const char *list_title(const struct profile *p, const struct site_list *list)
 {
-	if (list->figure != FIG_MALLOC)
-		return "LARGEST SITES";
-	return p->process.malloc_mode == MALLOC_SAMPLED ? "LIVE BLOCKS BY SITE (ESTIMATES)" :
-							  "LIVE BLOCKS BY SITE";
+	switch (list->figure) {
+	case FIG_MALLOC:
+		return p->process.malloc_mode == MALLOC_SAMPLED ?
+			       "LIVE BLOCKS BY SITE (ESTIMATES)" :
+			       "LIVE BLOCKS BY SITE";
+	case FIG_TOUCHED:
+	case FIG_AT_PEAK_TOUCHED:
+		return "WHO FIRST WROTE TO THE PAGES (ESTIMATES)";
+	case FIG_AT_PEAK_RESIDENT:
+		return p->process.at_peak_is_older ? "SITES AT THE HIGHEST COUNT, BELOW THE PEAK" :
+						     "SITES AT THE PEAK";
+	default:
+		return figure_has(list->figure, FIGURE_AT_PEAK) ? "SITES AT THE PEAK" :
+								  "LARGEST SITES";
+	}
 }
 
 static void put_site_list(const struct term *t, const struct profile *p,
@@ -38,7 +49,7 @@ static void put_site_list(const struct term *t, const struct profile *p,
 		const struct row *row = &list->rows.all[i];
 
 		fprintf(t->out, "%*s %*s  ", width, figure_text(t, list->figure, row->amount).s,
-			width, figure_text(t, list->second, row->second).s);
+			width, list->second ? figure_text(t, list->second, row->second).s : "");
 		text_row(t, row, column);
 	}
 }

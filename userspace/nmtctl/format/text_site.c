@@ -124,11 +124,18 @@ static void put_figures(const struct term *t, const struct site *site, const str
 	for_each_figure(f, FIGURE_ANY) {
 		int64_t change = delta ? change_or_zero(delta->of[f]) : 0;
 
-		if (!known_or_zero(site->usage.of[f]) && !change)
+		if (!known_or_zero(site->usage.of[f]) && (!change || figure_base(f) != f))
 			continue;
-		end += sprintf(end, "%s%s %s%s%s", *text ? ", " : "", figures[f].label,
-			       figure_text(t, f, site->usage.of[f]).s, change ? " " : "",
-			       change ? figure_change(t, f, change).s : "");
+		if (figure_has(f, FIGURE_AT_PEAK)) {
+			if (site->usage.of[f] != site->usage.of[figure_base(f)])
+				end += sprintf(end, "%s%s at the peak %s", *text ? ", " : "",
+					       figures[figure_base(f)].label,
+					       figure_text(t, f, site->usage.of[f]).s);
+			continue;
+		}
+		end += sprintf(end, "%s%s %s%s%s%s", *text ? ", " : "", figures[f].label,
+			       f == FIG_TOUCHED ? "~" : "", figure_text(t, f, site->usage.of[f]).s,
+			       change ? " " : "", change ? figure_change(t, f, change).s : "");
 	}
 	term_paragraph(t, "  ", "%s", *text ? text : "holds nothing now");
 }

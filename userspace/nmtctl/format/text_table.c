@@ -25,7 +25,8 @@ struct column {
 struct table {
 	struct table_row *rows;
 	size_t nr_rows;
-	struct column columns[6];
+	struct column columns[8];
+	bool shows_private, shows_touched;
 	int name_width;
 };
 
@@ -114,8 +115,12 @@ static struct short_text cell_change(const struct term *t, const struct table_ro
 	return figure_change(t, c->figure, row->delta.of[c->figure]);
 }
 
-static bool column_matters(const struct column *c, const struct table_row *total)
+static bool column_matters(const struct table *table, const struct column *c,
+			   const struct table_row *total)
 {
+	if (c->figure == FIG_PRIVATE || c->figure == FIG_TOUCHED)
+		return total->usage.of[c->figure] != UNKNOWN &&
+		       (c->figure == FIG_PRIVATE ? table->shows_private : table->shows_touched);
 	if (c->figure == FIG_SWAPPED || c->figure == FIG_ARENA)
 		return known_or_zero(total->usage.of[c->figure]) ||
 		       change_or_zero(total->delta.of[c->figure]);
@@ -128,7 +133,7 @@ static void measure(const struct term *t, struct table *table, const struct tabl
 
 	for (struct column *c = table->columns; c < table->columns + ARRAY_SIZE(table->columns);
 	     c++) {
-		if (!column_matters(c, total))
+		if (!column_matters(table, c, total))
 			continue;
 		for (const struct table_row *row = table->rows; row < table->rows + table->nr_rows;
 		     row++) {
@@ -191,10 +196,15 @@ void text_table(const struct term *t, const struct profile *p, const struct diff
 			{ .figure = FIG_RESERVED, FIG_PEAK_RESERVED, "RESERVED" },
 			{ .figure = FIG_COMMITTED, FIG_PEAK_COMMITTED, "COMMITTED" },
 			{ .figure = FIG_RESIDENT, FIG_PEAK_RESIDENT, "RESIDENT" },
+			{ .figure = FIG_PRIVATE, FIG_NONE, "PRIVATE" },
+			{ .figure = FIG_TOUCHED, FIG_NONE, "~TOUCHED" },
 			{ .figure = FIG_SWAPPED, FIG_NONE, "SWAPPED" },
 			{ .figure = FIG_MALLOC, FIG_PEAK_MALLOC, sampled ? "~MALLOC" : "MALLOC" },
 			{ .figure = FIG_ARENA, FIG_NONE, "ARENA" },
 		},
+		.shows_private = t->style->by == FIG_PRIVATE || sharing_matters(p, d),
+		.shows_touched = !t->style->by_thread && (t->style->by == FIG_TOUCHED ||
+							  (!d && p->process.state != STATE_LIVE)),
 	};
 
 	if (d)

@@ -20,7 +20,13 @@ void history_add(struct history *history, const struct profile *p)
 	history->totals[history->count++] = p->total;
 }
 
-static const enum figure watched[] = { FIG_COMMITTED, FIG_RESIDENT, FIG_MALLOC };
+static const enum figure watched[] = { FIG_COMMITTED, FIG_RESIDENT, FIG_PRIVATE, FIG_MALLOC };
+
+static bool is_shown(const struct diff *d, enum figure figure)
+{
+	return d->after->total.of[figure] != UNKNOWN &&
+	       (figure != FIG_PRIVATE || sharing_matters(d->after, d));
+}
 
 /* A bar for each interval, scaled from the lowest value shown to the highest. */
 static void put_bars(const struct term *t, const struct history *history, enum figure figure,
@@ -60,7 +66,7 @@ static void put_trends(const struct term *t, const struct diff *d, const struct 
 		double rate = (double)change_or_zero(d->total.of[f]) / (double)MAX(seconds, 1);
 		int used;
 
-		if (d->after->total.of[f] == UNKNOWN)
+		if (!is_shown(d, f))
 			continue;
 		used = fprintf(t->out, "%-9s %*s %*s/s  ", figures[f].name, size_width(t),
 			       bytes_text(t, d->after->total.of[f]).s, size_width(t) + 1,
@@ -93,6 +99,7 @@ static void put_screen(FILE *out, const struct report *report, const struct hist
 	fputc('\n', t.out);
 	text_limits(&t, d->after);
 	text_growth(&t, report, style->top ?: style->rows);
+	text_findings(&t, report, PLACE_AFTER_TOTALS);
 	show_frame(out, must(fclose(t.out) ? NULL : frame), style->rows);
 	free(frame);
 }
@@ -104,7 +111,7 @@ static void put_line(FILE *out, const struct report *report, const struct style 
 
 	fputs(time_text(p->process.taken_at).s, out);
 	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
-		if (p->total.of[watched[i]] != UNKNOWN)
+		if (is_shown(d, watched[i]))
 			fprintf(out, "  %s %s (%s)", figures[watched[i]].name,
 				size_text(p->total.of[watched[i]], style->scale).s,
 				change_text(change_or_zero(d->total.of[watched[i]]), style->scale)
@@ -117,8 +124,9 @@ static void put_line(FILE *out, const struct report *report, const struct style 
 		const struct row *top = report->answer.all;
 		char *name = top->stack.count ? frame_short_name(top->stack.frames[0]) : NULL;
 
-		fprintf(out, "  top %s %s%s%s", change_text((int64_t)top->amount, style->scale).s,
-			top->preface ?: "", top->preface ? " " : "", SAFE(name ?: top->origin));
+		fprintf(out, "  top %s%s %s%s%s", top->figure == FIG_TOUCHED ? "~" : "",
+			change_text((int64_t)top->amount, style->scale).s, top->preface ?: "",
+			top->preface ? " " : "", SAFE(name ?: top->origin));
 		free(name);
 	}
 	fputc('\n', out);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
 #include "profile/diff.h"
+
+#define NOTABLE_SHARED (16LL << 20)
+#define NOTABLE_SHARED_CHANGE (4LL << 20)
 
 struct delta delta_from_nothing(const struct usage *usage)
 {
@@ -7,7 +12,20 @@ struct delta delta_from_nothing(const struct usage *usage)
 
 	for_each_figure(f, FIGURE_ADDS_UP)
 		delta.of[f] = change_between(0, usage->of[f]);
+	for_each_figure(f, FIGURE_AT_PEAK)
+		delta.of[f] = change_between(0, usage->of[f]);
 	return delta;
+}
+
+bool sharing_matters(const struct profile *p, const struct diff *d)
+{
+	int64_t shared = change_between(p->total.private_bytes, p->total.resident);
+
+	if (!d)
+		return shared >= NOTABLE_SHARED && (uint64_t)shared >= p->total.resident / 4;
+	return d->total.of[FIG_PRIVATE] != UNKNOWN_CHANGE &&
+	       llabs(change_sum(d->total.of[FIG_RESIDENT], -d->total.of[FIG_PRIVATE])) >=
+		       NOTABLE_SHARED_CHANGE;
 }
 
 bool delta_is_zero(const struct delta *delta)

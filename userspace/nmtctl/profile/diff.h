@@ -7,7 +7,10 @@
 
 #define UNKNOWN_CHANGE INT64_MIN
 
-/* Only the figures that add up change. The others stay 0. */
+/*
+ * The figures that add up change. One at a peak has what that peak added to the earlier profile's
+ * figure. The others stay 0.
+ */
 struct delta {
 	int64_t of[NR_FIGURES];
 };
@@ -71,6 +74,9 @@ static inline int64_t change_between(uint64_t before, uint64_t after)
 /* The change from holding nothing to holding @usage. */
 struct delta delta_from_nothing(const struct usage *usage);
 bool delta_is_zero(const struct delta *delta);
+
+/* Whether private is so far from resident, or its change in @d is, that a report should show it. */
+bool sharing_matters(const struct profile *p, const struct diff *d);
 
 /* Whether addresses and thread ids mean the same in both profiles. */
 static inline bool diff_has_one_space(const struct diff *d)

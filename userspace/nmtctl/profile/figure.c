@@ -13,6 +13,8 @@ const struct figure_info figures[NR_FIGURES] = {
 	[FIG_COMMITTED] = { "committed", "committed", OF_REGIONS | FIGURE_RANKS },
 	[FIG_RESIDENT] = { "resident", "resident", OF_REGIONS | FIGURE_RANKS },
 	[FIG_SWAPPED] = { "swapped", "swapped", OF_REGIONS | FIGURE_RANKS },
+	[FIG_PRIVATE] = { "private", "private", OF_REGIONS | FIGURE_RANKS },
+	[FIG_TOUCHED] = { "touched", "touched", FIGURE_ADDS_UP | FIGURE_BY_SITE | FIGURE_RANKS },
 	[FIG_MALLOC] = { "malloc", "malloc", OF_BLOCKS | FIGURE_BY_SITE | FIGURE_RANKS },
 	[FIG_MALLOC_BLOCKS] = { "malloc_blocks", "blocks",
 				OF_BLOCKS | FIGURE_BY_SITE | FIGURE_IS_COUNT },
@@ -22,9 +24,14 @@ const struct figure_info figures[NR_FIGURES] = {
 	[FIG_PEAK_COMMITTED] = { "peak_committed", "peak committed", 0 },
 	[FIG_PEAK_RESIDENT] = { "peak_resident", "peak resident", 0 },
 	[FIG_PEAK_MALLOC] = { "peak_malloc", "peak malloc", 0 },
+	[FIG_AT_PEAK_COMMITTED] = { "at_peak_committed", "at peak", FIGURE_AT_PEAK, FIG_COMMITTED },
+	[FIG_AT_PEAK_RESIDENT] = { "at_peak_resident", "at peak", FIGURE_AT_PEAK, FIG_RESIDENT },
+	[FIG_AT_PEAK_TOUCHED] = { "at_peak_touched", "at peak", FIGURE_AT_PEAK, FIG_TOUCHED },
+	[FIG_AT_PEAK_MALLOC] = { "at_peak_malloc", "at peak", FIGURE_AT_PEAK, FIG_MALLOC },
+	[FIG_PEAK] = { "peak", "peak", FIGURE_RANKS },
 };
 
-_Static_assert(offsetof(struct usage, peak_malloc) == FIG_PEAK_MALLOC * sizeof(uint64_t),
+_Static_assert(offsetof(struct usage, at_peak.malloc) == FIG_AT_PEAK_MALLOC * sizeof(uint64_t),
 	       "enum figure must follow struct usage");
 
 void usage_init(struct usage *usage)

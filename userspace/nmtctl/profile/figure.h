@@ -19,6 +19,8 @@ enum figure {
 	FIG_COMMITTED,
 	FIG_RESIDENT,
 	FIG_SWAPPED,
+	FIG_PRIVATE,
+	FIG_TOUCHED,
 	FIG_MALLOC,
 	FIG_MALLOC_BLOCKS,
 	FIG_ARENA,
@@ -27,6 +29,11 @@ enum figure {
 	FIG_PEAK_COMMITTED,
 	FIG_PEAK_RESIDENT,
 	FIG_PEAK_MALLOC,
+	FIG_AT_PEAK_COMMITTED,
+	FIG_AT_PEAK_RESIDENT,
+	FIG_AT_PEAK_TOUCHED,
+	FIG_AT_PEAK_MALLOC,
+	FIG_PEAK, /* nothing has it: --by takes it for the figure at the most telling peak */
 	NR_FIGURES
 };
 
@@ -39,12 +46,14 @@ enum figure_trait {
 	FIGURE_BY_SITE = 1 << 3, /* sites split it, and not only categories */
 	FIGURE_IS_COUNT = 1 << 4, /* it is not in bytes */
 	FIGURE_RANKS = 1 << 5, /* --by takes it */
+	FIGURE_AT_PEAK = 1 << 6, /* it is another figure, at the time of the process's peak */
 };
 
 struct figure_info {
 	const char *name; /* in JSON and on the command line */
 	const char *label; /* in a sentence */
 	unsigned int traits;
+	enum figure now; /* that other figure, for FIGURE_AT_PEAK */
 };
 
 extern const struct figure_info figures[NR_FIGURES];
@@ -55,9 +64,14 @@ struct usage {
 			uint64_t none;
 			uint64_t count; /* regions */
 			uint64_t reserved, committed, resident, swapped;
+			uint64_t private_bytes; /* resident, and mapped nowhere else */
+			uint64_t touched; /* an estimate of the anonymous pages that it first wrote to */
 			uint64_t malloc, malloc_blocks;
 			uint64_t arena, arena_count; /* shown beside malloc, never added to it */
 			uint64_t peak_reserved, peak_committed, peak_resident, peak_malloc;
+			struct {
+				uint64_t committed, resident, touched, malloc;
+			} at_peak; /* touched is at the peak of resident */
 		};
 		uint64_t of[NR_FIGURES];
 	};
@@ -80,6 +94,12 @@ enum figure figure_next(enum figure figure, unsigned int traits);
 static inline bool figure_has(enum figure figure, unsigned int traits)
 {
 	return (figures[figure].traits & traits) == traits;
+}
+
+/* The figure itself, or the one that it is at a peak. */
+static inline enum figure figure_base(enum figure figure)
+{
+	return figures[figure].now ?: figure;
 }
 
 static inline uint64_t known_or_zero(uint64_t value)

@@ -112,6 +112,8 @@ const char *site_origin(const struct site *site)
 		return "before the attach";
 	case SITE_EXEC:
 		return "mapped by exec";
+	case SITE_KHUGEPAGED:
+		return "filled in by khugepaged";
 	case SITE_TRACKER:
 		return "nmt's own pages";
 	default:

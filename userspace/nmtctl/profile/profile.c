@@ -10,8 +10,8 @@ const char *const state_names[] = { "live", "exited", "oom-killed", NULL };
 const char *const level_names[] = { "detail", "summary", NULL };
 const char *const malloc_mode_names[] = { "off", "sampled", "exact", NULL };
 const char *const malloc_source_names[] = { "none", "preload", "attach", NULL };
-const char *const site_kind_names[] = { "stack", "before-attach", "no-stack",
-					"exec",	 "tracker",	  NULL };
+const char *const site_kind_names[] = { "stack",   "before-attach", "no-stack", "exec",
+					"tracker", "khugepaged",    NULL };
 const char *const frame_kind_names[] = { "native", "inlined", "go", "python", "java", "jit", NULL };
 
 /* For structs of nothing but uint64_t. */
@@ -34,10 +34,13 @@ struct profile *profile_new(void)
 		.ended_at = UNKNOWN,
 		.sequence = UNKNOWN,
 		.sample_interval = UNKNOWN,
+		.touch_interval = UNKNOWN,
+		.count_age_ms = UNKNOWN,
 	};
 	p->health = (struct health){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL, 0 };
 	SET_UNKNOWN(&p->total);
 	SET_UNKNOWN(&p->extras);
+	SET_UNKNOWN(&p->peak_at);
 	SET_UNKNOWN(&p->limits);
 	p->has_detail = true;
 	return p;
@@ -52,6 +55,7 @@ void profile_free(struct profile *p)
 	free(p->sites);
 	free(p->regions);
 	free(p->folded);
+	free(p->touches);
 	free(p->children);
 	free(p->descendants);
 	free(p->threads);
@@ -75,6 +79,7 @@ static struct region *region_init(struct region *r)
 		.file_offset = UNKNOWN,
 		.resident = UNKNOWN,
 		.swapped = UNKNOWN,
+		.private_bytes = UNKNOWN,
 		.sequence = UNKNOWN,
 		.age_ms = UNKNOWN,
 		.tid = NO_ID,
@@ -114,6 +119,14 @@ struct frame *site_add_frame(struct site *site)
 
 	*frame = (struct frame){ .offset = UNKNOWN, .line = UNKNOWN };
 	return frame;
+}
+
+struct touch *profile_add_touch(struct profile *p)
+{
+	struct touch *touch = APPEND(p->touches, p->nr_touches);
+
+	*touch = (struct touch){ .site = NO_ID };
+	return touch;
 }
 
 struct child *profile_add_child(struct profile *p)
@@ -250,6 +263,22 @@ const struct category *profile_find_category(const struct profile *p, const char
 		if (!strcmp(p->categories[i].name, name))
 			return &p->categories[i];
 	return NULL;
+}
+
+uint64_t *profile_touched_by_region(const struct profile *p)
+{
+	uint64_t *touched;
+
+	if (p->process.touch_interval == UNKNOWN)
+		return NULL;
+	touched = new_array(p->nr_regions, sizeof(*touched));
+	for (size_t i = 0; i < p->nr_touches; i++) {
+		const struct region *r = profile_find_region(p, p->touches[i].address);
+
+		if (r)
+			touched[r - p->regions] += p->touches[i].bytes;
+	}
+	return touched;
 }
 
 bool region_is_immovable(const struct region *r)

@@ -79,13 +79,24 @@ struct process {
 	enum malloc_mode malloc_mode;
 	enum malloc_source malloc_source;
 	uint64_t sample_interval; /* mean bytes between samples */
+	uint64_t touch_interval; /* the bytes that a sampled page stands for, if touches are known */
+	uint64_t count_age_ms; /* how long before its end the pages of a last state were counted */
+	bool at_peak_is_older; /* derived: the count at the peak of resident is over a tenth short */
+	const char *huge_setting; /* "FILE=VALUE", of what gave it unused huge pages */
 };
 
 /* Figures that exist for the whole process only. JSON has them in "total". */
 struct extras {
 	uint64_t hugetlb, transparent_huge, lazily_freed, page_tables;
+	uint64_t pss;
+	uint64_t huge_unused; /* derived: the part of touched that only came with huge pages */
 	uint64_t mappings; /* as the kernel counts them against vm.max_map_count */
 	uint64_t ended_stacks, ended_stack_bytes; /* derived: stacks whose thread has ended */
+};
+
+/* When the process's figures peaked. */
+struct peak_times {
+	uint64_t committed, resident, malloc;
 };
 
 /* What makes mmap fail. A limit that is not set is UNKNOWN. */
@@ -157,7 +168,7 @@ struct region {
 	uint64_t reservation_start, reservation_end; /* left UNKNOWN: the region itself */
 	uint64_t reservation; /* the sequence of the call, unless before_attach; not saved */
 	uint64_t file_offset;
-	uint64_t resident, swapped;
+	uint64_t resident, swapped, private_bytes;
 	uint64_t sequence; /* of the event that last changed it */
 	uint64_t age_ms; /* from that event until the snapshot */
 	const char *category; /* left NULL: the tag, or else Anonymous */
@@ -176,6 +187,14 @@ struct region {
 	bool stack_ended; /* stack_tid has ended */
 	bool has_many_stacks; /* so that it has no stack_tid; not saved */
 	bool before_attach;
+};
+
+/* The pages of one region that one site first wrote to. Its sizes are estimates. */
+struct touch {
+	uint64_t address; /* of one of them */
+	uint64_t bytes;
+	uint64_t unused; /* those that came with huge pages, and hold only zeros */
+	uint32_t site;
 };
 
 enum frame_kind {
@@ -215,6 +234,7 @@ enum site_kind {
 	SITE_NO_STACK, /* the summary level, or a limit was reached */
 	SITE_EXEC, /* mapped by the kernel while it loaded the program */
 	SITE_TRACKER, /* nmt's own pages in the process */
+	SITE_KHUGEPAGED, /* the kernel filled the gaps between small pages to make huge ones */
 };
 
 /* Memory that is mapped in bulk and handed out in pieces, so that who maps it is not who holds it. */
@@ -240,10 +260,12 @@ struct site {
 	struct usage usage;
 	struct frame *frames; /* innermost first */
 	size_t nr_frames;
+	enum backing last_backing; /* of the last range that it reserved; not saved */
 
 	/* Derived. */
 	size_t first_telling; /* the innermost frame outside the allocator and the C library */
 	enum heap extends; /* the heap that its mappings are part of */
+	enum heap fills; /* the heap that it touches most, if touches mislead there */
 	bool maps_blocks; /* each of its mappings is one large block of malloc */
 	const char *category; /* where over half of its bytes lie, if anywhere */
 	const char *path; /* the file behind over half of its bytes, if any */
@@ -272,6 +294,7 @@ struct profile {
 	struct process process;
 	struct usage total;
 	struct extras extras;
+	struct peak_times peak_at;
 	struct limits limits;
 	struct health health;
 
@@ -291,7 +314,8 @@ struct profile {
 	 * sums up many, and has a size but no address: it starts at 0.
 	 */
 	struct region *folded;
-	size_t nr_regions, nr_sites, nr_folded;
+	struct touch *touches;
+	size_t nr_regions, nr_sites, nr_folded, nr_touches;
 	uint64_t omitted_sites; /* 0 but for a file that was saved with --top */
 
 	struct strmap strings;
@@ -308,6 +332,7 @@ struct region *profile_add_region(struct profile *p);
 struct region *profile_add_folded(struct profile *p);
 struct site *profile_add_site(struct profile *p, uint32_t id);
 struct frame *site_add_frame(struct site *site);
+struct touch *profile_add_touch(struct profile *p);
 struct child *profile_add_child(struct profile *p);
 struct category *profile_add_category(struct profile *p, const char *name);
 /* A thread that is not added takes its name from its regions, and counts as ended. */
@@ -327,6 +352,9 @@ struct site *profile_find_site(const struct profile *p, uint32_t id);
 const struct region *profile_find_region(const struct profile *p, uint64_t address);
 const struct category *profile_find_category(const struct profile *p, const char *name);
 
+/* The touched bytes of each region, in their order; or NULL if they are not known. Free it. */
+uint64_t *profile_touched_by_region(const struct profile *p);
+
 /* Images, stacks, and the kernel's and nmt's pages: the program cannot unmap them. */
 bool region_is_immovable(const struct region *r);
 
@@ -339,6 +367,12 @@ static inline size_t profile_nr_parts(const struct profile *p)
 static inline struct region *profile_part(const struct profile *p, size_t index)
 {
 	return index < p->nr_regions ? &p->regions[index] : &p->folded[index - p->nr_regions];
+}
+
+/* Whether the sites have their resident bytes. */
+static inline bool profile_knows_pages(const struct profile *p)
+{
+	return p->nr_sites && p->sites[0].usage.resident != UNKNOWN;
 }
 
 static inline uint64_t region_size(const struct region *r)

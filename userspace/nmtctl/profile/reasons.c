@@ -40,6 +40,8 @@ const struct reason degraded_reasons[NR_DEGRADED_CODES] = {
 		"this last state was too large to keep whole, so it has only its totals, categories, and largest sites and regions" RAISE "max_kept_kb" },
 	[DEGRADED_UNKNOWN_RUNTIME] = { "unknown-runtime",
 		"nmt does not know this version of Python or Java, so stacks have only native frames" },
+	[DEGRADED_TOUCHES] = { "touches",
+		"some touches were not recorded, so touched is too low" RAISE "max_process_kb" },
 };
 
 const struct reason cut_reasons[NR_CUT_CODES] = {

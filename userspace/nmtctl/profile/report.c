@@ -18,10 +18,21 @@ const char *const heap_names[NR_HEAPS] = {
 	[HEAP_JAVASCRIPT] = "JavaScript Heap",
 };
 
+const char *const cause_names[NR_CAUSES] = {
+	[CAUSE_COPY_ON_WRITE] = "copy-on-write",
+	[CAUSE_HUGE_PAGES] = "huge-pages",
+};
+
 const struct finding_kind finding_kinds[NR_FINDING_CODES] = {
 	[FINDING_GREW_IN_CHILD] = { "grew-in-child", PLACE_FIRST, false },
 	[FINDING_GREW_IN_CGROUP] = { "grew-in-cgroup", PLACE_FIRST, false },
 	[FINDING_REATTACHED] = { "reattached", PLACE_AFTER_TOTALS, false },
+	[FINDING_OLDER_COUNT] = { "older-count", PLACE_AFTER_TOTALS, false },
+	[FINDING_SPIKE] = { "spike", PLACE_AFTER_TOTALS, false },
+	[FINDING_HUGE_PAGES] = { "huge-pages", PLACE_AFTER_SITES, false },
+	[FINDING_COPY_ON_WRITE] = { "copy-on-write", PLACE_AFTER_SITES, false },
+	[FINDING_SHARED_PAGES] = { "shared-pages", PLACE_AFTER_TOTALS, false },
+	[FINDING_TOUCHED_AGAIN] = { "touched-again", PLACE_AFTER_SITES, false },
 	[FINDING_HEAP_USE] = { "heap-use", PLACE_AFTER_TOTALS, false },
 	[FINDING_FRAGMENTATION] = { "fragmentation", PLACE_AFTER_TOTALS, false },
 	[FINDING_MALLOC_SAMPLED] = { "malloc-sampled", PLACE_AFTER_TOTALS, true },
@@ -40,12 +51,18 @@ const struct finding_kind finding_kinds[NR_FINDING_CODES] = {
 
 const char *row_evidence(const struct row *row)
 {
-	return figure_has(row->figure, FIGURE_OF_BLOCKS) ? "malloc" : "committed";
+	enum figure figure = figure_base(row->figure);
+
+	if (figure == FIG_TOUCHED)
+		return "touched";
+	return figure_has(figure, FIGURE_OF_BLOCKS) ? "malloc" : "committed";
 }
 
 const char *row_figure_label(const struct row *row)
 {
-	if (!row->swapped)
+	if (figure_has(row->figure, FIGURE_AT_PEAK))
+		return figures[row->figure].label;
+	if (!row->swapped || row->figure == FIG_TOUCHED)
 		return figures[row->figure].name;
 	return row->swapped < row->amount ? "res+swap" : figures[FIG_SWAPPED].name;
 }

@@ -32,6 +32,16 @@ struct short_stack {
 	bool goes_on; /* there are more callers than these */
 };
 
+/* Why pages came into use, where that is more than a stack's first write to them. */
+enum cause {
+	CAUSE_NONE,
+	CAUSE_COPY_ON_WRITE,
+	CAUSE_HUGE_PAGES,
+	NR_CAUSES
+};
+
+extern const char *const cause_names[NR_CAUSES];
+
 struct rows {
 	struct row *all; /* the largest first */
 	size_t count;
@@ -45,8 +55,9 @@ struct row {
 	enum figure figure; /* in the answer, FIG_RESIDENT counts swapped bytes too */
 	uint64_t amount; /* of that figure; it ranks the row */
 	uint64_t second; /* of the list's second figure, if it has one */
-	uint64_t swapped; /* how much of a resident @amount is in swap */
+	uint64_t swapped; /* how much of a resident or touched @amount is in swap */
 	enum heap heap; /* the heap that the sites extended */
+	enum cause cause;
 	const struct site **sites; /* the heaviest first; never empty */
 	size_t nr_sites;
 
@@ -73,6 +84,12 @@ enum finding_code {
 	FINDING_GREW_IN_CHILD,
 	FINDING_GREW_IN_CGROUP,
 	FINDING_REATTACHED,
+	FINDING_OLDER_COUNT,
+	FINDING_SPIKE,
+	FINDING_HUGE_PAGES,
+	FINDING_COPY_ON_WRITE,
+	FINDING_SHARED_PAGES,
+	FINDING_TOUCHED_AGAIN,
 	FINDING_HEAP_USE,
 	FINDING_FRAGMENTATION,
 	FINDING_MALLOC_SAMPLED,
@@ -127,6 +144,8 @@ struct report {
 
 	struct rows answer; /* who grew most or, without a diff, who holds most */
 	uint64_t unblamed; /* growth that is too small to matter, and so is in no row */
+	uint64_t borrowed; /* growth in pages that other processes map too, which is in no row */
+	uint64_t retouched; /* touches beyond the growth, by which the rows were scaled down */
 	struct rows shrunk; /* only with a diff */
 	struct site_list *lists; /* only without a diff */
 	struct finding *findings;
@@ -134,7 +153,7 @@ struct report {
 	bool has_heavy_page_tables;
 };
 
-/* "malloc" or "committed": how nmt knows that the row's sites are responsible. */
+/* "malloc", "touched" or "committed": how nmt knows that the row's sites are responsible. */
 const char *row_evidence(const struct row *row);
 
 /* The name of the row's figure, in at most nine letters. */

@@ -7,7 +7,7 @@
  * - On newer ones khugepaged and MADV_DONTNEED free empty tables only after an RCU grace period.
  * - A table that hugetlb shares between processes is unshared only under the file's i_mmap_rwsem.
  *
- * Entries may still change, so each is read once, and a page is only ever tested for a flag.
+ * Entries may still change, so each is read once, and a page is only asked for flags and counts.
  */
 #include <linux/fs.h>
 #include <linux/mm.h>
@@ -33,6 +33,28 @@ static bool page_is_lazily_freed(const struct vm_area_struct *vma, unsigned long
 	       !folio_test_dirty(folio);
 }
 
+/* A writable page of a private mapping has no other mapping, which spares most pages this look. */
+static bool page_may_be_shared(const struct nmt_page_walk *walk, const struct vm_area_struct *vma,
+			       bool writable)
+{
+	return walk->counts_sharing && (!writable || vma->vm_flags & VM_SHARED);
+}
+
+static void count_sharing(struct nmt_page_walk *walk, unsigned long pfn, unsigned long pages)
+{
+	if (!pfn_valid(pfn))
+		return;
+	walk->work += pages / 4;
+	for (; pages--; pfn++) {
+		const int mappings = nmt_page_mapcount(pfn_to_page(pfn));
+
+		if (mappings > 1) {
+			walk->shared += PAGE_SIZE;
+			walk->shared_pss += (PAGE_SIZE << NMT_PSS_SHIFT) / mappings;
+		}
+	}
+}
+
 /* Migration and device entries stand for a page, and poison and markers for nothing. */
 static void count_absent_pte(struct nmt_page_walk *walk, pte_t pte)
 {
@@ -48,6 +70,8 @@ static void count_absent_pte(struct nmt_page_walk *walk, pte_t pte)
 static void count_ptes(struct nmt_page_walk *walk, const struct vm_area_struct *vma, pte_t *entry,
 		       unsigned long count)
 {
+	pte_t last = __pte(0);
+
 	walk->work += count / ENTRIES_PER_WORK;
 	for (; count--; entry++) {
 		const pte_t pte = ptep_get(entry);
@@ -58,14 +82,18 @@ static void count_ptes(struct nmt_page_walk *walk, const struct vm_area_struct *
 			count_absent_pte(walk, pte);
 		} else if (!pte_special(pte)) {
 			walk->resident += PAGE_SIZE;
+			last = pte;
+			if (page_may_be_shared(walk, vma, pte_write(pte)))
+				count_sharing(walk, pte_pfn(pte), 1);
 			if (!pte_dirty(pte) && page_is_lazily_freed(vma, pte_pfn(pte)))
 				walk->lazy_free += PAGE_SIZE;
 		}
 	}
+	walk->pfn = pte_pfn(last);
 }
 
 static void count_huge_page(struct nmt_page_walk *walk, const struct vm_area_struct *vma,
-			    unsigned long pfn, bool dirty, u64 bytes)
+			    unsigned long pfn, bool dirty, bool writable, u64 bytes)
 {
 	struct folio *folio = folio_at(pfn);
 
@@ -78,6 +106,9 @@ static void count_huge_page(struct nmt_page_walk *walk, const struct vm_area_str
 		return;
 	walk->resident += bytes;
 	walk->huge += bytes;
+	walk->pfn = pfn;
+	if (page_may_be_shared(walk, vma, writable))
+		count_sharing(walk, pfn, bytes >> PAGE_SHIFT);
 	if (!dirty && page_is_lazily_freed(vma, pfn))
 		walk->lazy_free += bytes;
 }
@@ -97,7 +128,8 @@ static u64 count_pmd(struct nmt_page_walk *walk, const struct vm_area_struct *vm
 		else
 			walk->resident += end - address;
 	} else if (pmd_leaf(pmd)) {
-		count_huge_page(walk, vma, pmd_pfn(pmd), pmd_dirty(pmd), end - address);
+		count_huge_page(walk, vma, pmd_pfn(pmd) + pte_index(address), pmd_dirty(pmd),
+				pmd_write(pmd), end - address);
 	} else {
 		count_ptes(walk, vma, pte_offset_kernel(&pmd, address),
 			   (end - address) >> PAGE_SHIFT);
@@ -122,7 +154,8 @@ static u64 count_from_pgd(struct nmt_page_walk *walk, struct vm_area_struct *vma
 	if (!pud_present(pud))
 		return end;
 	if (pud_leaf(pud)) {
-		count_huge_page(walk, vma, pud_pfn(pud), true, end - address);
+		count_huge_page(walk, vma, pud_pfn(pud) + ((address & ~PUD_MASK) >> PAGE_SHIFT),
+				true, pud_write(pud), end - address);
 		return end;
 	}
 	return count_pmd(walk, vma, READ_ONCE(*pmd_offset(&pud, address)), end);

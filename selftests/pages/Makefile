@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Who touched the pages, who shares them, and who had them at the peak and at the end.
+TEST_GEN_PROGS := touches counts huge
+TEST_PROGS := field.py
+TEST_GEN_FILES := grower
+NOT_ON_huge := rt
+ONLY_ON_field.py := 6.12
+QUICK := touches counts huge
+
+# When optimized, the harness forgets at a failed ASSERT which process is to tear down.
+CFLAGS += -O0
+
+include ../common.mk
+
+$(OUTPUT)/grower: LDLIBS := -lpthread

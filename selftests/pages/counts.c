@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Private and shared pages, and the pages at the peak and at the end. */
+#include "touched.h"
+
+static __u64 rollup(const struct target *t, const char *key)
+{
+	return file_number(text("/proc/%d/smaps_rollup", t->pid), key);
+}
+
+/* The test shares pages with its targets, and copies some as it runs. So a few tries may differ. */
+static bool sharing_is_the_kernels(struct target *t)
+{
+	__u64 private_bytes = 0;
+
+	MUST(view_take(&t->view, t->id));
+	for (__u32 i = 0; i < VIEW_COUNT(&t->view, REGIONS); i++)
+		private_bytes += t->view.regions[i].private_bytes;
+	return private_bytes == rollup(t, "Private_Clean:") + rollup(t, "Private_Dirty:") &&
+	       t->view.head.pss / KIB * KIB == rollup(t, "Pss:");
+}
+
+static __u64 private_at(const struct target *t, __u64 offset)
+{
+	return view_region(&t->view, SPARE + offset)->private_bytes;
+}
+
+TEST_F(nmt, private_and_pss_are_the_kernels)
+{
+	struct target *t = target_tracked(NMT_ATTACH_FOLLOW), *child;
+
+	/* These are huge pages where the kernel has them, and a copy splits one. */
+	target_map(t, SPARE, 6 * MIB, PROT_RW);
+	MUST(REMOTE(t, mmap, SPARE + GIB, 2 * MIB, PROT_RW, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED,
+		    -1));
+	touch_from(t, 0, 0, 6 * MIB);
+	touch_from(t, 0, GIB, 2 * MIB);
+	ASSERT_TRUE(EVENTUALLY(sharing_is_the_kernels(t)));
+	EXPECT_EQ(6 * MIB, private_at(t, 0));
+
+	child = target_clone(t, 0);
+	touch_from(child, 0, 0, MIB);
+	advise(child, GIB, MIB, MADV_POPULATE_READ);
+	ASSERT_TRUE(EVENTUALLY(sharing_is_the_kernels(child)));
+	EXPECT_EQ(MIB, private_at(child, 0));
+	EXPECT_EQ(0, private_at(child, GIB));
+	ASSERT_TRUE(EVENTUALLY(sharing_is_the_kernels(t)));
+	EXPECT_EQ(MIB, private_at(t, GIB));
+}
+
+static void map_from(struct target *t, unsigned int site, __u64 offset, __u64 size)
+{
+	t->site = site;
+	target_map(t, SPARE + offset, size, PROT_RW);
+	t->site = 0;
+}
+
+static struct nmt_site_info shares_of(const struct target *t, unsigned int number)
+{
+	for (__u32 i = 0; i < VIEW_COUNT(&t->view, SITES); i++)
+		if (target_site_number(t, t->view.sites[i].id) == number)
+			return t->view.sites[i];
+	return (struct nmt_site_info){};
+}
+
+/* Whether a count has found at least nine tenths of the kernel's peak. */
+static bool peak_is_counted(struct target *t)
+{
+	MUST(view_take(&t->view, t->id));
+	return t->view.head.counted_peak >= t->view.process->peak_resident / 10 * 9;
+}
+
+TEST_F(nmt, the_peak_outlasts_the_memory)
+{
+	struct target *t = arena_target(MIB, 0);
+	const __u64 began = now_ms();
+
+	map_from(t, 1, GIB, 8 * MIB);
+	map_from(t, 2, 2 * GIB, 64 * MIB);
+	touch_from(t, 3, 2 * GIB, 48 * MIB);
+	ASSERT_TRUE(EVENTUALLY(peak_is_counted(t)));
+	target_unmap(t, SPARE + 2 * GIB, 64 * MIB);
+	map_from(t, 1, 3 * GIB, 16 * MIB);
+	touch_from(t, 4, 3 * GIB, 16 * MIB);
+	ASSERT_EXACT(t);
+	EXPECT_EQ(8 * MIB, shares_of(t, 1).committed_at_peak);
+	EXPECT_EQ(0, shares_of(t, 1).resident_at_peak);
+	EXPECT_EQ(64 * MIB, shares_of(t, 2).committed_at_peak);
+	EXPECT_LT(42 * MIB, shares_of(t, 2).resident_at_peak);
+	EXPECT_GE(48 * MIB, shares_of(t, 2).resident_at_peak);
+	EXPECT_LT(42 * MIB, shares_of(t, 3).touched_at_peak);
+	EXPECT_EQ(0, shares_of(t, 4).touched_at_peak);
+	EXPECT_LT(began - 100, t->view.head.peak_committed_at / 1000000);
+	EXPECT_LE(t->view.head.peak_committed_at, t->view.head.counted_peak_at);
+}
+
+TEST_F(nmt, the_peak_is_counted_without_touches_too)
+{
+	struct target *t = arena_target(16 * MIB, NMT_ATTACH_NO_TOUCH);
+
+	touch_from(t, 1, 0, 16 * MIB);
+	ASSERT_TRUE(EVENTUALLY(peak_is_counted(t)));
+	EXPECT_LT(14 * MIB, view_site(&t->view, NMT_SITE_BEFORE_ATTACH)->resident_at_peak);
+}
+
+TEST_F(nmt, a_last_state_has_the_pages_of_its_end)
+{
+	struct target *t = arena_target(16 * MIB, 0);
+
+	swap_enable();
+	map_from(t, 1, 16 * MIB, 16 * MIB);
+	touch_from(t, 2, 0, 28 * MIB);
+	advise(t, 0, 10 * MIB, MADV_DONTNEED);
+	advise(t, 16 * MIB, 4 * MIB, MADV_PAGEOUT);
+	target_kill(t);
+	MUST(view_take(&t->view, t->id));
+	ASSERT_FINE(view_inconsistent(&t->view));
+	EXPECT_EQ(0, t->view.head.last_count_age);
+	EXPECT_EQ(6 * MIB, view_region(&t->view, SPARE)->resident);
+	EXPECT_LT(0, view_region(&t->view, SPARE + 16 * MIB)->swapped);
+	EXPECT_EQ(12 * MIB, view_region(&t->view, SPARE + 16 * MIB)->resident +
+				    view_region(&t->view, SPARE + 16 * MIB)->swapped);
+	EXPECT_EQ(18 * MIB, touched_by(t, 2));
+}
+
+TEST_F(nmt, the_last_count_stands_if_the_pages_are_reaped_first)
+{
+	struct target *t = arena_target(32 * MIB, 0);
+
+	touch_from(t, 1, 0, 32 * MIB);
+	ASSERT_TRUE(EVENTUALLY(peak_is_counted(t)));
+	/* The victim gets no CPU until its pages have gone. */
+	pin_to_cpu(t->pid, 0);
+	pin_to_cpu(0, 0);
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	MUST(kill(t->pid, SIGKILL));
+	MUST(syscall(SYS_process_mrelease, t->pidfd, 0));
+	MUST(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }));
+	target_await_end(t);
+	MUST(view_take(&t->view, t->id));
+	EXPECT_LT(0, t->view.head.last_count_age);
+	EXPECT_NE(NMT_UNKNOWN, t->view.head.last_count_age);
+	EXPECT_LT(28 * MIB, view_region(&t->view, SPARE)->resident);
+	EXPECT_EQ(32 * MIB, touched_by(t, 1));
+}
