@@ -13,6 +13,7 @@ parts += $(addprefix sync/, attach space_work check count touch_check unused_pag
 	borrow mmap_walk)
 parts += $(addprefix target/, exited tracee identity probe_set promotion waiting_stacks space \
 	space_code code_view free_log helper binaries workspaces paths moved_text vma)
+parts += $(addprefix target/, standing charges)
 parts += $(addprefix ledger/, ledger fold promote staging fork_copy blocks touches threads tags \
 	regions sites peaks stock)
 parts += $(addprefix unwind/, runtime python python_line hotspot hotspot_line workspace \

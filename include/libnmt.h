@@ -90,6 +90,25 @@ int nmt_detach_process(struct nmt *nmt, uint64_t id);
 int nmt_get_process(struct nmt *nmt, struct nmt_process *process);
 
 /**
+ * nmt_control_cgroup() - attach, detach or list the cgroups whose future processes are tracked
+ * @nmt: the handle
+ * @request: the operation and its cgroup, and receives that cgroup's description
+ *
+ * Return: 0, -ENOENT if there is no such cgroup or the list has ended, -ENOTTY if the module is too
+ * old, or another negative errno.
+ */
+int nmt_control_cgroup(struct nmt *nmt, struct nmt_cgroup *request);
+
+/**
+ * nmt_get_membership() - read a process's cgroup and, if it was killed, that cgroup's charges then
+ * @nmt: the handle
+ * @membership: names the process, and receives the rest
+ *
+ * Return: 0, -ENOENT if the module does not know the process, or another negative errno.
+ */
+int nmt_get_membership(struct nmt *nmt, struct nmt_membership *membership);
+
+/**
  * nmt_get_events() - wait for a process's transitions, and copy them in order
  * @nmt: the handle, which the first call for a process subscribes to it
  * @request: names the process, the array to fill and the longest wait

@@ -16,6 +16,7 @@
 #include "target/binaries.h"
 #include "target/exited.h"
 #include "target/helper.h"
+#include "target/standing.h"
 #include "target/waiting_stacks.h"
 #include "target/workspaces.h"
 #include "unwind/saved_stack.h"
@@ -37,6 +38,7 @@ static struct nmt_cache *const caches[] = {
 	&nmt_binary_cache,
 	&nmt_space_cache,
 	&nmt_tracee_cache,
+	&nmt_standing_cache,
 	NULL,
 };
 
@@ -81,7 +83,7 @@ static bool nmt_housekeeping(void)
 	if (!nmt_exited_trim())
 		nmt_housekeeping_request();
 	nmt_binaries_reap(false);
-	nmt_hooks_review(touches_wanted);
+	nmt_hooks_review(touches_wanted || nmt_standing_any_records_touches());
 	if (!nmt_hooks_armed())
 		nmt_workspaces_empty();
 	return nmt_hooks_armed() || nmt_binaries_count() || nmt_tracees_kept_count();

@@ -17,6 +17,7 @@
 #include "sync/attach.h"
 #include "target/binaries.h"
 #include "target/exited.h"
+#include "target/standing.h"
 
 #define MAX_PROBED_PROCESSES 65536
 
@@ -36,6 +37,12 @@ static int ioctl_stats(void *context, union nmt_argument *argument)
 	return 0;
 }
 
+static bool settings_are_known(u32 flags, u32 level)
+{
+	return !(flags & ~(NMT_ATTACH_FOLLOW | NMT_ATTACH_TOUCH | NMT_ATTACH_NO_TOUCH)) &&
+	       level <= NMT_LEVEL_DETAIL;
+}
+
 static int ioctl_attach(void *context, union nmt_argument *argument)
 {
 	struct nmt_attach *request = &argument->attach;
@@ -43,8 +50,7 @@ static int ioctl_attach(void *context, union nmt_argument *argument)
 		nmt_level_records_touches(request->level ?: NMT_LEVEL_DETAIL, request->flags);
 	int error;
 
-	if (request->flags & ~(NMT_ATTACH_FOLLOW | NMT_ATTACH_TOUCH | NMT_ATTACH_NO_TOUCH) ||
-	    request->level > NMT_LEVEL_DETAIL)
+	if (!settings_are_known(request->flags, request->level))
 		return -EOPNOTSUPP;
 	if (request->pad)
 		return -EINVAL;
@@ -75,6 +81,63 @@ static int ioctl_detach(void *context, union nmt_argument *argument)
 	nmt_detach(tracee);
 	nmt_tracee_put(tracee);
 	nmt_debugfs_prune();
+	return 0;
+}
+
+static int cgroup_attach(struct nmt_cgroup *request)
+{
+	const bool touches =
+		nmt_level_records_touches(request->level ?: NMT_LEVEL_DETAIL, request->flags);
+	int error = nmt_hooks_get();
+
+	if (error)
+		return error;
+	error = touches ? nmt_touch_hooks_get() : 0;
+	if (!error) {
+		error = nmt_standing_add(request);
+		if (touches)
+			nmt_touch_hooks_put();
+	}
+	nmt_hooks_put();
+	return error;
+}
+
+static int ioctl_cgroup(void *context, union nmt_argument *argument)
+{
+	struct nmt_cgroup *request = &argument->cgroup;
+	int error;
+
+	if (!settings_are_known(request->flags, request->level))
+		return -EOPNOTSUPP;
+	if (request->pad)
+		return -EINVAL;
+	request->created = 0;
+	switch (request->op) {
+	case NMT_CGROUP_NEXT:
+		return nmt_standing_next(request);
+	case NMT_CGROUP_FIND:
+		return nmt_standing_find(request);
+	case NMT_CGROUP_ATTACH:
+		return cgroup_attach(request);
+	case NMT_CGROUP_DETACH:
+		error = nmt_detach_cgroup(request);
+		nmt_debugfs_prune();
+		return error;
+	}
+	return -EOPNOTSUPP;
+}
+
+static int ioctl_membership(void *context, union nmt_argument *argument)
+{
+	struct nmt_tracee *tracee;
+
+	if (argument->membership.flags)
+		return -EOPNOTSUPP;
+	tracee = nmt_tracee_by_id(argument->membership.id);
+	if (!tracee)
+		return -ENOENT;
+	nmt_describe_membership(tracee, &argument->membership);
+	nmt_tracee_put(tracee);
 	return 0;
 }
 
@@ -269,6 +332,8 @@ static const struct nmt_ioctl device_ioctls[] = {
 	NMT_IOCTL(NMT_IOC_BLOCK, block, site, true, ioctl_block),
 	NMT_IOCTL(NMT_IOC_TAG, tag, name, false, ioctl_tag),
 	NMT_IOCTL(NMT_IOC_HELPER, helper, path, false, ioctl_helper),
+	NMT_IOCTL(NMT_IOC_CGROUP, cgroup, path, true, ioctl_cgroup),
+	NMT_IOCTL(NMT_IOC_MEMBERSHIP, membership, path, true, ioctl_membership),
 	{},
 };
 

@@ -21,6 +21,8 @@ union nmt_argument {
 	struct nmt_block_info block;
 	struct nmt_tag_range tag;
 	struct nmt_helper helper;
+	struct nmt_cgroup cgroup;
+	struct nmt_membership membership;
 	struct nmt_thread_tag thread_tag;
 	struct nmt_malloc_start malloc;
 	struct nmt_block_record record;

@@ -156,7 +156,7 @@ struct nmt_account *nmt_account_open(struct nmt_budget *budget, unsigned int how
 			nmt_slab_free(&nmt_account_cache, account);
 			return NULL;
 		}
-		*budget = (struct nmt_budget){ .max_bytes = LONG_MAX };
+		*budget = (struct nmt_budget){ .max_bytes = LONG_MAX, .cgroup_depth = INT_MAX };
 		totals_add(sizeof(*budget), 1);
 	}
 	*account = (struct nmt_account){ .budget = budget };

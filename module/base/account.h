@@ -12,6 +12,7 @@
 struct nmt_budget {
 	atomic_long_t bytes; /* of all its accounts */
 	long max_bytes; /* a limit of its own, below the module's */
+	int cgroup_depth; /* cgroups deeper than this do not set that limit */
 	atomic_t binaries; /* those that it was the first to map */
 	atomic_long_t table_bytes; /* of the tables of those binaries */
 	s64 kept_bytes; /* of its last states; only the housekeeping uses it */

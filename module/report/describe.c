@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Filling in struct nmt_process, struct nmt_block_info and struct nmt_stats. */
+/* Filling in struct nmt_process, nmt_membership, nmt_block_info and nmt_stats. */
 #include "describe.h"
 #include "params.h"
 #include "target/binaries.h"
@@ -108,6 +108,18 @@ void nmt_describe_process(struct nmt_tracee *tracee, struct nmt_process *info, b
 	}
 	nmt_space_put(space);
 	nmt_describe_tracee(tracee, info);
+}
+
+void nmt_describe_membership(struct nmt_tracee *tracee, struct nmt_membership *info)
+{
+	struct nmt_name *cgroup = nmt_tracee_cgroup(tracee);
+
+	raw_spin_lock(&nmt_tracees_lock);
+	info->standing_id = tracee->standing_id;
+	info->charges = tracee->charges;
+	raw_spin_unlock(&nmt_tracees_lock);
+	strscpy_pad(info->path, cgroup ? cgroup->text : "", sizeof(info->path));
+	nmt_name_put(cgroup);
 }
 
 int nmt_describe_block(struct nmt_space *space, struct nmt_block_info *info)

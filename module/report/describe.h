@@ -18,6 +18,7 @@ void nmt_describe_kernel_totals(struct nmt_process *info, u64 reserved, u64 comm
 int nmt_describe_block(struct nmt_space *space, struct nmt_block_info *info);
 
 /* Fills all but the size and hooks_armed. */
+void nmt_describe_membership(struct nmt_tracee *tracee, struct nmt_membership *info);
 void nmt_describe_module(struct nmt_stats *stats);
 
 #endif /* NMT_REPORT_DESCRIBE_H */

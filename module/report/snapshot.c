@@ -100,19 +100,11 @@ static int snapshot_add_strings(struct nmt_snapshot_data *snapshot, struct nmt_t
 	const struct nmt_vector *regions = &snapshot->sections[NMT_SECTION_REGIONS];
 	const struct nmt_vector *sites = &snapshot->sections[NMT_SECTION_SITES];
 	const u32 line_names = nmt_snapshot_count_line_names(sites);
-	struct task_struct *task = get_pid_task(tracee->pid, PIDTYPE_TGID);
+	struct nmt_name *cgroup = nmt_tracee_cgroup(tracee);
 	struct nmt_strings strings;
 	s32 tid = 0, visible_tid = 0;
-	struct nmt_name *cgroup;
 	u32 i;
 
-	raw_spin_lock(&nmt_tracees_lock);
-	cgroup = nmt_name_get(tracee->cgroup);
-	raw_spin_unlock(&nmt_tracees_lock);
-	if (task) {
-		cgroup = cgroup ?: nmt_task_cgroup(task, tracee->account, NMT_ALLOC_SLEEP);
-		put_task_struct(task);
-	}
 	nmt_strings_begin(&strings, &snapshot->sections[NMT_SECTION_STRINGS],
 			  regions->count + line_names + 2);
 	snapshot->head.cgroup = nmt_strings_add(&strings, cgroup);

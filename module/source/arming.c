@@ -7,7 +7,7 @@
 #include "base/slab.h"
 #include "hooks.h"
 #include "params.h"
-#include "target/tracee.h"
+#include "target/standing.h"
 #include "touches.h"
 
 #define IDLE_TIME (3 * HZ)
@@ -162,7 +162,8 @@ void nmt_hooks_review(bool touches_wanted)
 		touch_hooks_arm();
 	else if (nmt_touches_hooked && time_after(jiffies, touches_needed_at + IDLE_TIME))
 		touch_hooks_disarm();
-	if (users || touch_users || nmt_tracees_live_count() || nmt_spaces_open_count())
+	if (users || touch_users || nmt_tracees_live_count() || nmt_spaces_open_count() ||
+	    nmt_standing_any())
 		needed_at = jiffies;
 	else if (armed && time_after(jiffies, needed_at + IDLE_TIME))
 		hooks_disarm();

@@ -4,9 +4,11 @@
 
 #include "fork.h"
 #include "sync/count.h"
+#include "target/charges.h"
 #include "target/exited.h"
 #include "target/probe_set.h"
 #include "target/promotion.h"
+#include "target/standing.h"
 #include "tasks.h"
 
 static struct nmt_tracee *current_tracee(void)
@@ -92,6 +94,7 @@ static void child_follow(struct nmt_tracee *child, struct nmt_tracee *parent,
 	if (child) {
 		child->parent_id = parent->id;
 		child->root_id = parent->root_id;
+		child->standing_id = parent->standing_id;
 	}
 	if (!child || nmt_tracee_list(child)) {
 		nmt_tracee_missed_child(parent);
@@ -187,7 +190,7 @@ void nmt_task_exec(struct file *program)
 	struct nmt_tracee *tracee;
 
 	rcu_read_lock();
-	tracee = current_tracee();
+	tracee = nmt_standing_pick_up(current_tracee());
 	if (tracee)
 		tracee_exec(tracee, program);
 	rcu_read_unlock();
@@ -216,7 +219,11 @@ static void tracee_exit(struct nmt_tracee *tracee)
 	const bool oom = tsk_is_oom_victim(current) && status == SIGKILL;
 	struct nmt_name *cgroup = nmt_task_cgroup(current, tracee->account, NMT_FOR_RECORDS);
 	struct nmt_space *space = nmt_space_find(current->mm);
+	struct nmt_charges charges;
 
+	nmt_charges_init(&charges);
+	if (status == SIGKILL)
+		nmt_charges_read(&charges);
 	nmt_tracee_wind_up(tracee);
 	if (space) {
 		nmt_count_at_exit(space);
@@ -226,6 +233,7 @@ static void tracee_exit(struct nmt_tracee *tracee)
 	if (tracee->state == NMT_STATE_LIVE) {
 		nmt_task_identify(current, &tracee->identity);
 		swap(tracee->cgroup, cgroup);
+		tracee->charges = charges;
 		tracee->exit_status = status;
 		nmt_tracee_end(tracee, oom ? NMT_STATE_OOM_KILLED : NMT_STATE_EXITED);
 		/* A vfork child that never got a space of its own has no last state. */

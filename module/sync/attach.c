@@ -10,6 +10,7 @@
 #include "check.h"
 #include "mmap_walk.h"
 #include "target/probe_set.h"
+#include "target/standing.h"
 
 /* Returns the mm of any thread, since a leader that has exited before the others has none. */
 static struct mm_struct *thread_group_mm(struct task_struct *task)
@@ -129,8 +130,58 @@ void nmt_detach_all(void)
 {
 	struct nmt_tracee_walk walk = {};
 
+	nmt_standing_remove_all();
 	while (nmt_tracee_walk(&walk))
 		nmt_probe_set_leave(nmt_tracee_detach(walk.tracee));
+}
+
+/* A member can fork meanwhile. Its child gets a higher id, and so is met later. */
+int nmt_detach_cgroup(struct nmt_cgroup *request)
+{
+	const int error = nmt_standing_remove(request);
+	struct nmt_tracee *tracee;
+	u64 id = 0;
+
+	while (!error && !fatal_signal_pending(current) && (tracee = nmt_tracee_after(id))) {
+		id = tracee->id;
+		if (READ_ONCE(tracee->standing_id) == request->id)
+			nmt_detach(tracee);
+		nmt_tracee_put(tracee);
+		cond_resched();
+	}
+	return error;
+}
+
+/* Returns a tracee that is not listed yet, in the budget of the task's standing cgroup if it has one. */
+static struct nmt_tracee *attach_new_tracee(struct task_struct *task)
+{
+	struct nmt_account *pin = NULL;
+	struct nmt_standing *standing;
+	struct nmt_tracee *tracee;
+
+	rcu_read_lock();
+	standing = nmt_standing_of(task, NMT_ALLOC_SLEEP);
+	if (standing)
+		pin = nmt_account_open(standing->account->budget, 0);
+	rcu_read_unlock();
+	tracee = nmt_tracee_new(task, NMT_LEVEL_DETAIL, 0, pin ? pin->budget : NULL,
+				NMT_ALLOC_SLEEP);
+	if (pin)
+		nmt_account_close(pin);
+	return tracee;
+}
+
+static void attach_enrol(struct nmt_tracee *tracee, struct task_struct *task)
+{
+	struct nmt_standing *standing;
+
+	rcu_read_lock();
+	standing = nmt_standing_of(task, NMT_ALLOC_SLEEP);
+	raw_spin_lock(&nmt_tracees_lock);
+	if (standing)
+		nmt_standing_enrol(standing, tracee);
+	raw_spin_unlock(&nmt_tracees_lock);
+	rcu_read_unlock();
 }
 
 /* Returns the task's tracee, which is listed if it was not, with a reference; or an error. */
@@ -139,7 +190,7 @@ static struct nmt_tracee *attach_begin(struct task_struct *task, struct nmt_atta
 	struct nmt_tracee *fresh, *tracee;
 	int error = 0;
 
-	fresh = nmt_tracee_new(task, NMT_LEVEL_DETAIL, 0, NULL, NMT_ALLOC_SLEEP);
+	fresh = attach_new_tracee(task);
 	if (!fresh)
 		return ERR_PTR(nmt_account_error(NULL));
 	raw_spin_lock(&nmt_tracees_lock);
@@ -192,6 +243,7 @@ static int attach_task(struct task_struct *task, struct nmt_attach *request)
 	if (IS_ERR(tracee))
 		return PTR_ERR(tracee);
 	request->id = tracee->id;
+	attach_enrol(tracee, task);
 	nmt_tracee_limit_budget(tracee);
 	/* The last thread lowers the count and then looks for the tracee: one of us sees the other. */
 	smp_mb();

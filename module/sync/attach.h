@@ -8,6 +8,7 @@
 /* The hooks must be armed. */
 int nmt_attach(struct nmt_attach *request);
 void nmt_detach(struct nmt_tracee *tracee);
+int nmt_detach_cgroup(struct nmt_cgroup *request);
 /* This one does not wait for probes to be removed. */
 void nmt_detach_all(void);
 

@@ -3,9 +3,11 @@
  * An exit only joins the list, and the housekeeping decides what goes: the last state that is least
  * likely to be asked for. The newest quarter is spared, so that a store full of old OOM kills still
  * has room for the command that just ran. No state is dropped for being too large by itself, and no
- * OOM kill is ever dropped for its size: those are folded instead.
+ * OOM kill is ever dropped for its size: those are folded instead. systemd-oomd, earlyoom and the
+ * kubelet kill with a plain SIGKILL, so that counts as such a kill too, one rank lower.
  */
 #include <linux/pid_namespace.h>
+#include <linux/sizes.h>
 
 #include "exited.h"
 #include "ledger/fold.h"
@@ -20,11 +22,14 @@
 #define MAX_KEPT_ITEMS 2048
 /* In one run of the housekeeping. */
 #define MAX_CROWDED_BUDGETS 8
+/* A child that never reached this size was not killed for its memory. */
+#define MIN_KILLED_CHILD SZ_4M
 
 enum exited_rank {
 	RANK_CHILD,
 	RANK_CRASHED_CHILD,
 	RANK_ATTACHED,
+	RANK_KILLED,
 	RANK_OOM_KILLED,
 };
 
@@ -35,7 +40,7 @@ struct store_survey {
 	s64 bytes;
 	struct nmt_tracee *least_worth; /* outside the newest quarter */
 	struct nmt_tracee *largest; /* of those that folding would make smaller */
-	struct nmt_tracee *oldest_not_oom;
+	struct nmt_tracee *oldest_not_killed;
 };
 
 static atomic64_t evictions;
@@ -56,18 +61,25 @@ static enum exited_rank exited_rank(const struct nmt_tracee *tracee)
 
 	if (tracee->state == NMT_STATE_OOM_KILLED)
 		return RANK_OOM_KILLED;
-	if (!tracee->parent_id)
+	if (signal == SIGKILL && (!tracee->parent_id ||
+				  READ_ONCE(tracee->space->last.peak_resident) >= MIN_KILLED_CHILD))
+		return RANK_KILLED;
+	/* A health check enters its container from outside, every few seconds. */
+	if (!tracee->parent_id && !tracee->picked_up)
 		return RANK_ATTACHED;
 	return signal && sig_kernel_coredump(signal) ? RANK_CRASHED_CHILD : RANK_CHILD;
 }
 
-/* Among children the smallest is worth least. Otherwise a rank's worth is equal, and the oldest goes. */
+/*
+ * Among children the smallest is worth least, and so it is among plain kills, which have other causes
+ * too. Otherwise a rank's worth is equal, and the oldest goes.
+ */
 static u64 exited_worth(const struct nmt_tracee *tracee)
 {
 	const enum exited_rank rank = exited_rank(tracee);
+	const bool by_size = rank < RANK_ATTACHED || rank == RANK_KILLED;
 
-	return (u64)rank << 60 |
-	       (rank < RANK_ATTACHED ? READ_ONCE(tracee->space->last.peak_resident) : 0);
+	return (u64)rank << 60 | (by_size ? READ_ONCE(tracee->space->last.peak_resident) : 0);
 }
 
 /* A space counts once it has shrunk. Its worker then asks for the housekeeping again. */
@@ -91,7 +103,7 @@ void nmt_exited_add(struct nmt_tracee *tracee)
 	const unsigned int count = nmt_tracees_kept_count();
 
 	/* This bounds the store even if the housekeeping never gets to run. */
-	if (count >= (exited_rank(tracee) == RANK_OOM_KILLED ? 4 : 2) * MAX_KEPT)
+	if (count >= (exited_rank(tracee) >= RANK_KILLED ? 4 : 2) * MAX_KEPT)
 		exited_evict(tracee);
 	else
 		nmt_tracee_keep(tracee);
@@ -106,7 +118,7 @@ static void store_survey(struct store_survey *survey)
 {
 	const unsigned int count = nmt_tracees_kept_count(), keep = store_items_to_keep(survey);
 	const unsigned int spared = DIV_ROUND_UP(min(count, store_max_count()), 4);
-	struct nmt_tracee *tracee, *least = NULL, *largest = NULL, *not_oom = NULL;
+	struct nmt_tracee *tracee, *least = NULL, *largest = NULL, *not_killed = NULL;
 	unsigned int place = 0;
 
 	survey->bytes = 0;
@@ -125,12 +137,12 @@ static void store_survey(struct store_survey *survey)
 		if (bytes && nmt_ledger_can_fold(&tracee->space->ledger, keep) &&
 		    (!largest || bytes > exited_bytes(largest)))
 			largest = tracee;
-		if (!not_oom && exited_rank(tracee) != RANK_OOM_KILLED)
-			not_oom = tracee;
+		if (!not_killed && exited_rank(tracee) < RANK_KILLED)
+			not_killed = tracee;
 	}
 	survey->least_worth = tracee_try_get(least);
 	survey->largest = tracee_try_get(largest);
-	survey->oldest_not_oom = tracee_try_get(not_oom);
+	survey->oldest_not_killed = tracee_try_get(not_killed);
 	rcu_read_unlock();
 }
 
@@ -170,11 +182,11 @@ static int store_trim_once(const struct store_survey *survey)
 	}
 	if (survey->bytes <= limit)
 		return 0;
-	if (least && exited_rank(least) == RANK_OOM_KILLED)
+	if (least && exited_rank(least) >= RANK_KILLED)
 		least = NULL;
 	if (largest && (!least || exited_bytes(largest) > limit / 2))
 		return store_fold(largest, store_items_to_keep(survey)) ? 1 : -EBUSY;
-	least = least ?: survey->oldest_not_oom;
+	least = least ?: survey->oldest_not_killed;
 	if (least)
 		store_drop(least);
 	return !!least;
@@ -192,7 +204,7 @@ static bool store_trim(const struct nmt_budget *budget, s64 limit)
 		result = store_trim_once(&survey);
 		nmt_tracee_put(survey.least_worth);
 		nmt_tracee_put(survey.largest);
-		nmt_tracee_put(survey.oldest_not_oom);
+		nmt_tracee_put(survey.oldest_not_killed);
 		cond_resched();
 	} while (result > 0 && --rounds);
 	return !result;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A task's name, user, cgroup and limits. */
-#include <linux/cgroup.h>
 #include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
@@ -30,7 +29,7 @@ struct nmt_name *nmt_task_cgroup(struct task_struct *task, struct nmt_account *a
 	if (!buffer)
 		return NULL;
 	rcu_read_lock();
-	length = cgroup_path(task_dfl_cgroup(task), buffer, PATH_MAX);
+	length = cgroup_path(nmt_css_set_cgroup(task_css_set(task)), buffer, PATH_MAX);
 	rcu_read_unlock();
 	if (length > 0 && length < PATH_MAX)
 		name = nmt_name_new(account, buffer, 0, how);
@@ -38,7 +37,7 @@ struct nmt_name *nmt_task_cgroup(struct task_struct *task, struct nmt_account *a
 	return name;
 }
 
-long nmt_task_memory_limit(struct task_struct *task)
+long nmt_task_memory_limit(struct task_struct *task, int depth)
 {
 	unsigned long pages = LONG_MAX >> PAGE_SHIFT;
 #ifdef CONFIG_MEMCG
@@ -47,7 +46,8 @@ long nmt_task_memory_limit(struct task_struct *task)
 	rcu_read_lock();
 	memcg = mem_cgroup_disabled() ? NULL : mem_cgroup_from_task(task);
 	for (; memcg; memcg = parent_mem_cgroup(memcg))
-		pages = min(pages, READ_ONCE(memcg->memory.max));
+		if (memcg->css.cgroup->level <= depth)
+			pages = min(pages, READ_ONCE(memcg->memory.max));
 	rcu_read_unlock();
 #endif
 	return pages << PAGE_SHIFT;

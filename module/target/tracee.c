@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 
 #include "base/rbtree.h"
+#include "charges.h"
 #include "ledger/event_ring.h"
 #include "params.h"
 #include "probe_set.h"
@@ -40,6 +41,7 @@ struct nmt_tracee *nmt_tracee_new(struct task_struct *task, u8 level, u32 flags,
 		.flags = flags,
 	};
 	refcount_set(&tracee->refs, 1);
+	nmt_charges_init(&tracee->charges);
 	nmt_task_identify(task, &tracee->identity);
 	return tracee;
 }
@@ -143,9 +145,25 @@ void nmt_tracee_identity(struct nmt_tracee *tracee, struct nmt_identity *identit
 		put_task_struct(task);
 }
 
+struct nmt_name *nmt_tracee_cgroup(struct nmt_tracee *tracee)
+{
+	struct task_struct *task = get_pid_task(tracee->pid, PIDTYPE_TGID);
+	struct nmt_name *cgroup;
+
+	raw_spin_lock(&nmt_tracees_lock);
+	cgroup = nmt_name_get(tracee->cgroup);
+	raw_spin_unlock(&nmt_tracees_lock);
+	if (task) {
+		cgroup = cgroup ?: nmt_task_cgroup(task, tracee->account, NMT_ALLOC_SLEEP);
+		put_task_struct(task);
+	}
+	return cgroup;
+}
+
 /* The tracker's memory is charged to no cgroup, so that it can never cause a process's OOM kill. */
 void nmt_tracee_limit_budget(struct nmt_tracee *tracee)
 {
+	struct nmt_budget *budget = tracee->account->budget;
 	struct task_struct *task;
 
 	if (tracee->parent_id || READ_ONCE(tracee->state) != NMT_STATE_LIVE)
@@ -153,8 +171,9 @@ void nmt_tracee_limit_budget(struct nmt_tracee *tracee)
 	rcu_read_lock();
 	task = pid_task(tracee->pid, PIDTYPE_TGID);
 	if (task)
-		WRITE_ONCE(tracee->account->budget->max_bytes,
-			   max_t(long, nmt_task_memory_limit(task), MIN_BUDGET_BYTES));
+		WRITE_ONCE(budget->max_bytes,
+			   max_t(long, nmt_task_memory_limit(task, budget->cgroup_depth),
+				 MIN_BUDGET_BYTES));
 	rcu_read_unlock();
 }
 

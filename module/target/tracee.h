@@ -37,6 +37,7 @@ struct nmt_tracee {
 	unsigned int ring_readers;
 	unsigned int attaching; /* attaches that are under way */
 	bool attached; /* some attach has succeeded */
+	bool picked_up; /* by a standing cgroup, at its exec */
 	bool listed, is_kept;
 	bool borrowed; /* its space was another's first */
 	u8 state, level;
@@ -45,7 +46,9 @@ struct nmt_tracee {
 	u32 exit_status;
 	u64 ended_at;
 	struct nmt_identity identity;
+	u64 standing_id; /* of the standing cgroup that it is a member of, or 0 */
 	struct nmt_name *cgroup; /* at its end */
+	struct nmt_charges charges; /* at its end, if that was a SIGKILL */
 };
 
 extern struct nmt_cache nmt_tracee_cache;
@@ -76,6 +79,8 @@ bool nmt_tracee_walk(struct nmt_tracee_walk *walk);
 
 /* Gives the identity as it is now, or as it was at the end. */
 void nmt_tracee_identity(struct nmt_tracee *tracee, struct nmt_identity *identity);
+/* The same for the path of its cgroup, with a reference; or NULL. May sleep. */
+struct nmt_name *nmt_tracee_cgroup(struct nmt_tracee *tracee);
 /* For a tracee that was attached: keeps its budget within its cgroup's memory limit. */
 void nmt_tracee_limit_budget(struct nmt_tracee *tracee);
 /* Does the slow part of leaving a space, so that the part under nmt_tracees_lock is short. */

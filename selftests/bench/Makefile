@@ -2,13 +2,13 @@
 # The programs that ./run measures, and a test of how it judges its figures.
 TEST_PROGS := verdicts.py
 ONLY_ON := 6.1
-TEST_GEN_FILES := workload libstacks.so meter Job.class
+TEST_GEN_FILES := workload libstacks.so meter again Job.class
 
 include ../common.mk
 
 # Each function keeps a frame of its own, and only an unwind table leads out of it.
 FRAMES := -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
-SOURCES := $(filter-out %/meter.c,$(wildcard workload/*.c))
+SOURCES := $(filter-out %/meter.c %/again.c,$(wildcard workload/*.c))
 HEADERS := $(wildcard workload/*.h)
 
 $(OUTPUT)/workload: $(SOURCES) $(HEADERS) Makefile
@@ -19,6 +19,9 @@ $(OUTPUT)/libstacks.so: workload/stacks.c $(HEADERS) Makefile
 
 $(OUTPUT)/meter: workload/meter.c $(HEADERS) Makefile
 	$(CC) $(CFLAGS) $< -o $@
+
+$(OUTPUT)/again: workload/again.c Makefile
+	$(CC) $(CFLAGS) -static $< -o $@
 
 $(OUTPUT)/Job.class: workload/Job.java
 	javac -d $(OUTPUT) $<

@@ -169,6 +169,18 @@ def processes_rows(figures: Lookup) -> Iterator[Row]:
               figures["locks.shared"], limit=0)
 
 
+def services_rows(figures: Lookup) -> Iterator[Row]:
+    for name, label in (("top.nmt", "top"), ("top.json", "top as JSON")):
+        yield ratio_row(name, f"a round of {label} over procps's, 1,000 processes",
+                        ratio(figures[name], figures["top.procps"]), 1)
+    yield Row(Table.LIMITS, "execs.standing", "instructions that 16 standing cgroups add to an exec outside",
+              figures["execs.standing"] - figures["execs.armed"], limit=300, noise=100)
+    yield Row(Table.LIMITS, "execs.armed", "instructions that armed hooks add to an untracked exec",
+              figures["execs.armed"] - figures["execs.bare"], noise=100)
+    yield ratio_row("cgroup.diff", "instructions of a cgroup's diff: 200 processes over 20",
+                    ratio(figures["cgroup-200.diff"], figures["cgroup-20.diff"]), 11)
+
+
 def program_rows(figures: Lookup, program: str) -> Iterator[Row]:
     for mode, label, limit in (("detail", "mappings", 1),
                                ("malloc", "mappings and sampled malloc", 3)):
@@ -198,6 +210,7 @@ GROUPS = {
     "snapshot": snapshot_rows,
     "growth": growth_rows,
     "processes": processes_rows,
+    "services": services_rows,
     "wall": wall_rows,
 }
 

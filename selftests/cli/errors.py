@@ -61,7 +61,7 @@ def wrong_target():
     refused("no tracked process has the id 999999; `nmtctl list`", "snapshot", "--id", 999999)
     refused("not tracked; begin with `nmtctl baseline", "diff", "--pid", program.pid)
     refused("/tmp is not a cgroup; name", "attach", "--cgroup", "/tmp")
-    refused("has no processes; ", "attach", "--cgroup", cgroup("empty"))
+    refused("is not attached; `nmtctl list`", "detach", "--cgroup", cgroup("empty"))
     refused("'xyz' is not a hexadecimal", "whois", "--pid", program.pid, "xyz", status=2)
     refused("at most 63 bytes", "tag", "--pid", program.pid, 1000, "4k", "n" * 64, status=2)
     same(report("list"), [])

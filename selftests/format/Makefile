@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 HOST_ONLY := 1
 TEST_GEN_PROGS := layout categories
-TEST_PROGS := usage.py load.py text.py diff.py answer.py exports.py names.py series.py
+TEST_PROGS := usage.py load.py text.py diff.py answer.py exports.py names.py series.py cgroup.py
 TEST_PROGS += pages.py
 TEST_GEN_FILES := render
 

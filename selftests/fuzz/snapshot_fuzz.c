@@ -17,17 +17,6 @@ struct buffer {
 	size_t size;
 };
 
-static struct profile *parse(const void *text, size_t size)
-{
-	FILE *in = fmemopen((void *)text, size, "r");
-	struct profile *p = profile_read(in, "input");
-
-	fclose(in);
-	if (p)
-		analyze_loaded(p);
-	return p;
-}
-
 static void check_text(const struct buffer *b)
 {
 	if (u8_check((const uint8_t *)b->text, b->size))
@@ -35,6 +24,45 @@ static void check_text(const struct buffer *b)
 	for (size_t i = 0; i < b->size; i++)
 		if ((unsigned char)b->text[i] < ' ' && b->text[i] != '\n' && b->text[i] != '\t')
 			abort();
+}
+
+static void write_cgroup(const struct cgroup_profile *c, size_t size)
+{
+	const struct style style = { .format = size % FORMAT_SVG,
+				     .detail = size & 8,
+				     .columns = 80 };
+	struct cgroup_profile *empty = cgroup_profile_new();
+	struct buffer b;
+	FILE *out = open_memstream(&b.text, &b.size);
+
+	for (size_t i = 0; i < c->nr_members; i++)
+		if (c->members[i].profile)
+			analyze_loaded(c->members[i].profile);
+	present_cgroup(out, NULL, c, &style);
+	present_cgroup(out, empty, c, &style);
+	present_cgroup(out, c, c, &style);
+	present_cgroup_interval(out, empty, c, &style);
+	fclose(out);
+	if (style.format != FORMAT_PPROF)
+		check_text(&b);
+	free(b.text);
+	cgroup_profile_free(empty);
+}
+
+static struct profile *parse(const void *text, size_t size)
+{
+	FILE *in = fmemopen((void *)text, size, "r");
+	struct cgroup_profile *c;
+	struct profile *p;
+
+	saved_read(in, "input", &p, &c);
+	fclose(in);
+	if (c)
+		write_cgroup(c, size);
+	cgroup_profile_free(c);
+	if (p)
+		analyze_loaded(p);
+	return p;
 }
 
 static struct buffer as_json(const struct profile *p)

@@ -64,7 +64,7 @@ struct ioctl_shape {
 	size_t flags, pad, id, timeout, arrays[2];
 };
 
-#define IOCTL_SHAPES 18
+#define IOCTL_SHAPES 20
 extern const struct ioctl_shape ioctl_shapes[IOCTL_SHAPES];
 
 #endif

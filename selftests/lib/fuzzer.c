@@ -29,6 +29,7 @@ union call {
 	struct nmt_block_info block;
 	struct nmt_tag_range tag;
 	struct nmt_helper helper;
+	struct nmt_cgroup cgroup;
 	struct nmt_thread_tag thread_tag;
 	struct nmt_malloc_start start;
 	struct nmt_block_record record;
@@ -150,6 +151,25 @@ static void make_helper(struct nmt_helper *call)
 	memcpy(make_array(&call->path, 0, size, 1), path, size);
 }
 
+/* No such cgroup exists, so nothing is picked up. */
+static void make_cgroup(struct nmt_cgroup *call)
+{
+	static const char *const paths[] = { "/nmt-fuzz/none", "/nmt-fuzz/none/below",
+					     "/nmt-fuzz//", "nmt-fuzz" };
+
+	call->op = below(NMT_CGROUP_FIND + 2);
+	call->id = below(16);
+	strcpy(call->path, paths[below(COUNT(paths))]);
+}
+
+static void end_cgroups(void)
+{
+	struct nmt_cgroup next = {};
+
+	while (!ASK(CGROUP, &next))
+		TRY(CGROUP, nmt_cgroup, .op = NMT_CGROUP_DETACH, .id = next.id);
+}
+
 static void make_record(struct nmt_block_record *record)
 {
 	record->op = one_in(2) ? NMT_BLOCK_ALLOC : 1 + below(NMT_BLOCK_GONE);
@@ -206,6 +226,9 @@ static void make_plausible(const struct ioctl_shape *shape, union call *call)
 	case NMT_IOC_HELPER:
 		make_helper(&call->helper);
 		break;
+	case NMT_IOC_CGROUP:
+		make_cgroup(&call->cgroup);
+		break;
 	case NMT_IOC_THREAD_TAG:
 		any_name(call->thread_tag.name);
 		break;
@@ -254,6 +277,8 @@ static void aim(const struct ioctl_shape *shape, union call *call, bool self)
 		call->object_read.object = any_object();
 	else if (shape->command == NMT_IOC_TABLE)
 		call->table.object = any_object();
+	else if (shape->command == NMT_IOC_CGROUP)
+		call->cgroup.path[1] = 'n'; /* the root would take in the whole machine */
 	else if (shape->command == NMT_IOC_FREE_LOG)
 		call->log.address = one_in(4) ? bad_pointer() : LOG + one_in(8);
 	if (shape->command != NMT_IOC_OBJECT)
@@ -411,6 +436,7 @@ void fuzz_round(__u64 seed, unsigned int calls, struct fuzz_tally *tally)
 	if (*fault)
 		give_up("after the round with seed %llu: %s", seed, fault);
 	name_helper(NULL);
+	end_cgroups();
 	target_free(fuzz.child);
 	close(code);
 }

@@ -7,8 +7,11 @@ _nmtctl_values() {
 
 	case $3 in
 	-p | --pid) compgen -G '/proc/[0-9]*' | cut -d/ -f3 ;;
-	--id) [[ ! -e /dev/nmt ]] || "$tool" list 2>/dev/null | awk 'NR > 1 { print $1 }' ;;
+	--id) [[ ! -e /dev/nmt ]] || "$tool" list 2>/dev/null | awk '/^ *[0-9]/ { print $1 }' ;;
 	-f | --format) "$tool" "$command" --help | sed -n 's/.*--format FORMAT *//p' | tr -d , ;;
+	--name) cat /proc/[0-9]*/comm 2>/dev/null | grep -x '[[:alnum:]._-]*' | sort -u ;;
+	--unit) find /sys/fs/cgroup -type d -name '*.service' -printf '%f\n' | grep -x '[[:alnum:]._@-]*' ;;
+	--container) find /sys/fs/cgroup -type d | grep -oE '[0-9a-f]{64}' | cut -c-12 | sort -u ;;
 	-u | --user) compgen -u ;;
 	--level) echo summary detail ;;
 	--scale) echo B KB MB GB ;;
@@ -16,7 +19,7 @@ _nmtctl_values() {
 	--by) echo reserved committed resident swapped private touched malloc peak ;;
 	--sort) echo size address site category ;;
 	--top) echo all ;;
-	--above) echo reserved= committed= resident= swapped= private= touched= malloc= ;;
+	--above) echo reserved= committed= resident= swapped= private= touched= malloc= charged= ;;
 	-i | --interval | -n | --count | --granularity | --sample-interval | --tag) ;;
 	*) return 1 ;;
 	esac

@@ -106,6 +106,16 @@ int nmt_set_helper(struct nmt *nmt, const char *path)
 	return call(nmt, NMT_IOC_HELPER, &request);
 }
 
+int nmt_control_cgroup(struct nmt *nmt, struct nmt_cgroup *request)
+{
+	return call(nmt, NMT_IOC_CGROUP, request);
+}
+
+int nmt_get_membership(struct nmt *nmt, struct nmt_membership *membership)
+{
+	return call(nmt, NMT_IOC_MEMBERSHIP, membership);
+}
+
 int nmt_set_probes(struct nmt *nmt, struct nmt_probes *probes)
 {
 	return call(nmt, NMT_IOC_PROBES, probes);

@@ -31,7 +31,7 @@
  * - EPERM: the caller lacks CAP_SYS_ADMIN in the initial user namespace.
  * - ESRCH: there is no such process, or it is exiting.
  * - ENXIO: the process is a kernel thread.
- * - ENOENT: the process is not tracked, or there is no such object, block or snapshot.
+ * - ENOENT: the process is not tracked, or there is no such object, block, snapshot or cgroup.
  * - ESTALE: no tracked process maps the object's file any more, or reading the file failed.
  * - EEXIST: the object already has a table, or the process already has probes or a free log.
  * - ENOSPC: one of the module's limits was reached.
@@ -57,6 +57,7 @@
 #define NMT_NAME_SIZE 16
 #define NMT_TAG_SIZE 64
 #define NMT_BUILD_ID_SIZE 32
+#define NMT_CGROUP_PATH_SIZE 384
 
 /* A figure that the module does not know. */
 #define NMT_UNKNOWN (~(__u64)0)
@@ -337,7 +338,7 @@ enum nmt_section {
  * @mappings: how many VMAs it has, which is what vm.max_map_count limits
  * @rlimit_as: its RLIMIT_AS, or NMT_UNKNOWN if it has none
  * @exe: a string: the path of its program
- * @cgroup: a string: its path in the unified hierarchy, from the true root
+ * @cgroup: a string: its path in the memory controller's hierarchy, from the true root
  * @counts: the number of elements in each &enum nmt_section
  * @pss: its share of its resident bytes, as in smaps; NMT_UNKNOWN without NMT_SNAPSHOT_RESIDENT
  * @touch_bytes: the bytes that each touch stands for, or 0 if its touches are not known
@@ -1301,6 +1302,96 @@ struct nmt_helper {
 };
 
 #define NMT_IOC_HELPER _IO(NMT_IOC_TYPE, 0x0d)
+
+/**
+ * enum nmt_cgroup_op - what NMT_IOC_CGROUP does
+ * @NMT_CGROUP_NEXT: describe the standing cgroup with the lowest id above &nmt_cgroup.id
+ * @NMT_CGROUP_ATTACH: make &nmt_cgroup.path stand, or change its settings
+ * @NMT_CGROUP_DETACH: end the one with &nmt_cgroup.id, and detach its live and kept members
+ * @NMT_CGROUP_FIND: describe the one at &nmt_cgroup.path
+ */
+enum nmt_cgroup_op {
+	NMT_CGROUP_NEXT = 0,
+	NMT_CGROUP_ATTACH = 1,
+	NMT_CGROUP_DETACH = 2,
+	NMT_CGROUP_FIND = 3,
+};
+
+/**
+ * struct nmt_cgroup - ioctl(NMT_IOC_CGROUP): track whatever runs in a cgroup from now on
+ * @size: sizeof(struct nmt_cgroup)
+ * @flags: NMT_ATTACH_* flags, which are added to those that it has; it always follows children
+ * @op: input: an &enum nmt_cgroup_op
+ * @level: an &enum nmt_level for its members; 0 keeps the level, and is detail for a new one
+ * @id: its id, which is never reused while the module stays loaded
+ * @started_at: output: when it was attached
+ * @missed: output: how many processes it could not pick up, because of a limit
+ * @created: output: 1 if this call attached it, and otherwise 0
+ * @pad: must be 0
+ * @path: input: a path in the memory controller's hierarchy, from the root of the caller's cgroup
+ *	namespace, with single slashes, none at its end, and a NUL; output: from the true root
+ *
+ * A *standing* cgroup is only a path, which need not exist. A process that calls exec there or below
+ * is tracked from that exec, and is a *member* of the deepest such cgroup. So is one that
+ * NMT_IOC_ATTACH finds there, and each child of a member. The members share one budget. At most 256
+ * cgroups can stand. Each operation fills in every field.
+ */
+struct nmt_cgroup {
+	__u32 size;
+	__u32 flags;
+	__u32 op;
+	__u32 level;
+	__aligned_u64 id;
+	__aligned_u64 started_at;
+	__aligned_u64 missed;
+	__u32 created;
+	__u32 pad;
+	char path[NMT_CGROUP_PATH_SIZE];
+};
+
+#define NMT_IOC_CGROUP _IO(NMT_IOC_TYPE, 0x0e)
+
+/**
+ * struct nmt_charges - what a cgroup was charged for; any field may be NMT_UNKNOWN
+ * @depth: how many parts of the process's own path name this cgroup. It is the process's own, unless
+ *	an ancestor was within an eighth of its limit and had less room
+ * @total: its memory.current
+ * @limit: its memory.max
+ * @swap: its bytes in swap
+ * @anonymous: the part of @total that its processes had as anonymous memory; pages that a fork had
+ *	shared count for each process, at the expense of @shared_memory
+ * @shared_memory: the part in tmpfs files, memfds, System V segments and shared mappings
+ * @page_cache: the part in the cache of other files
+ */
+struct nmt_charges {
+	__aligned_u64 depth;
+	__aligned_u64 total;
+	__aligned_u64 limit;
+	__aligned_u64 swap;
+	__aligned_u64 anonymous;
+	__aligned_u64 shared_memory;
+	__aligned_u64 page_cache;
+};
+
+/**
+ * struct nmt_membership - ioctl(NMT_IOC_MEMBERSHIP): the cgroup of a live or kept process
+ * @size: sizeof(struct nmt_membership)
+ * @flags: must be 0
+ * @id: input: the process; the fields below are output
+ * @standing_id: the standing cgroup that it is a member of, or 0
+ * @charges: as they were when SIGKILL ended it; all unknown for any other process
+ * @path: the cgroup that it is in or ended in, as &nmt_snapshot.cgroup, cut short if need be
+ */
+struct nmt_membership {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 id;
+	__aligned_u64 standing_id;
+	struct nmt_charges charges;
+	char path[NMT_CGROUP_PATH_SIZE];
+};
+
+#define NMT_IOC_MEMBERSHIP _IO(NMT_IOC_TYPE, 0x0f)
 
 /**
  * DOC: /dev/nmt-self

@@ -15,6 +15,7 @@ import blocks
 import mappings
 import programs
 import scale
+import services
 import tracker
 import touches
 import unhooked
@@ -38,6 +39,7 @@ GROUPS: dict[str, Callable[[Recorder], None]] = {
     "snapshot": scale.measure_snapshot,
     "growth": scale.measure_growth,
     "processes": scale.measure_processes,
+    "services": services.measure_services,
     "redis": partial(programs.measure_program, programs.redis),
     "python": partial(programs.measure_program, programs.python),
     "java": partial(programs.measure_program, programs.java),

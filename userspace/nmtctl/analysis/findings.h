@@ -30,6 +30,9 @@ void find_spike(const struct finder *f);
 /* findings_pages.c: huge pages, copy-on-write and sharing. */
 void find_page_causes(const struct finder *f);
 
+/* findings_kill.c: what the cgroup was charged for when the process was killed. */
+void find_charges_at_kill(const struct finder *f);
+
 /* findings_heap.c: how the heap is used. */
 void find_heap_trouble(const struct finder *f);
 

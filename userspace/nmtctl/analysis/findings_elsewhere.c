@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Growth that the answer of a diff cannot show, because it is not in this process or has no stack. */
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/findings.h"
+#include "util/alloc.h"
+#include "util/name.h"
 
 #define NOTABLE_GROWTH (16 * MiB)
 
@@ -78,15 +81,32 @@ static void find_growth_in_cgroup(const struct finder *f)
 {
 	const struct profile *before = f->d->before, *p = f->p;
 	uint64_t growth = excess(p->limits.cgroup_current, before->limits.cgroup_current);
+	enum charge part = charges_largest_part(&p->charged, &before->charged);
+	uint64_t most = excess(p->charged.of[part], before->charged.of[part]);
+	struct finding *finding;
+	char *word;
 
 	/* The figure is that of the ancestor with the least room, which may since be another. */
 	if (!same_name(before->process.cgroup, p->process.cgroup) ||
 	    before->limits.cgroup_max != p->limits.cgroup_max || !outweighs_process(f, growth))
 		return;
-	finding_add(
+	finding = finding_add(
 		f, FINDING_GREW_IN_CGROUP,
-		"The memory went elsewhere: the cgroup grew by %s while this process grew by %s. The rest is in other processes, files, or the kernel; the cgroup's memory.stat says which.",
+		"The memory went elsewhere: the cgroup grew by %s while this process grew by %s.",
 		finder_bytes(f, growth).s, finder_bytes(f, own_growth(f)).s);
+	word = shell_word(p->charged_cgroup ?: p->process.cgroup ?: "DIR");
+	if (most)
+		finding->sequel = new_string(
+			"%s of that is %s%s. To name it, begin again with `nmtctl baseline --cgroup %s`.",
+			finder_bytes(f, MIN(most, growth)).s, charge_infos[part].phrase,
+			part == CHARGE_ANONYMOUS  ? " of other processes" :
+			part == CHARGE_PAGE_CACHE ? ", which can be reclaimed" :
+						    "",
+			word);
+	else
+		finding->sequel = new_string(
+			"To name it, begin again with `nmtctl baseline --cgroup %s`.", word);
+	free(word);
 }
 
 void find_growth_elsewhere(const struct finder *f)

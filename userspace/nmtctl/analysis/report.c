@@ -90,6 +90,7 @@ static void report_add_findings(struct report *report, const struct request *req
 {
 	const struct finder finder = { report, report->profile, report->diff, request->scale };
 
+	find_charges_at_kill(&finder);
 	if (report->diff)
 		find_growth_elsewhere(&finder);
 	find_spike(&finder);

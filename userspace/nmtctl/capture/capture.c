@@ -307,6 +307,7 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 	p = capture_totals(snapshot->process);
 	add_extras(p, snapshot);
 	add_limits(p, snapshot);
+	add_cgroup_limit(capture, p, snapshot->process);
 	if (capture->every_site)
 		add_sites(capture, p, snapshot);
 	else

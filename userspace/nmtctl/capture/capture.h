@@ -10,8 +10,6 @@
 #include "capture/binaries.h"
 #include "profile/profile.h"
 
-#define CGROUP_MOUNT "/sys/fs/cgroup"
-
 /* Start with zeros and set what is wanted. It can take any number of profiles. */
 struct capture {
 	struct nmt *nmt;
@@ -36,6 +34,9 @@ struct profile *capture_totals(const struct nmt_process *process);
 
 /* Adds the live processes below the profile's, unless there are MAX_DESCENDANTS or more. */
 void capture_descendants(struct profile *p);
+
+/* Adds what a live process's cgroup is charged for, so that a diff can say where its memory went. */
+void capture_charges(struct profile *p);
 
 enum process_state state_of(const struct nmt_process *process);
 
@@ -69,6 +70,8 @@ void add_peaks(struct profile *p, const struct nmt_image *image);
 enum backing backing_of_kind(unsigned int kind);
 
 void add_limits(struct profile *p, const struct nmt_image *image);
+void add_cgroup_limit(struct capture *capture, struct profile *p,
+		      const struct nmt_process *process);
 void add_health(struct profile *p, const struct nmt_process *process);
 
 /* The module's tag @tag, or NULL. */

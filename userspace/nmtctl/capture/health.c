@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How far a report can be trusted, and how close the process is to what makes mmap fail. */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "capture/capture.h"
+#include "capture/kernel_file.h"
 #include "util/alloc.h"
 
 /* The module's flags, in the order in which reports give them. */
@@ -51,64 +49,15 @@ void add_health(struct profile *p, const struct nmt_process *process)
 		profile_add_degraded(p, DEGRADED_OTHER, NULL);
 }
 
-/* The number on the line that starts with @label, in bytes if it is in kB; UNKNOWN for "max". */
-static uint64_t read_number(const char *directory, const char *name, const char *label)
-{
-	char *path = new_string("%s/%s", directory, name), line[128], *end;
-	FILE *file = fopen(path, "re");
-	uint64_t value = UNKNOWN;
-
-	free(path);
-	if (!file)
-		return UNKNOWN;
-	while (value == UNKNOWN && fgets(line, sizeof(line), file)) {
-		const char *digits = line + strlen(label);
-
-		if (strncmp(line, label, strlen(label)) != 0)
-			continue;
-		value = strtoull(digits, &end, 10);
-		value = end == digits ? UNKNOWN : value << (strstr(end, "kB") ? 10 : 0);
-	}
-	fclose(file);
-	return value;
-}
-
-/* Of the cgroup and its ancestors, the one with the least room. */
-static void add_cgroup_limit(struct limits *limits, const char *cgroup)
-{
-	char *path = new_string(CGROUP_MOUNT "%s", cgroup);
-	uint64_t least = UNKNOWN;
-
-	limits->cgroup_current = read_number(path, "memory.current", "");
-	for (; strlen(path) >= strlen(CGROUP_MOUNT); *strrchr(path, '/') = '\0') {
-		uint64_t max = read_number(path, "memory.max", ""), current, room;
-
-		if (max == UNKNOWN)
-			continue;
-		current = read_number(path, "memory.current", "");
-		room = max > current ? max - current : 0;
-		if (room < least) {
-			least = room;
-			limits->cgroup_max = max;
-			limits->cgroup_current = current;
-		}
-	}
-	free(path);
-}
-
 void add_limits(struct profile *p, const struct nmt_image *snapshot)
 {
 	struct limits *limits = &p->limits;
 
-	limits->max_map_count = read_number("/proc/sys/vm", "max_map_count", "");
+	limits->max_map_count = kernel_number("/proc/sys/vm", "max_map_count", "");
 	limits->address_space = snapshot->head->rlimit_as;
-	limits->overcommit_mode = read_number("/proc/sys/vm", "overcommit_memory", "");
-	limits->commit_limit = read_number("/proc", "meminfo", "CommitLimit:");
-	if (p->process.cgroup)
-		add_cgroup_limit(limits, p->process.cgroup);
-	/* What the machine and the cgroup use now says nothing about a process that has ended. */
+	limits->overcommit_mode = kernel_number("/proc/sys/vm", "overcommit_memory", "");
+	limits->commit_limit = kernel_number("/proc", "meminfo", "CommitLimit:");
+	/* What the machine uses now says nothing about a process that has ended. */
 	if (p->process.state == STATE_LIVE)
-		limits->committed_as = read_number("/proc", "meminfo", "Committed_AS:");
-	else
-		limits->cgroup_current = UNKNOWN;
+		limits->committed_as = kernel_number("/proc", "meminfo", "Committed_AS:");
 }

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <fts.h>
-#include <linux/magic.h>
 #include <stdlib.h>
-#include <sys/vfs.h>
-#include <unistd.h>
 
+#include "capture/cgroupfs.h"
 #include "capture/own.h"
 #include "capture/probes.h"
 #include "capture/supply.h"
-#include "cli/live.h"
+#include "cli/service.h"
 #include "util/alloc.h"
 #include "util/idmap.h"
 #include "util/message.h"
+#include "util/name.h"
 
 #define MAX_PASSES 32
 
@@ -24,6 +22,8 @@ struct targets {
 	size_t count;
 	size_t created; /* those that were not tracked before */
 	struct idmap seen;
+	bool only_new; /* leave those alone that are tracked */
+	bool quiet; /* go on without those that cannot be tracked */
 };
 
 /* Returns 0 or a negative errno. */
@@ -40,91 +40,93 @@ static int add_target(struct targets *t, pid_t pid, bool follow)
 	return 0;
 }
 
-static FILE *open_members(const char *directory, const char *name)
+/* It passes over the kernel's processes and nmt's. */
+static int attach_member(struct targets *t, pid_t pid)
 {
-	char *path = new_string("%s/%s", directory, name);
-	FILE *file = fopen(path, "re");
+	struct nmt_process known = { .size = sizeof(known), .find = NMT_FIND_PID, .pid = pid };
+	int err;
 
-	free(path);
-	return file;
-}
-
-/* By thread, since a threaded cgroup lists no processes. It passes over the kernel's and nmt's. */
-static int attach_members(struct targets *t, const char *directory)
-{
-	FILE *members = open_members(directory, "cgroup.threads") ?:
-								    open_members(directory, "tasks");
-	char line[24];
-	int status = 0;
-
-	if (!members)
+	if ((t->only_new && !nmt_get_process(t->nmt, &known)) || own_is_process(pid))
 		return 0;
-	while (!status && fgets(line, sizeof(line), members)) {
-		pid_t pid = (pid_t)strtol(line, NULL, 10);
-		int err = pid && !own_is_process(pid) ? add_target(t, pid, true) : 0;
-
-		if (err && err != -ESRCH && err != -ENXIO)
-			status = attach_failed(err, pid);
-	}
-	fclose(members);
-	return status;
-}
-
-static int attach_tree(struct targets *t, char *top)
-{
-	FTS *walk = must(fts_open((char *[]){ top, NULL },
-				  FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL));
-	int status = 0;
-
-	for (const FTSENT *entry; !status && (entry = fts_read(walk));)
-		if (entry->fts_info == FTS_D)
-			status = attach_members(t, entry->fts_path);
-	fts_close(walk);
-	return status;
-}
-
-static bool is_cgroup(const char *path)
-{
-	struct statfs fs;
-
-	return !statfs(path, &fs) &&
-	       (fs.f_type == CGROUP2_SUPER_MAGIC || fs.f_type == CGROUP_SUPER_MAGIC);
+	err = add_target(t, pid, true);
+	return err && err != -ESRCH && err != -ENXIO && !t->quiet ? attach_failed(err, pid) : 0;
 }
 
 /*
  * A member that is tracked passes that on to its children. One that is not yet can fork meanwhile,
  * so go over the members again until none is new.
  */
-static int attach_cgroup(struct targets *t, const char *name)
+static int attach_members(struct targets *t, const char *directory)
 {
-	char *path = new_string("%s%s", is_cgroup(name) ? "" : CGROUP_MOUNT "/", name);
 	size_t before = SIZE_MAX;
 	int status = 0;
+	bool is_cut;
 
-	if (!is_cgroup(path))
-		status = fail("%s is not a cgroup; name a directory under " CGROUP_MOUNT
-			      ", as /proc/PID/cgroup shows it",
-			      name);
 	for (int pass = 0; !status && t->created != before && pass < MAX_PASSES; pass++) {
+		struct pids pids = cgroupfs_processes(directory, &is_cut);
+
 		before = t->created;
-		status = attach_tree(t, path);
+		for (size_t i = 0; i < pids.count && !status; i++)
+			status = attach_member(t, pids.all[i]);
+		free(pids.all);
 	}
-	free(path);
-	if (!status && !t->count)
-		return fail("the cgroup %s has no processes; start them, then attach", name);
 	if (!status && t->created != before)
-		note("processes keep entering %s from outside; attach again for the latest", name);
+		note("processes keep entering %s from outside; attach again for the latest",
+		     directory);
 	return status;
 }
 
-static int attach_targets(struct targets *t)
+static void targets_free(struct targets *t)
+{
+	idmap_clear(&t->seen);
+	free(t->ids);
+}
+
+void attach_present_members(struct nmt *nmt, const struct options *options, const char *directory,
+			    bool all)
+{
+	struct targets t = { .nmt = nmt, .options = options, .only_new = !all, .quiet = true };
+
+	attach_members(&t, directory);
+	targets_free(&t);
+}
+
+static int attach_service(struct targets *t, struct service *service)
+{
+	char *directory;
+	int status;
+
+	if (service_stand(service))
+		return -1;
+	service_warn(service);
+	directory = cgroupfs_directory(service->path);
+	status = attach_members(t, directory);
+	free(directory);
+	return status;
+}
+
+/* The module follows only the memory controller's hierarchy. */
+static int attach_foreign(struct targets *t, const char *directory)
+{
+	if (attach_members(t, directory))
+		return -1;
+	if (!t->count)
+		return fail("the cgroup %s has no processes; start them, then attach", directory);
+	note("%s is not in the memory controller's hierarchy, so only its present processes and their children are tracked",
+	     directory);
+	return 0;
+}
+
+static int attach_targets(struct targets *t, struct service *service)
 {
 	const struct options *options = t->options;
 	struct nmt_process process = { .pid = options->pid };
 	int err;
 
+	if (service->path)
+		return attach_service(t, service);
 	if (options->cgroup)
-		return attach_cgroup(t, options->cgroup);
+		return attach_foreign(t, options->cgroup);
 	if (options->given & OPT_ID) {
 		if (find_process(t->nmt, options, false, &process))
 			return -1;
@@ -140,23 +142,30 @@ static int attach_targets(struct targets *t)
 static int run_attach(const struct options *options)
 {
 	struct targets t = { .options = options };
-	int status;
+	struct service service = {};
+	int status = options->cgroup && !cgroupfs_is_foreign(options->cgroup) ?
+			     service_open(&service, options) :
+			     open_capture(&service.capture, options);
 
-	t.nmt = open_module();
-	if (!t.nmt)
+	if (status) {
+		service_close(&service);
 		return -1;
+	}
+	t.nmt = service.capture.nmt;
 	promise_tables(t.nmt);
-	status = attach_targets(&t);
+	status = attach_targets(&t, &service);
 	supply_tables(t.nmt);
-	if (options->malloc_mode != MALLOC_OFF &&
+	if (options->malloc_mode != MALLOC_OFF && t.count &&
 	    probe_processes(t.nmt, t.ids, t.count,
 			    options->malloc_mode == MALLOC_EXACT ? 0 : options->sample_interval))
 		status = -1;
-	if (t.count && list_processes(t.nmt, options, t.ids, t.count))
+	if ((t.count || !status) && list_processes(t.nmt, options, t.ids, t.count))
 		status = -1;
-	idmap_clear(&t.seen);
-	free(t.ids);
-	nmt_close(t.nmt);
+	if (!status && service.path && options->style.format == FORMAT_TEXT)
+		printf("%sWhatever starts in %s is tracked too, until it is detached.\n",
+		       t.count ? "\n" : "", SAFE(service.path));
+	targets_free(&t);
+	service_close(&service);
 	return status;
 }
 
@@ -167,21 +176,34 @@ static int detach_one(struct nmt *nmt, uint64_t id)
 	return err && err != -ENOENT ? module_failed(err, "detach") : 0;
 }
 
-static int run_detach(const struct options *options)
+static int detach_all(struct nmt *nmt, const struct options *options)
 {
 	struct nmt_process process = {};
-	struct nmt *nmt = open_module();
-	int status = 0;
+	int status;
 
-	if (!nmt)
-		return -1;
-	if (options->given & OPT_ALL)
-		save_oom_kills(options, NULL);
-	else
-		status = find_process(nmt, options, false, &process) ?: detach_one(nmt, process.id);
-	while (options->given & OPT_ALL && !status && next_process(nmt, &process))
+	save_kills(options, 0, NULL);
+	status = detach_all_standing(nmt);
+	while (!status && next_process(nmt, &process))
 		status = detach_one(nmt, process.id);
-	nmt_close(nmt);
+	return status;
+}
+
+static int run_detach(const struct options *options)
+{
+	struct service service = {};
+	struct nmt_process process;
+	int status;
+
+	if (options->cgroup)
+		status = service_open(&service, options) ?: service_detach(&service);
+	else if (open_capture(&service.capture, options))
+		status = -1;
+	else if (options->given & OPT_ALL)
+		status = detach_all(service.capture.nmt, options);
+	else
+		status = find_process(service.capture.nmt, options, false, &process) ?:
+				 detach_one(service.capture.nmt, process.id);
+	service_close(&service);
 	return status;
 }
 
@@ -192,13 +214,15 @@ const struct command cmd_attach = {
 		 "--cgroup DIR [OPTION...]",
 	.help = "Track running processes from now on, also after nmtctl has exited. For one that\n"
 		"is tracked already, change the level or add --follow or --malloc.\n"
-		"--cgroup takes the processes now in DIR or below, and follows their children.\n"
+		"A cgroup stays attached until it is detached: whatever starts in it or below it\n"
+		"is tracked, also after a restart, and even if the cgroup does not exist yet.\n"
 		"\n"
 		"  nmtctl attach --pid 4242 --follow\n"
-		"  nmtctl attach --cgroup system.slice/app.service\n",
-	.flags = OPTS_PROCESS | OPT_CGROUP | OPT_LEVEL | OPT_FOLLOW | OPT_NO_TOUCH | OPT_MALLOC |
+		"  nmtctl attach --cgroup system.slice/app.service\n"
+		"  nmtctl attach --unit app\n",
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_LEVEL | OPT_FOLLOW | OPT_NO_TOUCH | OPT_MALLOC |
 		 OPT_SAMPLE_INTERVAL | OPT_FORMAT,
-	.needs = OPTS_PROCESS | OPT_CGROUP,
+	.needs = OPTS_PROCESS | OPTS_CGROUP,
 	.formats = FORMATS_PLAIN,
 	.run = run_attach,
 };
@@ -207,11 +231,13 @@ const struct command cmd_detach = {
 	.name = "detach",
 	.summary = "stop tracking, or drop a last state",
 	.usage = "--pid PID\n"
+		 "--cgroup DIR\n"
 		 "--all",
 	.help = "Stop tracking a process, remove its malloc probes and forget what was recorded.\n"
-		"For one that has ended, drop its last state. --all first writes the last states\n"
-		"of OOM kills to files, as `nmtctl save` does.\n",
-	.flags = OPTS_PROCESS | OPT_ALL,
-	.needs = OPTS_PROCESS | OPT_ALL,
+		"For one that has ended, drop its last state. --cgroup ends that attach and\n"
+		"detaches its processes. Like --all, it first writes the last states of kills to\n"
+		"files, as `nmtctl save` does.\n",
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_ALL,
+	.needs = OPTS_PROCESS | OPTS_CGROUP | OPT_ALL,
 	.run = run_detach,
 };

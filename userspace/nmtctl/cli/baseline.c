@@ -8,13 +8,16 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
-#include "cli/live.h"
+#include "cli/service.h"
 #include "util/alloc.h"
 #include "util/boot.h"
 #include "util/message.h"
+#include "util/name.h"
 
 #define PREFIX "baseline-"
+#define CGROUP_PREFIX "cgroup-"
 #define SAVE_ELSEWHERE \
 	"save `nmtctl snapshot --detail --format json` elsewhere, and give that file to `nmtctl diff`"
 
@@ -38,6 +41,47 @@ struct profile *load_baseline(const struct nmt_process *process)
 	return p;
 }
 
+/*
+ * A cgroup's baseline lasts as long as the attach that covers it. Its name has a checksum of the
+ * path, which the file has in full.
+ */
+static char *cgroup_baseline_path(const struct service *service)
+{
+	const char *path = service->path;
+
+	return new_string(RUN_DIRECTORY "/" CGROUP_PREFIX "%llx-%llu-%08lx.json",
+			  service->cover.started_at, service->cover.id,
+			  crc32(0, (const Bytef *)path, strlen(path)));
+}
+
+struct cgroup_profile *load_cgroup_baseline(const struct service *service)
+{
+	char *path = cgroup_baseline_path(service), *word = shell_word(service->path);
+	bool exists = !access(path, F_OK);
+	struct cgroup_profile *c = exists ? open_saved_cgroup(path) : NULL;
+
+	if (!exists || (c && !same_name(c->path, service->path))) {
+		fail("the cgroup %s has no baseline; take one with `nmtctl baseline --cgroup %s`",
+		     service->path, word);
+		cgroup_profile_free(c);
+		c = NULL;
+	}
+	free(word);
+	free(path);
+	return c;
+}
+
+static bool still_stands(struct nmt *nmt, const char *name)
+{
+	uint64_t started_at = strtoull(name + strlen(CGROUP_PREFIX), NULL, 16);
+	struct nmt_cgroup standing = {};
+
+	while (next_standing(nmt, &standing))
+		if (standing.started_at == started_at)
+			return true;
+	return false;
+}
+
 /* Also of the temporary file that another nmtctl may be writing. */
 static bool is_current(struct nmt *nmt, const char *name)
 {
@@ -56,7 +100,14 @@ static bool is_current(struct nmt *nmt, const char *name)
 	return same;
 }
 
-/* /run is memory: keep only the baselines of processes that the module still knows. */
+static bool is_stale(struct nmt *nmt, const char *name)
+{
+	if (!strncmp(name, CGROUP_PREFIX, strlen(CGROUP_PREFIX)))
+		return !still_stands(nmt, name);
+	return !strncmp(name, PREFIX, strlen(PREFIX)) && !is_current(nmt, name);
+}
+
+/* /run is memory: keep only the baselines of what the module still knows. */
 static int prepare_directory(struct nmt *nmt)
 {
 	DIR *dir = mkdir(RUN_DIRECTORY, 0700) && errno != EEXIST ? NULL : opendir(RUN_DIRECTORY);
@@ -64,14 +115,34 @@ static int prepare_directory(struct nmt *nmt)
 	if (!dir)
 		return fail("cannot use " RUN_DIRECTORY ": %m; " SAVE_ELSEWHERE);
 	for (const struct dirent *file; (file = readdir(dir));)
-		if (!strncmp(file->d_name, PREFIX, strlen(PREFIX)) &&
-		    !is_current(nmt, file->d_name))
+		if (is_stale(nmt, file->d_name))
 			unlinkat(dirfd(dir), file->d_name, 0);
 	closedir(dir);
 	return 0;
 }
 
-static int run_baseline(const struct options *options)
+static int baseline_of_cgroup(const struct options *options)
+{
+	struct service service = {};
+	int status = service_track(&service, options) ?: prepare_directory(service.capture.nmt);
+
+	if (!status) {
+		struct cgroup_profile *c = service_profile(&service, NULL);
+		char *path = cgroup_baseline_path(&service);
+
+		status = save_cgroup(path, c);
+		if (status)
+			note("a baseline goes only there; you can instead " SAVE_ELSEWHERE);
+		else
+			format_cgroup_baseline(stdout, c, path, &options->style);
+		free(path);
+		cgroup_profile_free(c);
+	}
+	service_close(&service);
+	return status;
+}
+
+static int baseline_of_process(const struct options *options)
 {
 	struct nmt_process process;
 	struct capture capture;
@@ -82,6 +153,7 @@ static int run_baseline(const struct options *options)
 		char *path = baseline_path(&process);
 
 		capture_descendants(p);
+		capture_charges(p);
 		status = save_profile(path, p);
 		if (status)
 			note("a baseline goes only there; you can instead " SAVE_ELSEWHERE);
@@ -94,15 +166,20 @@ static int run_baseline(const struct options *options)
 	return status;
 }
 
+static int run_baseline(const struct options *options)
+{
+	return options->cgroup ? baseline_of_cgroup(options) : baseline_of_process(options);
+}
+
 const struct command cmd_baseline = {
 	.name = "baseline",
-	.summary = "remember a process as it is now, for diff",
-	.usage = "--pid PID [OPTION...]",
-	.help = "Save a snapshot under " RUN_DIRECTORY
-		" for `nmtctl diff --pid`, in place of the last,\n"
+	.summary = "remember a process or a cgroup as it is now, for diff",
+	.usage = "--pid PID [OPTION...]\n"
+		 "--cgroup DIR [OPTION...]",
+	.help = "Save a snapshot under " RUN_DIRECTORY " for `nmtctl diff`, in place of the last,\n"
 		"and begin tracking if need be. Give both commands the same --tag rules.\n",
-	.flags = OPTS_PROCESS | OPT_NO_TOUCH | OPTS_CAPTURE | OPT_FORMAT,
-	.needs = OPTS_PROCESS,
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPTS_CAPTURE | OPT_FORMAT,
+	.needs = OPTS_PROCESS | OPTS_CGROUP,
 	.formats = FORMATS_PLAIN,
 	.run = run_baseline,
 };

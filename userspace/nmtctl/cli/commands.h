@@ -10,6 +10,10 @@
 extern const struct command cmd_analyze, cmd_attach, cmd_baseline, cmd_detach, cmd_diff, cmd_events;
 extern const struct command cmd_list, cmd_load, cmd_report, cmd_run, cmd_snapshot, cmd_stats;
 extern const struct command cmd_save, cmd_supply, cmd_tag, cmd_unload, cmd_watch, cmd_whois;
+extern const struct command cmd_top;
+
+/* Sets the pid or the cgroup that --name, --unit or --container stands for. 0, or -1 after a message. */
+int choose_target(struct options *options);
 
 /* Open -o, or else @standard, and fit the options' style to it. 0, or -1 after a message. */
 int open_report(const struct options *options, FILE *standard, struct output *output,
@@ -21,6 +25,11 @@ int write_report(const struct options *options, const struct profile *before,
 
 /* Saves @p whole, so that `report` and `diff` can read it. */
 int save_profile(const char *path, const struct profile *p);
+
+/* The same two for a cgroup. */
+int write_cgroup_report(const struct options *options, const struct cgroup_profile *before,
+			const struct cgroup_profile *c);
+int save_cgroup(const char *path, const struct cgroup_profile *c);
 
 /* The process that --pid or --id names, which is tracked from now on. NULL after a message. */
 struct profile *profile_from_options(const struct options *options);

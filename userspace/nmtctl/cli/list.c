@@ -2,11 +2,13 @@
 /* What the module knows of each process without taking a snapshot. */
 #include <stdlib.h>
 
-#include "cli/live.h"
+#include "cli/service.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
-static int write_list(const struct options *options, const struct nmt_process *list, size_t count)
+/* Unless @nmt is NULL, text ends with its standing cgroups, or with a word if there is nothing. */
+static int write_list(const struct options *options, const struct nmt_process *list, size_t count,
+		      struct nmt *nmt)
 {
 	struct profile **profiles;
 	struct output output;
@@ -17,7 +19,8 @@ static int write_list(const struct options *options, const struct nmt_process *l
 	for (size_t i = 0; i < count; i++)
 		profiles[i] = capture_totals(&list[i]);
 	format_processes(output.file, profiles, count, &options->style);
-	if (!count && options->style.format == FORMAT_TEXT)
+	if (nmt && options->style.format == FORMAT_TEXT && !list_standing(nmt, output.file) &&
+	    !count)
 		note(NOTHING_TRACKED);
 	for (size_t i = 0; i < count; i++)
 		profile_free(profiles[i]);
@@ -36,7 +39,7 @@ int list_processes(struct nmt *nmt, const struct options *options, const uint64_
 		list[found] = (struct nmt_process){ .size = sizeof(*list), .id = ids[i] };
 		found += !nmt_get_process(nmt, &list[found]);
 	}
-	status = write_list(options, list, found);
+	status = write_list(options, list, found, NULL);
 	free(list);
 	return status;
 }
@@ -52,8 +55,8 @@ static int list_all(const struct options *options)
 		return -1;
 	while (next_process(nmt, &process))
 		*APPEND(list, count) = process;
+	status = write_list(options, list, count, nmt);
 	nmt_close(nmt);
-	status = write_list(options, list, count);
 	free(list);
 	return status;
 }
@@ -63,6 +66,7 @@ const struct command cmd_list = {
 	.summary = "list the tracked processes and the last states that are kept",
 	.usage = "[OPTION...]",
 	.help = "List the tracked processes, and the ended ones whose last state is kept.\n"
+		"As text, list the attached cgroups too.\n"
 		"Pids get reused; --id takes the ID from here wherever --pid works.\n"
 		"PEAK is of committed bytes. RESIDENT comes from the kernel's counters.\n",
 	.flags = OPT_FORMAT | OPT_OUTPUT | OPT_SCALE,

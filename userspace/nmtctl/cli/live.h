@@ -8,6 +8,8 @@
 #include "cli/module.h"
 
 #define RUN_DIRECTORY "/run/nmt"
+#define EXIT_ABOVE 3
+#define DEFAULT_INTERVAL 2.0
 #define NOTHING_TRACKED "nothing is tracked; begin with `nmtctl baseline --pid PID`"
 
 /* target.c: open the module, with the capture settings that @options ask for. */
@@ -20,7 +22,12 @@ int find_process(struct nmt *nmt, const struct options *options, bool attach,
 /* Step to the process with the next id. Start with zeros. */
 bool next_process(struct nmt *nmt, struct nmt_process *process);
 
-/* With --level and --follow. Returns 0 or a negative errno, silently; see attach_failed(). */
+/* The level and the flags that the options ask for, for a process or a cgroup. */
+struct nmt_attach attach_settings(const struct options *options, bool follow);
+/* Names this nmtctl as the module's helper, after an attach at @level. */
+void offer_helper(struct nmt *nmt, const struct options *options, uint32_t level);
+
+/* With those settings. Returns 0 or a negative errno, silently; see attach_failed(). */
 int attach_pid(struct nmt *nmt, const struct options *options, pid_t pid, bool follow,
 	       struct nmt_attach *result);
 int attach_failed(int err, pid_t pid);
@@ -42,10 +49,16 @@ int list_processes(struct nmt *nmt, const struct options *options, const uint64_
 /* baseline.c: NULL after a message. */
 struct profile *load_baseline(const struct nmt_process *process);
 
+/* watch.c: when the round after the one that was due at @last is, by the monotonic clock. */
+uint64_t next_turn(uint64_t last, uint64_t interval);
+/* Libraries that are loaded meanwhile get their tables at once. */
+void wait_until(struct nmt *nmt, uint64_t deadline);
+
 /*
- * save.c: writes the last state of each OOM-killed process to a file, and says where. It never loads
- * the module. Unless @count is NULL, the number of kills is added to it.
+ * save.c: writes the last state of each process that was killed for memory to a file, and says where.
+ * Unless @standing_id is 0, it takes only the members of that cgroup. It never loads the module.
+ * Unless @count is NULL, the number of kills is added to it.
  */
-int save_oom_kills(const struct options *options, size_t *count);
+int save_kills(const struct options *options, uint64_t standing_id, size_t *count);
 
 #endif

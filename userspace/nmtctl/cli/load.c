@@ -148,7 +148,7 @@ static int run_unload(const struct options *options)
 	if (geteuid())
 		return no_permission();
 	/* A record that cannot be saved has had its message, and does not stop the unload. */
-	save_oom_kills(options, NULL);
+	save_kills(options, 0, NULL);
 	kmod = open_kmod();
 	err = kmod_module_new_from_name(kmod, "nmt", &module);
 	if (!err)

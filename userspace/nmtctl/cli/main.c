@@ -11,9 +11,9 @@
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-	&cmd_snapshot, &cmd_baseline, &cmd_diff,   &cmd_watch,	&cmd_run,    &cmd_analyze,
-	&cmd_whois,    &cmd_events,   &cmd_report, &cmd_attach, &cmd_detach, &cmd_list,
-	&cmd_tag,      &cmd_stats,    &cmd_save,   &cmd_supply, &cmd_load,   &cmd_unload,
+	&cmd_top,   &cmd_snapshot, &cmd_baseline, &cmd_diff,   &cmd_watch,  &cmd_run,  &cmd_analyze,
+	&cmd_whois, &cmd_events,   &cmd_report,	  &cmd_attach, &cmd_detach, &cmd_list, &cmd_tag,
+	&cmd_stats, &cmd_save,	   &cmd_supply,	  &cmd_load,   &cmd_unload,
 };
 
 static void overview(FILE *out)
@@ -25,6 +25,7 @@ static void overview(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nTo find a leak:\n"
+	      "  nmtctl top                     which service, and which process\n"
 	      "  nmtctl baseline --pid 4242     then let it grow\n"
 	      "  nmtctl diff --pid 4242         what grew, and from which call stack\n\n"
 	      "`nmtctl COMMAND --help` describes a command, and --version gives the version.\n"
@@ -74,7 +75,7 @@ static int dispatch(int argc, char **argv)
 		return EXIT_USAGE;
 	status = options_parse(&options, command, argc, argv);
 	if (status == KEEP_GOING)
-		status = command->run(&options);
+		status = choose_target(&options) ?: command->run(&options);
 	options_free(&options);
 	return status;
 }

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "arch/arch.h"
 #include "cli/options.h"
@@ -12,7 +13,7 @@
 #include "util/message.h"
 #include "util/units.h"
 
-#define OPTS_TARGET (OPTS_PROCESS | OPT_CGROUP | OPT_ALL)
+#define OPTS_TARGET (OPTS_PROCESS | OPTS_CGROUP | OPT_ALL)
 #define LONG_ONLY 256 /* getopt's value for flags[i] is LONG_ONLY + i, unless it has a letter */
 #define HELP_INDENT 28
 
@@ -29,7 +30,11 @@ static const struct flag_info flags[] = {
 	{ OPT_PID, 'p', "pid", "PID", "a process id", "the process, or one of its threads" },
 	{ OPT_ID, 0, "id", "ID", "an id from `nmtctl list`",
 	  "the same by its id in `nmtctl list`" },
-	{ OPT_CGROUP, 0, "cgroup", "DIR", "a directory", "every process in this cgroup" },
+	{ OPT_NAME, 0, "name", "NAME", "a process's name", "the one process with this name" },
+	{ OPT_CGROUP, 0, "cgroup", "DIR", "a directory", "this cgroup, with those below it" },
+	{ OPT_UNIT, 0, "unit", "NAME", "a unit's name", "the cgroup of this systemd unit" },
+	{ OPT_CONTAINER, 0, "container", "ID", "a container's id or name",
+	  "the cgroup of this container, by id or name" },
 	{ OPT_ALL, 'a', "all", NULL, NULL, "every tracked process" },
 	{ OPT_LEVEL, 0, "level", "summary|detail", NULL, "detail, the default, takes call stacks" },
 	{ OPT_FOLLOW, 0, "follow", NULL, NULL, "track its future children too" },
@@ -162,6 +167,7 @@ static bool add_threshold(struct options *o, char *text)
 	figure = figure_by_name(colon ? colon + 1 : text);
 	if (figure) {
 		limit.figure = figure;
+		limit.names_figure = true;
 		if (colon)
 			*colon = '\0';
 		else
@@ -224,6 +230,11 @@ static bool set_flag(struct options *o, enum flag flag, char *text)
 		return parse_positive(text, INT64_MAX, &o->id);
 	case OPT_CGROUP:
 		o->cgroup = text;
+		return true;
+	case OPT_NAME:
+	case OPT_UNIT:
+	case OPT_CONTAINER:
+		o->name = text;
 		return true;
 	case OPT_LEVEL:
 		choice = parse_choice(text, level_names);
@@ -312,6 +323,27 @@ static int take_code(struct options *o, int code, const char *word)
 	return usage_error(o, "unknown option %s", word);
 }
 
+/* Among a command's own arguments, a number is a pid only if it can be nothing else. */
+static void take_bare_pid(struct options *o)
+{
+	const struct command *command = o->command;
+	uint64_t number;
+
+	if (!(command->flags & OPT_PID) || o->given & OPTS_TARGET ||
+	    o->nr_args <= command->min_args)
+		return;
+	for (char **word = o->args; *word; word++) {
+		if ((*word)[strspn(*word, "0123456789")] ||
+		    !parse_positive(*word, INT_MAX, &number) ||
+		    (!command->needs && !access(*word, F_OK)))
+			continue;
+		o->pid = (pid_t)number;
+		o->given |= OPT_PID;
+		memmove(word, word + 1, (o->args + o->nr_args-- - word) * sizeof(*word));
+		return;
+	}
+}
+
 static int check_complete(const struct options *o)
 {
 	const struct command *command = o->command;
@@ -319,7 +351,7 @@ static int check_complete(const struct options *o)
 
 	if (command->needs && !(o->given & command->needs)) {
 		for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
-			if (command->needs & flags[i].flag)
+			if (command->needs & flags[i].flag & ~(OPT_NAME | OPT_UNIT | OPT_CONTAINER))
 				end = stpcpy(stpcpy(end, *wanted ? " or --" : "--"), flags[i].name);
 		return usage_error(o, "%s needs %s", command->name, wanted);
 	}
@@ -349,6 +381,7 @@ int options_parse(struct options *o, const struct command *command, int argc, ch
 		return status;
 	o->args = argv + optind;
 	o->nr_args = argc - optind;
+	take_bare_pid(o);
 	o->style.detail = o->given & OPT_DETAIL;
 	if (o->given & OPT_MALLOC && o->malloc_mode == MALLOC_OFF)
 		o->malloc_mode = MALLOC_SAMPLED;
@@ -357,6 +390,7 @@ int options_parse(struct options *o, const struct command *command, int argc, ch
 
 void options_free(struct options *o)
 {
+	free(o->found_cgroup);
 	free(o->above);
 	free(o->tags);
 }

@@ -11,7 +11,7 @@
 #define EXIT_USAGE 2
 #define KEEP_GOING (-2) /* no exit status yet; -1 is a failure, as everywhere */
 
-/* In the order of --help. To add one, see flags[] and set_flag() in options.c. */
+/* To add one, see flags[] and set_flag() in options.c. */
 enum flag {
 	OPT_PID = 1 << 0,
 	OPT_ID = 1 << 1,
@@ -40,9 +40,13 @@ enum flag {
 	OPT_CHECK = 1 << 24,
 	OPT_ADD_NAMES = 1 << 26,
 	OPT_NO_TOUCH = 1 << 27,
+	OPT_NAME = 1 << 28,
+	OPT_UNIT = 1 << 29,
+	OPT_CONTAINER = 1 << 30,
 };
 
-#define OPTS_PROCESS (OPT_PID | OPT_ID)
+#define OPTS_PROCESS (OPT_PID | OPT_ID | OPT_NAME)
+#define OPTS_CGROUP (OPT_CGROUP | OPT_UNIT | OPT_CONTAINER)
 #define OPTS_CAPTURE (OPT_TAG | OPT_DEBUGINFOD)
 #define OPTS_REPORT \
 	(OPT_DETAIL | OPT_FORMAT | OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP | OPT_BY | OPT_SORT)
@@ -55,19 +59,22 @@ enum flag {
 struct threshold {
 	const char *category; /* NULL for the total */
 	enum figure figure;
+	bool names_figure;
 	uint64_t bytes;
 };
 
 struct command;
 
-/* A flag that was not given leaves zeros. At most one of --pid, --id, --cgroup and --all is. */
+/* A flag that was not given leaves zeros. At most one of those that choose a target is. */
 struct options {
 	const struct command *command;
 	unsigned int given; /* OPT_ bits; all there is of --all, --follow and --debuginfod */
 
 	pid_t pid;
 	uint64_t id;
+	const char *name; /* of --name, --unit or --container; choose_target() looks it up */
 	const char *cgroup;
+	char *found_cgroup; /* what @cgroup points to after that */
 	enum track_level level;
 	enum malloc_mode malloc_mode;
 	uint64_t sample_interval;
@@ -96,7 +103,7 @@ struct command {
 	unsigned int needs; /* OPT_ bits of which one must be given */
 	unsigned int formats; /* 1 << FORMAT_, for OPT_FORMAT */
 	bool json_has_sites; /* even without --detail */
-	int min_args, max_args;
+	int min_args, max_args; /* without a pid that stands for --pid */
 	int (*run)(const struct options *options); /* the exit status; -1 counts as 1 */
 };
 

@@ -2,27 +2,73 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/analysis.h"
+#include "analysis/cgroup.h"
 #include "cli/present.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
+struct profile *saved_next_profile(const struct saved *saved, size_t *next)
+{
+	struct profile *p = NULL;
+
+	if (!saved->cgroup)
+		return (*next)++ ? NULL : saved->process;
+	while (!p && *next < saved->cgroup->nr_members)
+		p = saved->cgroup->members[(*next)++].profile;
+	return p;
+}
+
+int saved_open(struct saved *saved, const char *path)
+{
+	struct profile *p;
+
+	if (saved_load(path, &saved->process, &saved->cgroup))
+		return -1;
+	for (size_t next = 0; (p = saved_next_profile(saved, &next));)
+		analyze_loaded(p);
+	return 0;
+}
+
+void saved_close(struct saved *saved)
+{
+	profile_free(saved->process);
+	cgroup_profile_free(saved->cgroup);
+}
+
 struct profile *open_saved(const char *path)
 {
-	struct profile *p = profile_load(path);
+	struct saved saved;
 
-	if (p)
-		analyze_loaded(p);
-	return p;
+	if (!saved_open(&saved, path) && saved.cgroup)
+		fail("%s is of a cgroup, and this needs a process; pick one with `jq '.processes[0]'`",
+		     path);
+	cgroup_profile_free(saved.cgroup);
+	return saved.process;
+}
+
+struct cgroup_profile *open_saved_cgroup(const char *path)
+{
+	struct saved saved;
+
+	if (!saved_open(&saved, path) && saved.process)
+		fail("%s is of a process, and this needs a cgroup; save one with `nmtctl snapshot --cgroup`",
+		     path);
+	profile_free(saved.process);
+	return saved.cgroup;
+}
+
+static struct request request_of(const struct style *style)
+{
+	return (struct request){ .by = style->by,
+				 .sort = style->sort,
+				 .every_row = style->top == SIZE_MAX,
+				 .scale = style->scale };
 }
 
 static struct report *make_report(const struct profile *before, const struct profile *p,
 				  const struct style *style)
 {
-	const struct request request = { .by = style->by,
-					 .sort = style->sort,
-					 .every_row = style->top == SIZE_MAX,
-					 .scale = style->scale };
+	const struct request request = request_of(style);
 
 	return report_new(before, p, &request);
 }
@@ -49,11 +95,18 @@ static bool sites_lack(const struct profile *p, enum figure figure)
 	return figure && p->nr_sites && p->sites[0].usage.of[figure] == UNKNOWN;
 }
 
-/* Refuses what would otherwise come out empty or misleading. */
-static int check_request(FILE *out, const struct profile *p, const struct style *style)
+static int check_stream(FILE *out, const struct style *style)
 {
 	if (style->format == FORMAT_PPROF && isatty(fileno(out)))
 		return fail("pprof is binary; write it to a file with -o");
+	return 0;
+}
+
+/* Refuses what would otherwise come out empty or misleading. */
+static int check_request(FILE *out, const struct profile *p, const struct style *style)
+{
+	if (check_stream(out, style))
+		return -1;
 	if (style->by == FIG_MALLOC && p->total.malloc == UNKNOWN)
 		return fail(
 			"malloc was not tracked; rank by another figure, or track with --malloc");
@@ -144,4 +197,48 @@ void present_interval(FILE *out, const struct profile *first, const struct profi
 	history_add(history, now);
 	format_watch(out, report, history, style);
 	report_free(report);
+}
+
+static int check_members(const struct cgroup_profile *c, const struct style *style, bool compared)
+{
+	for (size_t i = 0; c && i < c->nr_members; i++) {
+		const struct profile *p = c->members[i].profile;
+
+		if (p && shows_every_site(style) && style->format != FORMAT_TEXT && need_detail(p))
+			return -1;
+		if (p && compared && check_comparison(p, p, &(struct style){}))
+			return -1;
+	}
+	return 0;
+}
+
+int present_cgroup(FILE *out, const struct cgroup_profile *before, const struct cgroup_profile *c,
+		   const struct style *style)
+{
+	const struct request request = request_of(style);
+	struct cgroup_report *report;
+	int status;
+
+	if (style->format == FORMAT_HOTSPOT)
+		return fail("the hotspot format describes one process; choose it with --pid");
+	if (style->format == FORMAT_TEXT && (style->by || style->sort || style->by_thread))
+		return fail(
+			"a cgroup's rows go by what they are charged; use --by, --sort and --group with --pid");
+	if (check_stream(out, style) || check_members(before, style, true) ||
+	    check_members(c, style, before))
+		return -1;
+	report = cgroup_report_new(before, c, &request, style->format != FORMAT_TEXT);
+	status = format_cgroup(out, report, style);
+	cgroup_report_free(report);
+	return status;
+}
+
+void present_cgroup_interval(FILE *out, const struct cgroup_profile *first,
+			     const struct cgroup_profile *now, const struct style *style)
+{
+	const struct request request = request_of(style);
+	struct cgroup_report *report = cgroup_report_new(first, now, &request, false);
+
+	format_cgroup_watch(out, report, style);
+	cgroup_report_free(report);
 }

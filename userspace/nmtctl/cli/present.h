@@ -6,10 +6,23 @@
 #ifndef NMTCTL_PRESENT_H
 #define NMTCTL_PRESENT_H
 
-#include "format/format.h"
+#include "format/cgroup.h"
 
-/* Opens a saved snapshot ("-" is standard input), ready for a report. NULL after a message. */
+/* A snapshot of a process, or else of a cgroup. */
+struct saved {
+	struct profile *process;
+	struct cgroup_profile *cgroup;
+};
+
+/* Opens a saved snapshot ("-" is standard input), ready for a report. */
+int saved_open(struct saved *saved, const char *path);
+void saved_close(struct saved *saved);
+/* Steps through the profiles of its processes, and ends with NULL. Start *@next at 0. */
+struct profile *saved_next_profile(const struct saved *saved, size_t *next);
+
+/* The same where only one kind will do. NULL after a message. */
 struct profile *open_saved(const char *path);
+struct cgroup_profile *open_saved_cgroup(const char *path);
 
 /* A report on @p or, unless @before is NULL, on what has changed since @before. */
 int present_report(FILE *out, const struct profile *before, const struct profile *p,
@@ -25,5 +38,11 @@ int present_layout(FILE *out, const struct profile *p, unsigned int views,
 /* One interval of `watch`, which is added to @history. */
 void present_interval(FILE *out, const struct profile *first, const struct profile *now,
 		      struct history *history, const struct style *style);
+
+/* present_report() and present_interval() for a cgroup. */
+int present_cgroup(FILE *out, const struct cgroup_profile *before, const struct cgroup_profile *c,
+		   const struct style *style);
+void present_cgroup_interval(FILE *out, const struct cgroup_profile *first,
+			     const struct cgroup_profile *now, const struct style *style);
 
 #endif

@@ -23,28 +23,45 @@ int write_report(const struct options *options, const struct profile *before,
 	return output_close(&output, present_report(output.file, before, p, &style));
 }
 
+int write_cgroup_report(const struct options *options, const struct cgroup_profile *before,
+			const struct cgroup_profile *c)
+{
+	struct output output;
+	struct style style;
+
+	if (open_report(options, stdout, &output, &style))
+		return -1;
+	return output_close(&output, present_cgroup(output.file, before, c, &style));
+}
+
+static const struct style whole = { .format = FORMAT_JSON, .detail = true };
+
 int save_profile(const char *path, const struct profile *p)
 {
-	const struct options whole = {
-		.output = path,
-		.style = { .format = FORMAT_JSON, .detail = true },
-	};
+	return write_report(&(struct options){ .output = path, .style = whole }, NULL, p, stdout);
+}
 
-	return write_report(&whole, NULL, p, stdout);
+int save_cgroup(const char *path, const struct cgroup_profile *c)
+{
+	return write_cgroup_report(&(struct options){ .output = path, .style = whole }, NULL, c);
 }
 
 static int run_report(const struct options *options)
 {
-	struct profile *p = profile_load(options->args[0]);
+	struct saved saved;
+	struct profile *p;
 	int status;
 
-	if (!p)
+	if (saved_load(options->args[0], &saved.process, &saved.cgroup))
 		return -1;
-	if (options->given & (OPT_ADD_NAMES | OPT_DEBUGINFOD))
-		add_late_names(p, options->given & OPT_DEBUGINFOD);
-	analyze_loaded(p);
-	status = write_report(options, NULL, p, stdout);
-	profile_free(p);
+	for (size_t next = 0; (p = saved_next_profile(&saved, &next));) {
+		if (options->given & (OPT_ADD_NAMES | OPT_DEBUGINFOD))
+			add_late_names(p, options->given & OPT_DEBUGINFOD);
+		analyze_loaded(p);
+	}
+	status = saved.process ? write_report(options, NULL, saved.process, stdout) :
+				 write_cgroup_report(options, NULL, saved.cgroup);
+	saved_close(&saved);
 	return status;
 }
 

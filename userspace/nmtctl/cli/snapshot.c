@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "cli/live.h"
+#include "cli/service.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -47,6 +47,21 @@ static int snapshot_all(const struct options *options)
 	return status;
 }
 
+static int snapshot_cgroup(const struct options *options)
+{
+	struct cgroup_profile *c = NULL;
+	struct service service = {};
+	int status = service_track(&service, options);
+
+	if (!status)
+		c = service_profile(&service, NULL);
+	service_close(&service);
+	if (c)
+		status = write_cgroup_report(options, NULL, c);
+	cgroup_profile_free(c);
+	return status;
+}
+
 static int run_snapshot(const struct options *options)
 {
 	struct profile *p;
@@ -54,6 +69,8 @@ static int run_snapshot(const struct options *options)
 
 	if (options->given & OPT_ALL)
 		return snapshot_all(options);
+	if (options->cgroup)
+		return snapshot_cgroup(options);
 	p = profile_from_options(options);
 	status = p ? write_report(options, NULL, p, stdout) : -1;
 	profile_free(p);
@@ -64,16 +81,18 @@ const struct command cmd_snapshot = {
 	.name = "snapshot",
 	.summary = "show where a process's memory is, and who mapped it",
 	.usage = "--pid PID [OPTION...]\n"
+		 "--cgroup DIR [OPTION...]\n"
 		 "--all [OPTION...]",
 	.help = "Report on a process, and begin tracking it if need be. Memory from before that\n"
 		"has no call stacks. For a process that has ended, report its last state.\n"
+		"For a cgroup, split its charge and name what holds it, in processes or outside.\n"
 		"--all reports on every tracked process, and never begins tracking.\n"
 		"\n"
 		"  nmtctl snapshot --pid 4242 --detail\n"
 		"  nmtctl snapshot --pid 4242 --tag 'Zlib=inflate*' --by resident\n"
 		"  nmtctl snapshot --all --format prometheus -o nmt.prom\n",
-	.flags = OPTS_PROCESS | OPT_NO_TOUCH | OPT_ALL | OPTS_REPORT | OPTS_CAPTURE,
-	.needs = OPTS_PROCESS | OPT_ALL,
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPT_ALL | OPTS_REPORT | OPTS_CAPTURE,
+	.needs = OPTS_PROCESS | OPTS_CGROUP | OPT_ALL,
 	.formats = FORMATS_REPORT,
 	.run = run_snapshot,
 };

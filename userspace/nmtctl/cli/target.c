@@ -37,25 +37,36 @@ bool next_process(struct nmt *nmt, struct nmt_process *process)
 	return !nmt_get_process(nmt, process);
 }
 
+struct nmt_attach attach_settings(const struct options *options, bool follow)
+{
+	struct nmt_attach settings = {
+		.size = sizeof(settings),
+		.flags = follow || options->given & OPT_FOLLOW ? NMT_ATTACH_FOLLOW : 0,
+	};
+
+	if (options->given & OPT_LEVEL)
+		settings.level = options->level == LEVEL_SUMMARY ? NMT_LEVEL_SUMMARY :
+								   NMT_LEVEL_DETAIL;
+	settings.flags |= options->given & OPT_NO_TOUCH ? NMT_ATTACH_NO_TOUCH : NMT_ATTACH_TOUCH;
+	return settings;
+}
+
+void offer_helper(struct nmt *nmt, const struct options *options, uint32_t level)
+{
+	/* The summary level needs no tables, and `run` supplies them for as long as it runs. */
+	helper_offer(nmt, level != NMT_LEVEL_SUMMARY && options->command->max_args != ARGS_COMMAND);
+}
+
 int attach_pid(struct nmt *nmt, const struct options *options, pid_t pid, bool follow,
 	       struct nmt_attach *result)
 {
 	int err;
 
-	*result = (struct nmt_attach){
-		.size = sizeof(*result),
-		.pid = pid,
-		.flags = follow || options->given & OPT_FOLLOW ? NMT_ATTACH_FOLLOW : 0,
-	};
-	result->flags |= options->given & OPT_NO_TOUCH ? NMT_ATTACH_NO_TOUCH : NMT_ATTACH_TOUCH;
-	if (options->given & OPT_LEVEL)
-		result->level = options->level == LEVEL_SUMMARY ? NMT_LEVEL_SUMMARY :
-								  NMT_LEVEL_DETAIL;
+	*result = attach_settings(options, follow);
+	result->pid = pid;
 	err = nmt_attach_process(nmt, result);
-	/* The summary level needs no tables, and `run` supplies them for as long as it runs. */
 	if (!err)
-		helper_offer(nmt, result->level != NMT_LEVEL_SUMMARY &&
-					  options->command->max_args != ARGS_COMMAND);
+		offer_helper(nmt, options, result->level);
 	return err;
 }
 

@@ -4,14 +4,11 @@
 #include <time.h>
 
 #include "capture/supply.h"
-#include "cli/live.h"
+#include "cli/service.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/output.h"
 #include "util/units.h"
-
-#define EXIT_ABOVE 3
-#define DEFAULT_INTERVAL 2.0
 
 static uint64_t watched_figure(const struct profile *p, const struct threshold *limit)
 {
@@ -58,8 +55,14 @@ static int raise_alarm(const struct options *options, const struct profile *p,
 	return status ?: EXIT_ABOVE;
 }
 
-/* Libraries that are loaded meanwhile get their tables at once. */
-static void wait_until(struct nmt *nmt, uint64_t deadline)
+uint64_t next_turn(uint64_t last, uint64_t interval)
+{
+	uint64_t now = monotonic_now();
+
+	return (last + interval < now ? now : last) + interval;
+}
+
+void wait_until(struct nmt *nmt, uint64_t deadline)
 {
 	for (uint64_t now; (now = monotonic_now()) < deadline;) {
 		uint64_t left_ms = (deadline - now) / 1000000 + 1;
@@ -101,9 +104,7 @@ static int keep_watching(struct capture *capture, const struct options *options,
 	for (uint64_t shown = 1; !done && shown != options->count; shown++) {
 		struct profile *now;
 
-		next += interval;
-		if (next < monotonic_now())
-			next = monotonic_now() + interval;
+		next = next_turn(next, interval);
 		wait_until(capture->nmt, next);
 		now = take_profile(capture, options, first->process.id);
 		if (!now)
@@ -125,6 +126,8 @@ static int run_watch(const struct options *options)
 		return usage_error(options, "here -o names the snapshot that --above saves");
 	if (options->nr_above && output_check(options->output ?: "./nmt-PID-TIME.json"))
 		return -1;
+	if (options->cgroup)
+		return watch_cgroup(options);
 	first = profile_target(&capture, options, true, &process);
 	if (first) {
 		check_limits(options, first);
@@ -138,18 +141,23 @@ static int run_watch(const struct options *options)
 
 const struct command cmd_watch = {
 	.name = "watch",
-	.summary = "watch a process grow, and catch it passing a limit",
-	.usage = "--pid PID [OPTION...]",
+	.summary = "watch a process or a cgroup grow, and catch it passing a limit",
+	.usage = "--pid PID [OPTION...]\n"
+		 "--cgroup DIR [OPTION...]",
 	.help = "Show the totals, their trend and the sites that have grown most, every 2 seconds\n"
 		"until the process ends. In a pipe, print one record each time.\n"
 		"\n"
 		"When a figure passes an --above limit, save a detailed snapshot as -o says, or\n"
 		"else as nmt-PID-TIME.json, and exit with status 3.\n"
+		"A cgroup is watched through restarts. Its limits are on `charged`, or on a part:\n"
+		"anonymous, shared_memory, page_cache, slab, page_tables, sockets, other or swap.\n"
 		"\n"
-		"  nmtctl watch --pid 4242 --above resident=2G --above Heap=1G -o big.json\n",
-	.flags = OPTS_PROCESS | OPT_NO_TOUCH | OPTS_CAPTURE | OPT_INTERVAL | OPT_COUNT | OPT_ABOVE |
-		 OPT_FORMAT | OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP | OPT_BY,
-	.needs = OPTS_PROCESS,
+		"  nmtctl watch --pid 4242 --above resident=2G --above Heap=1G -o big.json\n"
+		"  nmtctl watch --unit app --above charged=900M\n",
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPTS_CAPTURE | OPT_INTERVAL |
+		 OPT_COUNT | OPT_ABOVE | OPT_FORMAT | OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP |
+		 OPT_BY,
+	.needs = OPTS_PROCESS | OPTS_CGROUP,
 	.formats = FORMATS_PLAIN,
 	.run = run_watch,
 };

@@ -40,7 +40,7 @@ int format_report(FILE *out, const struct report *report, const struct style *st
 {
 	switch (style->format) {
 	case FORMAT_PPROF:
-		return pprof_write(out, report, style);
+		return pprof_write(out, &report, 1, style);
 	case FORMAT_JSON:
 		json_write(out, report, style);
 		break;

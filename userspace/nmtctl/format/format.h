@@ -77,11 +77,6 @@ void format_event_titles(FILE *out, const struct style *style);
 void format_event(FILE *out, const struct event *event, const struct site *site,
 		  const struct style *style);
 
-/* Reads a saved snapshot ("-" is standard input), deriving nothing. NULL after a message. */
-struct profile *profile_load(const char *path);
-/* The same from a stream; @name is for messages. */
-struct profile *profile_read(FILE *in, const char *name);
-
 /* The latest totals that `watch` has seen, oldest first. Start with all zeros. */
 #define HISTORY_LENGTH 64
 struct history {

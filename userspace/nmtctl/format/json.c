@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "format/schema.h"
+#include "format/schema_cgroup.h"
 #include "format/writers.h"
 
 #define WATCH_SITES 5
@@ -152,6 +153,12 @@ static void begin_report(struct emitter *e, const struct profile *p, const struc
 		emit_record(e, "baseline", process_fields, &d->before->process);
 	emit_total(e, p, d);
 	emit_record(e, "limits", limits_fields, &p->limits);
+	if (p->charged_cgroup) {
+		emit_object(e, "charged");
+		emit_fields(e, charged_cgroup_fields, p);
+		emit_fields(e, charge_fields, &p->charged);
+		emit_object_end(e);
+	}
 	emit_health(e, &p->health);
 }
 

@@ -10,9 +10,9 @@
 #include <time.h>
 
 #include "format/format.h"
+#include "format/load.h"
 #include "format/load_codes.h"
-#include "format/scan.h"
-#include "format/schema.h"
+#include "format/schema_cgroup.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/units.h"
@@ -28,10 +28,11 @@ struct loader {
 	struct scanner *scanner;
 	struct json_object *header; /* the outer members that are not lists */
 	size_t nr_records;
+	bool is_nested; /* in a cgroup's snapshot */
 	bool has_regions, has_sites, has_categories;
 	bool has_holes, has_baseline, has_elapsed; /* keys that tell which command wrote it */
 	char where[48]; /* the record being read */
-	char problem[200]; /* the first one */
+	char problem[PROBLEM_SIZE]; /* the first one */
 };
 
 static void __attribute__((format(printf, 2, 3))) reject(struct loader *l, const char *format, ...)
@@ -147,6 +148,19 @@ static void read_fields(struct loader *l, struct json_object *object, const stru
 			reject(l, "\"%s\" in %s is %.40s, not %s", f->key, l->where,
 			       json_object_to_json_string(value), expected[f->type]);
 	}
+}
+
+void load_record(struct json_object *object, const struct field *fields, void *record,
+		 struct strmap *strings, const char *where, char problem[PROBLEM_SIZE])
+{
+	struct profile owner = { .strings = *strings };
+	struct loader l = { .p = &owner };
+
+	snprintf(l.where, sizeof(l.where), "%s", where);
+	read_fields(&l, object, fields, record);
+	*strings = owner.strings;
+	if (!*problem)
+		memcpy(problem, l.problem, PROBLEM_SIZE);
 }
 
 static void read_part(struct loader *l, struct json_object *object, const struct field *fields,
@@ -287,8 +301,8 @@ static read_fn *list_reader(const char *key)
 
 static bool is_header_key(const char *key)
 {
-	static const char *const keys[] = { "schema", "exit",	       "total", "limits",
-					    "health", "omitted_sites", NULL };
+	static const char *const keys[] = { "schema", "exit",	       "total",	  "limits",
+					    "health", "omitted_sites", "charged", NULL };
 
 	for (const struct field *f = process_fields; f->key; f++)
 		if (!strcmp(key, f->key))
@@ -331,7 +345,7 @@ static void read_members(struct loader *l)
 		json_object_put(key);
 	}
 	/* `watch` and `events` write one object to a line. */
-	if (!l->has_baseline && !l->has_elapsed && scan_peek(s) != EOF)
+	if (!l->is_nested && !l->has_baseline && !l->has_elapsed && scan_peek(s) != EOF)
 		s->error = "more follows the end of the snapshot";
 }
 
@@ -379,6 +393,8 @@ static void read_header(struct loader *l)
 	read_section(l, "total", extras_fields, &p->extras);
 	read_section(l, "total", peak_time_fields, &p->peak_at);
 	read_section(l, "limits", limits_fields, &p->limits);
+	read_section(l, "charged", charged_cgroup_fields, p);
+	read_section(l, "charged", charge_fields, &p->charged);
 	read_section(l, "health", health_fields, &p->health);
 	read_degraded(l, json_object_object_get(l->header, "health"));
 	if (!json_object_object_get(l->header, "total"))
@@ -472,7 +488,7 @@ static int read_snapshot(struct loader *l, const char *name)
 	read_members(l);
 	if (l->has_elapsed)
 		return fail("%s is the output of events, not a snapshot; " SAVE_HINT, name);
-	if (l->has_baseline && !l->scanner->error)
+	if (l->has_baseline && !l->is_nested && !l->scanner->error)
 		read_later_records(l, name);
 	if (get_number(json_object_object_get(l->header, "schema"), UNKNOWN, &schema) &&
 	    schema > SCHEMA_VERSION)
@@ -492,33 +508,16 @@ static int read_snapshot(struct loader *l, const char *name)
 	return *l->problem ? fail("%s is damaged: %s; copy or save it again", name, l->problem) : 0;
 }
 
-struct profile *profile_read(FILE *in, const char *name)
+struct profile *profile_scan(struct scanner *scanner, const char *name, bool nested)
 {
-	struct loader l = loader_new(scanner_new(in));
+	struct loader l = loader_new(scanner);
 	struct profile *p = NULL;
 
+	l.is_nested = nested;
 	if (!read_snapshot(&l, name)) {
 		p = l.p;
 		l.p = NULL;
 	}
-	scanner_free(l.scanner);
 	loader_free(&l);
-	return p;
-}
-
-struct profile *profile_load(const char *path)
-{
-	struct profile *p;
-	FILE *in;
-
-	if (!strcmp(path, "-"))
-		return profile_read(stdin, "standard input");
-	in = fopen(path, "re");
-	if (!in) {
-		fail("cannot open %s: %m; name a snapshot that you can read", path);
-		return NULL;
-	}
-	p = profile_read(in, path);
-	fclose(in);
 	return p;
 }

@@ -256,21 +256,29 @@ static void free_builder(struct builder *b)
 	idmap_clear(&b->chains);
 }
 
-int pprof_write(FILE *out, const struct report *report, const struct style *style)
+static void add_samples(struct builder *b, const struct report *report, const struct style *style)
 {
-	const struct profile *p = report->profile;
 	const struct diff *d = report->diff;
+
+	for (size_t i = 0; d && i < style_rows(style, d->nr_sites, SIZE_MAX); i++)
+		add_sample(b, &d->sites[i].site, d->sites[i].delta);
+	for (size_t i = 0; !d && i < style_rows(style, report->profile->nr_sites, SIZE_MAX); i++)
+		add_sample(b, report->sites[i], delta_from_nothing(&report->sites[i]->usage));
+}
+
+int pprof_write(FILE *out, const struct report *const *list, size_t count,
+		const struct style *style)
+{
+	const struct profile *p = list[0]->profile;
 	struct builder b = { .message = PPROF__PROFILE__INIT };
 	int status;
 
 	string_index(&b, "");
 	add_header(&b, p);
 	add_program(&b, p);
-	add_sample_types(&b, p, report->figure);
-	for (size_t i = 0; d && i < style_rows(style, d->nr_sites, SIZE_MAX); i++)
-		add_sample(&b, &d->sites[i].site, d->sites[i].delta);
-	for (size_t i = 0; !d && i < style_rows(style, p->nr_sites, SIZE_MAX); i++)
-		add_sample(&b, report->sites[i], delta_from_nothing(&report->sites[i]->usage));
+	add_sample_types(&b, p, list[0]->figure);
+	for (size_t i = 0; i < count; i++)
+		add_samples(&b, list[i], style);
 	status = write_gzip(out, &b);
 	free_builder(&b);
 	return status;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/cgroup.h"
 #include "format/writers.h"
 #include "util/alloc.h"
 #include "util/name.h"
@@ -191,4 +192,44 @@ void prometheus_write(FILE *out, const struct report *const *list, size_t count)
 	free(x.processes);
 	free(x.categories);
 	free(x.findings);
+}
+
+static void put_cgroup_metric(FILE *out, const char *name, const char *help, const char *labels,
+			      uint64_t value)
+{
+	put_metric(out, &(struct metric){ name, help, 0 }, &(struct series){ labels, &value }, 1);
+}
+
+void prometheus_cgroup(FILE *out, const struct cgroup_report *report)
+{
+	const struct cgroup_profile *c = report->profile;
+	char *listed = add_label("", "cgroup", c->path), *labels = listed + 1;
+	struct series parts[NR_CHARGES], kinds[HOLDER_FILE];
+	uint64_t held[NR_HOLDER_KINDS] = {};
+	struct exposition x = {};
+
+	for (size_t i = 0; i < c->nr_holders; i++)
+		held[c->holders[i].kind] += c->holders[i].bytes;
+	for (enum charge i = 0; i < NR_CHARGES; i++)
+		parts[i] =
+			(struct series){ claim(&x, add_label(labels, "part", charge_infos[i].name)),
+					 &c->charged.of[i] };
+	for (enum holder_kind i = 0; i < HOLDER_FILE; i++)
+		kinds[i] =
+			(struct series){ claim(&x, add_label(labels, "kind", holder_kind_names[i])),
+					 &held[i] };
+	put_metric(out,
+		   &(struct metric){ "service_charged_bytes", "The parts of memory.current.", 0 },
+		   parts + CHARGE_ANONYMOUS, CHARGE_OTHER - CHARGE_TOTAL);
+	put_metric(out,
+		   &(struct metric){ "service_held_bytes", "Bytes outside address spaces.", 0 },
+		   kinds, HOLDER_FILE);
+	put_cgroup_metric(out, "service_swapped_bytes", "The cgroup's bytes in swap.", labels,
+			  c->charged.of[CHARGE_SWAP]);
+	put_cgroup_metric(out, "service_reclaimable_bytes", "Page cache and reclaimable slab.",
+			  labels, cgroup_reclaimable(c));
+	put_cgroup_metric(out, "service_limit_bytes", "The lowest limit above the cgroup.", labels,
+			  c->limit);
+	strmap_clear(&x.seen);
+	free(listed);
 }

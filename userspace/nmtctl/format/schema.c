@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/schema.h"
 
-#define MEMBER(record, member) .key = #member, .offset = offsetof(struct record, member)
-
 const char *const prot_names[] = { "---", "r--", "-w-", "rw-", "--x", "r-x", "-wx", "rwx", NULL };
 
 const struct field process_fields[] = {
@@ -10,6 +8,7 @@ const struct field process_fields[] = {
 	{ MEMBER(process, pid), .type = FIELD_NUMBER },
 	{ MEMBER(process, parent_id), .type = FIELD_NUMBER },
 	{ MEMBER(process, comm), .type = FIELD_STRING },
+	{ MEMBER(process, title), .type = FIELD_STRING },
 	{ MEMBER(process, exe), .type = FIELD_STRING },
 	{ MEMBER(process, cgroup), .type = FIELD_STRING },
 	{ MEMBER(process, boot_id), .type = FIELD_STRING },

@@ -31,6 +31,8 @@ struct field {
 	const struct field *fields;
 };
 
+#define MEMBER(record, member) .key = #member, .offset = offsetof(struct record, member)
+
 extern const struct field process_fields[], exit_fields[], usage_fields[], extras_fields[];
 extern const struct field limits_fields[], health_fields[], category_fields[], thread_fields[];
 extern const struct field child_fields[], region_fields[], folded_fields[], descendant_fields[],

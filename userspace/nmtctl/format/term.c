@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistr.h>
 #include <uniwidth.h>
 
 #include "format/term.h"
+#include "util/alloc.h"
 #include "util/name.h"
 #include "util/units.h"
 
@@ -121,4 +123,22 @@ void term_pad(const struct term *t, const char *name, int width)
 	int used = term_fit(t, name, width);
 
 	fprintf(t->out, "%*s", used < width ? width - used : 0, "");
+}
+
+FILE *term_frame_open(struct frame_buffer *frame)
+{
+	frame->file = must(open_memstream(&frame->text, &frame->size));
+	return frame->file;
+}
+
+/* Overwrite the last frame in place, since clearing the screen first would flicker. */
+void term_frame_show(struct frame_buffer *frame, FILE *out, unsigned int rows)
+{
+	char *rest = must(fclose(frame->file) ? NULL : frame->text);
+
+	fputs("\033[H\033[?7l", out);
+	for (unsigned int row = 1; row < rows && rest && *rest; row++)
+		fprintf(out, "\033[2K%s\n", strsep(&rest, "\n"));
+	fputs("\033[?7h\033[0m\033[J", out);
+	free(frame->text);
 }

@@ -37,6 +37,17 @@ void term_pad(const struct term *t, const char *name, int width);
 /* The columns that @name takes once it is safe. */
 int name_width(const char *name);
 
+/* A screenful that is put together in memory, and then takes the place of the last one. */
+struct frame_buffer {
+	FILE *file;
+	char *text;
+	size_t size;
+};
+
+FILE *term_frame_open(struct frame_buffer *frame);
+/* Shows as much of it as fits in @rows, and frees it. */
+void term_frame_show(struct frame_buffer *frame, FILE *out, unsigned int rows);
+
 static inline const char *term_glyph(const struct term *t, const char *unicode, const char *ascii)
 {
 	return t->style->unicode ? unicode : ascii;

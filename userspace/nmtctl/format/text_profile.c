@@ -89,6 +89,7 @@ void text_profile(FILE *out, const struct report *report, const struct style *st
 	const struct profile *p = report->profile;
 
 	text_title(&t, p, NULL);
+	text_findings(&t, report, PLACE_FIRST);
 	text_table(&t, p, NULL, MAX(style->top, TABLE_ROWS));
 	text_findings(&t, report, PLACE_AFTER_TOTALS);
 	for (size_t i = 0; i < report->nr_lists; i++)

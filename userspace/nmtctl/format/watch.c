@@ -76,22 +76,12 @@ static void put_trends(const struct term *t, const struct diff *d, const struct 
 	}
 }
 
-/* Overwrite the last frame in place, since clearing the screen first would flicker. */
-static void show_frame(FILE *out, char *frame, unsigned int rows)
-{
-	fputs("\033[H\033[?7l", out);
-	for (unsigned int row = 1; row < rows && frame && *frame; row++)
-		fprintf(out, "\033[2K%s\n", strsep(&frame, "\n"));
-	fputs("\033[?7h\033[0m\033[J", out);
-}
-
 static void put_screen(FILE *out, const struct report *report, const struct history *history,
 		       const struct style *style)
 {
 	const struct diff *d = report->diff;
-	char *frame = NULL;
-	size_t size;
-	const struct term t = { must(open_memstream(&frame, &size)), style };
+	struct frame_buffer frame;
+	const struct term t = { term_frame_open(&frame), style };
 
 	text_title(&t, d->after, d);
 	put_trends(&t, d, history);
@@ -100,8 +90,7 @@ static void put_screen(FILE *out, const struct report *report, const struct hist
 	text_limits(&t, d->after);
 	text_growth(&t, report, style->top ?: style->rows);
 	text_findings(&t, report, PLACE_AFTER_TOTALS);
-	show_frame(out, must(fclose(t.out) ? NULL : frame), style->rows);
-	free(frame);
+	term_frame_show(&frame, out, style->rows);
 }
 
 static void put_line(FILE *out, const struct report *report, const struct style *style)

@@ -11,7 +11,9 @@ void text_diff(FILE *out, const struct report *report, const struct style *style
 void json_write(FILE *out, const struct report *report, const struct style *style);
 void json_watch(FILE *out, const struct report *report, const struct style *style);
 void hotspot_write(FILE *out, const struct report *report, const struct style *style);
-int pprof_write(FILE *out, const struct report *report, const struct style *style);
+/* The samples of all the reports, of which there is at least one, go into one file. */
+int pprof_write(FILE *out, const struct report *const *list, size_t count,
+		const struct style *style);
 void folded_write(FILE *out, const struct report *report, const struct style *style);
 void prometheus_write(FILE *out, const struct report *const *list, size_t count);
 

@@ -42,6 +42,7 @@ struct profile *profile_new(void)
 	SET_UNKNOWN(&p->extras);
 	SET_UNKNOWN(&p->peak_at);
 	SET_UNKNOWN(&p->limits);
+	charges_init(&p->charged);
 	p->has_detail = true;
 	return p;
 }

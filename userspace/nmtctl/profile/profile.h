@@ -19,6 +19,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "profile/charges.h"
 #include "profile/figure.h"
 #include "profile/reasons.h"
 #include "util/strmap.h"
@@ -67,6 +68,7 @@ enum malloc_source {
 struct process {
 	uint64_t id, pid, parent_id;
 	const char *comm, *exe, *cgroup, *boot_id;
+	const char *title; /* its command line; only in a cgroup's profile */
 	uint64_t exec_count;
 	enum process_state state;
 	uint64_t exit_code, exit_signal; /* the one that does not apply stays UNKNOWN */
@@ -297,6 +299,9 @@ struct profile {
 	struct peak_times peak_at;
 	struct limits limits;
 	struct health health;
+	/* Of the cgroup that @limits speaks of: at a kill, or when a baseline or a diff was taken. */
+	const char *charged_cgroup;
+	struct charges charged;
 
 	struct category *categories; /* derived; the largest committed first */
 	struct thread *threads; /* derived, besides names and liveness; in the same order */

@@ -18,6 +18,9 @@ char *name_safe(char *buffer, size_t size, const char *name);
 /* The same in a temporary that lasts to the end of the block: printf("%s", SAFE(comm)). */
 #define SAFE(name) name_safe((char[NAME_SIZE]){}, NAME_SIZE, name)
 
+/* @name as one word of a command that is advised, quoted if need be. The caller frees it. */
+char *shell_word(const char *name);
+
 /* Whether a terminal simply draws this code point. */
 bool is_printable(uint32_t c);
 

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The findings of a cgroup's report. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/cgroup.h"
+#include "analysis/findings.h"
+#include "util/alloc.h"
+
+#define NOTABLE_ENDED (4 * MiB)
+
+/* Takes over @text. */
+static void add_finding(struct cgroup_report *report, const char *code, bool comes_first,
+			char *text)
+{
+	struct cgroup_finding *finding = APPEND(report->findings, report->nr_findings);
+
+	finding->code = code;
+	finding->text = text;
+	finding->comes_first = comes_first;
+}
+
+/* What the last state itself says first: that the memory was elsewhere, or else its first row. */
+static char *last_words(const struct profile *p, uint64_t scale)
+{
+	struct report *report = report_new(NULL, p, &(struct request){ .scale = scale });
+	char *text = NULL;
+
+	for (size_t i = 0; i < report->nr_findings && !text; i++)
+		if (report->findings[i].code == FINDING_NOT_THE_CAUSE)
+			text = finding_text(&report->findings[i]);
+	if (!text && report->answer.count) {
+		char *row = row_text(report->answer.all);
+
+		text = new_string("It had %s in %s.",
+				  size_text(report->answer.all->amount, scale).s, row);
+		free(row);
+	}
+	report_free(report);
+	return text ?: must(strdup(""));
+}
+
+static void find_kills(struct cgroup_report *report, enum process_state state, uint64_t scale)
+{
+	const struct cgroup_profile *c = report->profile;
+	const struct member *last = NULL;
+	char *label, *words;
+	size_t count = 0;
+
+	for (const struct member *m = c->members; m < c->members + c->nr_members; m++) {
+		if (!m->killed || !m->profile || m->profile->process.state != state)
+			continue;
+		count++;
+		/* A daemon kills a whole service at once, and the largest process then says most. */
+		if (!last || (state != STATE_OOM_KILLED &&
+			      m->profile->total.resident > last->profile->total.resident))
+			last = m;
+	}
+	if (!last)
+		return;
+	label = member_label(last);
+	words = last_words(last->profile, scale);
+	add_finding(
+		report, state == STATE_OOM_KILLED ? "oom-kills" : "kills", true,
+		new_string("%zu process%s %s here, %s%s at %s. %s See `nmtctl snapshot --id %" PRIu64
+			   "`.",
+			   count, count == 1 ? " was" : "es were",
+			   state == STATE_OOM_KILLED ? "oom-killed" : "killed by SIGKILL",
+			   count == 1		     ? "" :
+			   state == STATE_OOM_KILLED ? "the last being " :
+						       "the largest being ",
+			   label, time_text(last->profile->process.ended_at).s, words, last->id));
+	free(words);
+	free(label);
+}
+
+static void find_limit(struct cgroup_report *report, uint64_t scale)
+{
+	const struct cgroup_profile *c = report->profile;
+	uint64_t total = c->charged.of[CHARGE_TOTAL], near = c->limit - c->limit / 5;
+	uint64_t firm = excess(total, known_or_zero(cgroup_reclaimable(c)));
+
+	if (c->limit == UNKNOWN || total == UNKNOWN || total < near)
+		return;
+	if (firm >= near)
+		add_finding(
+			report, "cgroup-limit", true,
+			new_string(
+				"The cgroup is at %s of %s, and only %s of that can be reclaimed. At the limit the kernel kills.",
+				size_text(total, scale).s, size_text(c->limit, scale).s,
+				size_text(total - firm, scale).s));
+	else
+		add_finding(
+			report, "full-of-cache", true,
+			new_string(
+				"The cgroup is at %s of %s, but %s of that is cache, which the kernel reclaims before it kills.",
+				size_text(total, scale).s, size_text(c->limit, scale).s,
+				size_text(total - firm, scale).s));
+}
+
+static void find_turnover(struct cgroup_report *report, uint64_t scale)
+{
+	if (report->ended_bytes < NOTABLE_ENDED)
+		return;
+	add_finding(
+		report, "processes-ended", false,
+		new_string(
+			"%zu process%s ended since the baseline, and had %s then. A new process counts from its start, so the rows can add up to more than the cgroup has gained.",
+			report->nr_ended, report->nr_ended == 1 ? " has" : "es have",
+			size_text(report->ended_bytes, scale).s));
+}
+
+/* The step that would settle the first row is the one that its process's own report advises. */
+static void find_next_step_of_row(struct cgroup_report *report)
+{
+	const struct report *own;
+
+	if (!report->nr_rows || !report->answer->row)
+		return;
+	own = report->answer->members[0]->anonymous;
+	for (const struct finding *f = own->findings; f < own->findings + own->nr_findings; f++)
+		if (report->answer->row->heap &&
+		    (f->code == FINDING_TRACK_MALLOC || f->code == FINDING_DUMP_HEAP))
+			add_finding(report, finding_kinds[f->code].code, false, finding_text(f));
+}
+
+void cgroup_add_findings(struct cgroup_report *report, uint64_t scale)
+{
+	find_kills(report, STATE_OOM_KILLED, scale);
+	find_kills(report, STATE_EXITED, scale);
+	find_limit(report, scale);
+	find_turnover(report, scale);
+	find_next_step_of_row(report);
+}
