@@ -19,7 +19,7 @@ def hunt(program):
     nmtctl("baseline", "--pid", program.pid)
     program("serve")
     screen = nmtctl("diff", "--pid", program.pid)
-    shows(screen, r"Grew most.*\n\s*\+16M [^\n]*load_index (<-|←) serve (<-|←) main")
+    shows(screen, r"Grew most.*\n\s*\+16M [^\n]*load_index (<-|←) serve (<-|←) main\n")
     snapshot = program.snapshot()
     same(charged(snapshot, "load_index"), 16 * MIB)
     return screen, snapshot

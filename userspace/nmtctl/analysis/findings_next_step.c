@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What would settle an answer whose evidence misleads. No step is advised unless it would. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "analysis/findings.h"
 #include "analysis/rows.h"
 
@@ -13,7 +16,8 @@ static bool heap_matters(const struct finder *f, const struct row *row)
 	bool has_pages = profile_knows_pages(p);
 	uint64_t size = has_pages ? row->second : row->amount;
 
-	if (row->figure == FIG_RESERVED)
+	/* Go's records about its heap say nothing that the heap's own row does not. */
+	if (row->figure == FIG_RESERVED || row->heap == HEAP_GO_RECORDS)
 		return false;
 	if (f->d)
 		return row->amount >= f->report->answer.all->amount / MINOR_HEAP;
@@ -40,16 +44,25 @@ static void advise_malloc(const struct finder *f)
 /* malloc never sees these objects, so only their runtime can tell. */
 static void advise_runtime(const struct finder *f, enum heap heap)
 {
-	static const char *const steps[NR_HEAPS] = {
-		[HEAP_PYTHON] = "trace them with Python's tracemalloc module",
-		[HEAP_GO] = "take a heap profile with Go's runtime/pprof",
-		[HEAP_JAVA] = "take a heap dump with `jcmd PID GC.heap_dump FILE`",
-		[HEAP_JAVA_CLASSES] = "list the class loaders with `jcmd PID VM.classloader_stats`",
-		[HEAP_JAVASCRIPT] = "take a heap snapshot, as node's --heapsnapshot-signal does",
+	/* Where there are two parts, the process id goes between them. */
+	static const char *const steps[NR_HEAPS][2] = {
+		[HEAP_PYTHON] = { "trace them with Python's tracemalloc module" },
+		[HEAP_GO] = { "take a heap profile with Go's runtime/pprof, or from /debug/pprof/heap if it serves that" },
+		[HEAP_JAVA] = { "take a heap dump with `jcmd ", " GC.heap_dump FILE`" },
+		[HEAP_JAVA_CLASSES] = { "list the class loaders with `jcmd ",
+					" VM.classloader_stats`" },
+		[HEAP_JAVASCRIPT] = { "take a heap snapshot: for node, run takeHeapSnapshot() in `node inspect -p ",
+				      "`" },
 	};
+	const char *const *step = steps[heap];
+	const struct process *process = &f->p->process;
+	const bool is_live = process->state == STATE_LIVE;
+	char pid[sizeof("18446744073709551615")] = "PID";
 
-	finding_add(f, FINDING_DUMP_HEAP, "To see who holds the objects, %s%s.", steps[heap],
-		    f->p->process.state == STATE_LIVE ? "" : ", in the next run");
+	if (is_live && process->pid != UNKNOWN)
+		snprintf(pid, sizeof(pid), "%" PRIu64, process->pid);
+	finding_add(f, FINDING_DUMP_HEAP, "To see who holds the objects, %s%s%s%s.", step[0],
+		    step[1] ? pid : "", step[1] ?: "", is_live ? "" : ", in the next run");
 }
 
 static void advise_on_heap(const struct finder *f)

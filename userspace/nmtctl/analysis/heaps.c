@@ -18,14 +18,14 @@
 static enum heap heap_of_category(const char *category)
 {
 	static const char *const categories[NR_HEAPS] = {
-		[HEAP_MALLOC] = CATEGORY_HEAP,	      [HEAP_GO] = CATEGORY_GO_HEAP,
-		[HEAP_JAVA] = CATEGORY_JAVA_HEAP,     [HEAP_JAVA_CLASSES] = CATEGORY_JAVA_METASPACE,
+		[HEAP_MALLOC] = CATEGORY_HEAP,
+		[HEAP_GO] = CATEGORY_GO_HEAP,
+		[HEAP_GO_RECORDS] = CATEGORY_GO_RUNTIME,
+		[HEAP_JAVA] = CATEGORY_JAVA_HEAP,
+		[HEAP_JAVA_CLASSES] = CATEGORY_JAVA_METASPACE,
 		[HEAP_JAVASCRIPT] = CATEGORY_V8_HEAP,
 	};
 
-	/* The runtime's records are about its heap, and grow with it. */
-	if (same_name(category, CATEGORY_GO_RUNTIME))
-		return HEAP_GO;
 	for (enum heap heap = HEAP_MALLOC; category && heap < NR_HEAPS; heap++)
 		if (same_name(category, categories[heap]))
 			return heap;

@@ -80,8 +80,8 @@ static struct spans list_described(Elf *elf)
 	struct go_table go;
 
 	fde_collect(&list, elf, NULL, true);
-	for (const struct fde *fde = list.fdes; fde < list.fdes + list.count; fde++)
-		spans_add(&described, fde->address, 0, fde->size);
+	for (size_t i = 0; i < list.count; i++)
+		spans_add(&described, list.fdes[i].address, 0, list.fdes[i].size);
 	if (go_table_open(&go, elf))
 		spans_add(&described, go.text, 0, go.text_size);
 	free(list.fdes);

@@ -50,7 +50,8 @@ static void list_offsets(struct saved_binaries *binaries, const struct site *sit
 {
 	bool is_innermost = true;
 
-	for (const struct frame *f = site->frames; f < site->frames + site->nr_frames; f++) {
+	for (size_t i = 0; i < site->nr_frames; i++) {
+		const struct frame *f = &site->frames[i];
 		struct saved_binary *binary = binary_of(binaries, f);
 
 		if (binary)
@@ -112,7 +113,8 @@ static void rename_frames(struct saved_binaries *binaries, struct profile *p, st
 
 	site->frames = NULL;
 	site->nr_frames = 0;
-	for (const struct frame *f = old; f < old + count; f++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct frame *f = &old[i];
 		struct saved_binary *binary = binary_of(binaries, f);
 		const struct place *place =
 			binary ? places_find(&binary->places, code_offset(f, is_innermost)) : NULL;
@@ -140,7 +142,9 @@ void add_late_names(struct profile *p, bool debuginfod)
 		find_places(&binaries.all[i], debuginfod);
 	for (size_t i = 0; i < p->nr_sites; i++)
 		rename_frames(&binaries, p, &p->sites[i]);
-	for (struct saved_binary *b = binaries.all; b < binaries.all + binaries.count; b++) {
+	for (size_t i = 0; i < binaries.count; i++) {
+		struct saved_binary *b = &binaries.all[i];
+
 		if (b->lacks_names)
 			note("no debug file for %s, with build id %s; install one%s", b->path,
 			     b->build_id, debuginfod ? "" : ", or add --debuginfod");

@@ -245,6 +245,7 @@ enum heap {
 	HEAP_MALLOC,
 	HEAP_PYTHON,
 	HEAP_GO,
+	HEAP_GO_RECORDS, /* what the runtime keeps about that heap */
 	HEAP_JAVA,
 	HEAP_JAVA_CLASSES,
 	HEAP_JAVASCRIPT,

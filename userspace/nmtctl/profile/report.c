@@ -13,6 +13,7 @@ const char *const heap_names[NR_HEAPS] = {
 	[HEAP_MALLOC] = "Heap",
 	[HEAP_PYTHON] = "Python Heap",
 	[HEAP_GO] = "Go Heap",
+	[HEAP_GO_RECORDS] = "Go Runtime",
 	[HEAP_JAVA] = "Java Heap",
 	[HEAP_JAVA_CLASSES] = "Java Metaspace",
 	[HEAP_JAVASCRIPT] = "JavaScript Heap",
