@@ -17,7 +17,7 @@ parts += $(addprefix target/, standing charges)
 parts += $(addprefix ledger/, ledger fold promote staging fork_copy blocks touches threads tags \
 	regions sites peaks stock)
 parts += $(addprefix unwind/, runtime python python_line hotspot hotspot_line workspace \
-	stack saved_stack line walk code_map jit_ranges binary)
+	stack saved_stack other_stack line walk code_map jit_ranges binary)
 parts += $(addprefix base/, account slab work random rwsem user_array)
 parts += params
 parts += arch/$(SRCARCH)/unwind

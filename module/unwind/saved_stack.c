@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hashing, saving and reading the rest of a stack. */
+#include "other_stack.h"
 #include "saved_stack.h"
 
 /* The hash looks at this many bytes in one go. They lie within a page. */
@@ -150,7 +151,7 @@ u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_c
 	for (i = 0; i < walk->uretprobe_count; i++)
 		hash = scan_word(&scan, hash, walk->uretprobes[i].slot,
 				 walk->uretprobes[i].address);
-	return hash;
+	return hash + nmt_other_stack_find(&walk->regs, end, code).hash;
 }
 
 static u64 saved_chunk_address(const struct nmt_saved_stack *saved, size_t index)
@@ -165,6 +166,8 @@ static bool saved_stack_read(const struct nmt_stack_reader *reader, u64 address,
 	const u8 *chunk;
 
 	*value = 0;
+	if (saved->other && (address < saved->start || address >= saved->end))
+		saved = saved->other;
 	if (address < saved->start || address >= saved->end || address % size)
 		return false;
 	chunk = saved->chunks[(address - saved_chunk_address(saved, 0)) / NMT_SAVED_CHUNK];
@@ -173,9 +176,18 @@ static bool saved_stack_read(const struct nmt_stack_reader *reader, u64 address,
 	return chunk;
 }
 
-struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
-					    const struct nmt_walk *walk, u64 top,
-					    struct nmt_code_map *code)
+static void saved_stack_free_copy(struct nmt_saved_stack *saved)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(saved->chunks); i++)
+		if (saved->chunks[i])
+			nmt_cache_free(&nmt_saved_chunk_cache, saved->account, saved->chunks[i]);
+	nmt_cache_free(&nmt_saved_stack_cache, saved->account, saved);
+}
+
+/* Copies the memory from @start to @end, which are at most NMT_SAVED_BYTES apart. */
+static struct nmt_saved_stack *saved_stack_copy(struct nmt_account *account, u64 start, u64 end)
 {
 	struct nmt_saved_stack *saved;
 	size_t i;
@@ -183,22 +195,13 @@ struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 	saved = nmt_cache_alloc(&nmt_saved_stack_cache, account, NMT_FOR_DETAIL);
 	if (!saved)
 		return NULL;
-	*saved = (struct nmt_saved_stack){
-		.reader.read = saved_stack_read,
-		.walk = *walk,
-		.code = nmt_code_map_get(code),
-		.jit = *walk->jit,
-		.account = account,
-		.start = walk->regs.sp - NMT_RED_ZONE,
-		.end = rest_end(walk, top),
-	};
-	saved->walk.jit = &saved->jit;
+	*saved = (struct nmt_saved_stack){ .account = account, .start = start, .end = end };
 	for (i = 0; i < ARRAY_SIZE(saved->chunks) && saved_chunk_address(saved, i) < saved->end;
 	     i++) {
 		u8 *chunk = nmt_cache_alloc(&nmt_saved_chunk_cache, account, NMT_FOR_DETAIL);
 
 		if (!chunk) {
-			nmt_saved_stack_free(saved);
+			saved_stack_free_copy(saved);
 			return NULL;
 		}
 		if (nmt_peek_bytes(chunk, saved_chunk_address(saved, i), NMT_SAVED_CHUNK))
@@ -206,6 +209,28 @@ struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 		else
 			nmt_cache_free(&nmt_saved_chunk_cache, account, chunk);
 	}
+	return saved;
+}
+
+struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
+					    const struct nmt_walk *walk, u64 top,
+					    struct nmt_code_map *code)
+{
+	struct nmt_saved_stack *saved =
+		saved_stack_copy(account, walk->regs.sp - NMT_RED_ZONE, rest_end(walk, top));
+	struct nmt_other_stack other;
+
+	if (!saved)
+		return NULL;
+	saved->reader.read = saved_stack_read;
+	saved->code = nmt_code_map_get(code);
+	saved->jit = *walk->jit;
+	saved->walk = *walk;
+	saved->walk.jit = &saved->jit;
+	other = nmt_other_stack_find(&walk->regs, saved->end, code);
+	/* Without memory for it, the walk will be cut where it changes stacks. */
+	if (other.end)
+		saved->other = saved_stack_copy(account, other.start, other.end);
 	return saved;
 }
 
@@ -232,15 +257,12 @@ bool nmt_saved_stack_add_groups(struct nmt_saved_stack *saved, const struct nmt_
 
 void nmt_saved_stack_free(struct nmt_saved_stack *saved)
 {
-	size_t i;
-
 	if (!saved)
 		return;
-	for (i = 0; i < ARRAY_SIZE(saved->chunks); i++)
-		if (saved->chunks[i])
-			nmt_cache_free(&nmt_saved_chunk_cache, saved->account, saved->chunks[i]);
+	if (saved->other)
+		saved_stack_free_copy(saved->other);
 	if (saved->groups)
 		nmt_free(saved->account, saved->groups, nmt_groups_size(saved->groups->count));
 	nmt_code_map_put(saved->code);
-	nmt_cache_free(&nmt_saved_stack_cache, saved->account, saved);
+	saved_stack_free_copy(saved);
 }

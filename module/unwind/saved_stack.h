@@ -18,6 +18,7 @@ struct nmt_saved_stack {
 	struct nmt_code_map *code;
 	struct nmt_jit_ranges jit; /* for @walk, since the stack may outlive its space */
 	struct nmt_groups *groups; /* of a mixed walk: those that end the waiting stack */
+	struct nmt_saved_stack *other; /* only the memory of other_stack.h's stack; or NULL */
 	struct nmt_account *account;
 	u64 start, end;
 	u8 *chunks[NMT_SAVED_BYTES / NMT_SAVED_CHUNK + 1]; /* NULL where the page was absent */

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """nmt's stacks against those of Go itself, for any build of traceback.go."""
 import os
+import shutil
 import sys
 
 sys.path.append(os.environ["NMT_TOP"] + "/selftests/cli")
@@ -60,12 +61,25 @@ def the_first_screen_names_the_leaks(program):
     same([names(s) for s in snapshot["sites"] if s["kind"] == "stack" and not s["complete"]], [])
 
 
+def stacks_wait_for_the_table(path):
+    """The program is started by exec, and no nmtctl runs until it has leaked and been killed."""
+    copy = shutil.copy(path, ".")
+    program = Program("sh", "-c", f"read line; exec {copy}", greet=False).attach()
+    program.send("start")
+    until(lambda: os.readlink(f"/proc/{program.pid}/exe").endswith(copy[1:]))
+    ask(program, "leak")
+    program.kill()
+    sites = [s for s in through(program.snapshot(), "main.cacheBody") if s["complete"]]
+    assert sum(s["committed"] for s in sites if s["category"] == "Go Heap") >= 56 * MIB, sites
+
+
 def check(path):
     program = Program(path).attach()
     heap = category(program.snapshot(), "Go Heap")
     assert heap["reserved"] in (64 * MIB, 128 * MIB) and heap["resident"], heap
     stacks_equal_gos_own(program, with_c=path.endswith("cgo"))
     the_first_screen_names_the_leaks(program)
+    stacks_wait_for_the_table(path)
 
 
 def check_each(directory):

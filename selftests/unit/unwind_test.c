@@ -358,6 +358,39 @@ TEST_F(walk, calls_that_differ_only_in_data_share_a_waiting_site)
 	ASSERT_TRUE(env_clean());
 }
 
+TEST_F(walk, a_waiting_stack_keeps_its_callers_on_another_stack)
+{
+	static const u64 callers[] = { AT(START), LATE(START) };
+	struct subject subject;
+	struct nmt_ledger *ledger = subject_start(&subject);
+	struct nmt_code_map *code = usual_code(ledger->account);
+	struct nmt_site *sites[ARRAY_SIZE(callers)];
+
+	self->table->rows[FRAMED].rule.flags |= NMT_RULE_OTHER_STACK;
+	nmt_binary_at(0)->table = self->table;
+	self->walk.regs.bp = BOTTOM + 64;
+	put(24, LATE(FRAMED), 8);
+	put(64, BOTTOM - 4000, 8);
+	put(72, LATE(FRAMED), 8);
+	put(-4000, BOTTOM - 3000, 8);
+	put(-3992, LATE(FRAMED), 8);
+	for (size_t i = 0; i < ARRAY_SIZE(sites); i++) {
+		put(-2992, callers[i], 8);
+		sites[i] = waiting_site(self, ledger, code);
+	}
+	memset(env.memory, 0, sizeof(env.memory));
+	nmt_binary_at(1)->table = self->table;
+	for (size_t i = 0; i < ARRAY_SIZE(sites); i++) {
+		ASSERT_TRUE(nmt_stack_resume(sites[i]->stack, &self->trace));
+		ASSERT_EQ(self->trace.head.end, NMT_END_COMPLETE);
+		ASSERT_EQ(address_of(self->trace.frames[self->trace.head.depth - 1]), callers[i]);
+		nmt_site_put(ledger, sites[i]);
+	}
+	nmt_code_map_put(code);
+	destroy(ledger);
+	ASSERT_TRUE(env_clean());
+}
+
 TEST_F(walk, waiting_sites_merge_when_they_are_finished)
 {
 	struct subject subject;
