@@ -2,7 +2,7 @@
 # The programs that ./run measures, and a test of how it judges its figures.
 TEST_PROGS := verdicts.py
 ONLY_ON := 6.1
-TEST_GEN_FILES := workload libstacks.so meter again Job.class
+TEST_GEN_FILES := workload libstacks.so meter again Job.class Deep.class
 
 include ../common.mk
 
@@ -23,5 +23,5 @@ $(OUTPUT)/meter: workload/meter.c $(HEADERS) Makefile
 $(OUTPUT)/again: workload/again.c Makefile
 	$(CC) $(CFLAGS) -static $< -o $@
 
-$(OUTPUT)/Job.class: workload/Job.java
-	javac -d $(OUTPUT) $<
+$(OUTPUT)/%.class: workload/%.java
+	javac -XDignore.symbol.file -d $(OUTPUT) $<

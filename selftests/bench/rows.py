@@ -129,6 +129,14 @@ def touches_rows(figures: Lookup) -> Iterator[Row]:
                     positive(figures["touches.locks"]), 1.5)
 
 
+def frames_rows(figures: Lookup) -> Iterator[Row]:
+    for case, label in (("python", "Python"), ("interpreted", "interpreted Java"),
+                        ("compiled", "compiled Java")):
+        name = f"frame-{case}.detail"
+        yield Row(Table.LIMITS, name, f"instructions for each warm {label} frame",
+                  positive(figures[name]), limit=150, noise=5)
+
+
 def snapshot_rows(figures: Lookup) -> Iterator[Row]:
     cost = positive(figures["snapshot.instructions"])
     yield Row(Table.CALLS, "snapshot.instructions", "summary snapshot, 60,000 mappings", cost,
@@ -204,6 +212,7 @@ GROUPS = {
     "attached": attached_rows,
     "unhooked": unhooked_rows,
     "touches": touches_rows,
+    "frames": frames_rows,
     "redis": lambda figures: program_rows(figures, "redis"),
     "python": lambda figures: program_rows(figures, "python"),
     "java": lambda figures: program_rows(figures, "java"),

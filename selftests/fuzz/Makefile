@@ -54,5 +54,10 @@ $(OUTPUT)/seeds/code/%: $(OUTPUT)/seeds/table/%
 	objcopy -O binary --only-section .text $< $@
 
 include ../unit/module.mk
-$(OUTPUT)/walker_fuzz: $(MODULE_SOURCES) $(MODULE_HEADERS)
-$(OUTPUT)/walker_fuzz: FUZZ_CFLAGS += $(MODULE_CFLAGS)
+$(OUTPUT)/walker_fuzz $(OUTPUT)/runtimes_fuzz: $(MODULE_SOURCES) $(MODULE_HEADERS)
+$(OUTPUT)/walker_fuzz $(OUTPUT)/runtimes_fuzz: FUZZ_CFLAGS += $(MODULE_CFLAGS)
+
+$(OUTPUT)/jvm_fuzz: $(OUTPUT)/jvm_tables
+$(OUTPUT)/jvm_fuzz: FUZZ_CFLAGS += -DJVM_TABLES='"$(OUTPUT)/jvm_tables"'
+$(OUTPUT)/jvm_tables: jvm_tables.c
+	$(CC) -O1 -fno-pie -static -nostdlib -Wl,-Ttext-segment=0,-e,start -o $@ $<

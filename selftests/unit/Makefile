@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 HOST_ONLY := 1
-TEST_GEN_PROGS := ledger_test blocks_test sites_test peaks_test unwind_test
+TEST_GEN_PROGS := ledger_test blocks_test sites_test peaks_test unwind_test runtimes_test
 
 include ../common.mk
 include module.mk

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import blocks
+import frames
 import mappings
 import programs
 import scale
@@ -36,6 +37,7 @@ GROUPS: dict[str, Callable[[Recorder], None]] = {
     "attached": blocks.measure_attached,
     "unhooked": unhooked.measure_unhooked,
     "touches": touches.measure_touches,
+    "frames": frames.measure_frames,
     "snapshot": scale.measure_snapshot,
     "growth": scale.measure_growth,
     "processes": scale.measure_processes,
