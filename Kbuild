@@ -4,16 +4,16 @@ obj-m := nmt.o
 
 # Calls go from each line only to those below it: see Documentation/design.md.
 parts := main
-parts += $(addprefix abi/, ioctl device self_device binary_ioctls debugfs dump)
+parts += $(addprefix abi/, ioctl device self_device binary_ioctls malloc_ioctls debugfs dump)
 parts += $(addprefix source/, arming hooks hook_check mappings tasks fork blocks probes \
-	probe_calls tagging touches origin)
+	probe_calls exec sampler door redirect tagging touches origin)
 parts += $(addprefix report/, snapshot snapshot_regions snapshot_sites snapshot_touches rebuild \
 	resident strings vector describe events)
 parts += $(addprefix sync/, attach space_work check count touch_check unused_pages page_walk \
 	borrow mmap_walk)
 parts += $(addprefix target/, exited tracee identity probe_set promotion waiting_stacks space \
 	space_code code_view free_log helper binaries workspaces paths moved_text vma)
-parts += $(addprefix target/, standing charges)
+parts += $(addprefix target/, standing charges swaps remote)
 parts += $(addprefix ledger/, ledger fold promote staging fork_copy blocks touches threads tags \
 	regions sites peaks stock)
 parts += $(addprefix unwind/, runtime python python_line hotspot hotspot_line workspace \

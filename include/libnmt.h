@@ -169,6 +169,25 @@ int nmt_set_helper(struct nmt *nmt, const char *path);
 int nmt_set_probes(struct nmt *nmt, struct nmt_probes *probes);
 
 /**
+ * nmt_map_sampler() - map the sampler into a running process
+ * @nmt: the handle
+ * @request: names the process, and returns the sampler's address
+ *
+ * Return: 0, -EOPNOTSUPP if the process cannot have the sampler, or another negative errno.
+ */
+int nmt_map_sampler(struct nmt *nmt, struct nmt_sampler_map *request);
+
+/**
+ * nmt_redirect_process() - send a process's malloc calls to the sampler, now or from its next exec
+ * @nmt: the handle
+ * @request: names the process and the words to swap in it
+ *
+ * Return: 0, -EAGAIN if the process has changed since the swaps were planned, -EEXIST if its malloc
+ * is tracked in another way, or another negative errno.
+ */
+int nmt_redirect_process(struct nmt *nmt, struct nmt_redirect *request);
+
+/**
  * nmt_get_block() - find the innermost recorded block that holds an address
  * @nmt: the handle
  * @block: names the process and the address, and receives the block

@@ -9,7 +9,10 @@
 #include "ledger/fork_copy.h"
 #include "params.h"
 #include "source/arming.h"
+#include "source/door.h"
+#include "source/exec.h"
 #include "source/origin.h"
+#include "source/sampler.h"
 #include "sync/attach.h"
 #include "sync/count.h"
 #include "sync/space_work.h"
@@ -17,6 +20,7 @@
 #include "target/exited.h"
 #include "target/helper.h"
 #include "target/standing.h"
+#include "target/swaps.h"
 #include "target/waiting_stacks.h"
 #include "target/workspaces.h"
 #include "unwind/saved_stack.h"
@@ -92,6 +96,9 @@ static bool nmt_housekeeping(void)
 /* No descriptor is open, so once the hooks and the housekeeping have stopped nothing new can come. */
 static void nmt_stop_tracking(void)
 {
+	nmt_exec_exit();
+	/* A sampler whose door does not answer goes idle. */
+	nmt_doors_exit();
 	nmt_hooks_exit();
 	/* It adds directories to debugfs, starts the helper and binds tracees. */
 	nmt_housekeeping_stop();
@@ -100,8 +107,9 @@ static void nmt_stop_tracking(void)
 	nmt_detach_all();
 	/* A fork that was under way has a space, and no tracee that would close it. */
 	nmt_spaces_close_all();
-	/* Tracees hold spaces, which hold their parents and code maps. This also removes the probes. */
+	/* Tracees hold spaces, which hold their parents and code maps. This also undoes probes and swaps. */
 	nmt_retire_flush();
+	nmt_sampler_exit();
 	/* Only now does nothing refer to a binary. */
 	nmt_binaries_reap(true);
 	nmt_workspaces_exit();
@@ -114,7 +122,7 @@ static int __init nmt_init(void)
 	nmt_params_init();
 	nmt_random_init();
 	nmt_lines_init();
-	nmt_spaces_init(nmt_space_work, nmt_count_work);
+	nmt_spaces_init(nmt_space_work, nmt_count_work, nmt_swaps_finish);
 	error = nmt_work_init(nmt_housekeeping);
 	if (error)
 		return error;

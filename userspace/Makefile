@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# nmtctl, libnmt and the malloc interposer. Sources are found by wildcard.
+# nmtctl, libnmt, the sampler and the library that asks for it. Sources are found by wildcard.
 #
 #   make [O=DIR]     build in DIR (default ./build), laid out as bin/ and lib/
 #   make install     [PREFIX=/usr/local] [LIBDIR=PREFIX/lib] [DESTDIR=] [RUNPATH=no]
@@ -33,9 +33,13 @@ PACKAGES	:= json-c libprotobuf-c zlib libdw libelf libkmod capstone liblzma
 TOOL_LIBS	:= $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lunistring -liberty -lm
 NMT_CPPFLAGS	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I../include -I../include/uapi \
 		   -DNMT_VERSION='"$(VERSION)"'
-TOOL_CPPFLAGS	:= -Inmtctl -isystem $(O)/gen -DNMT_BIN_TO_LIB='"$(BIN_TO_LIB)"' \
+TOOL_CPPFLAGS	:= -Inmtctl -I. -isystem $(O)/gen -DNMT_BIN_TO_LIB='"$(BIN_TO_LIB)"' \
 		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 NMT_CFLAGS	:= -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes
+# For code that runs in any process, with no library, whatever flags the rest is built with. The
+# sampler's operator new depends on its last call being a jump.
+BARE_CFLAGS	:= -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE \
+		   -fasynchronous-unwind-tables -foptimize-sibling-calls -mgeneral-regs-only
 
 # The folder under nmtctl/arch/, named as the kernel names it.
 TOOL_ARCH	:= $(patsubst x86_64,x86,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
@@ -43,16 +47,20 @@ TOOL_ARCH	:= $(patsubst x86_64,x86,$(firstword $(subst -, ,$(shell $(CC) -dumpma
 TOOL_SRCS	:= $(wildcard nmtctl/*/*.c nmtctl/arch/$(TOOL_ARCH)/*.c)
 LIB_SRCS	:= $(wildcard libnmt/*.c)
 PRELOAD_SRCS	:= $(wildcard preload/*.c)
+PLAN_SRCS	:= $(wildcard sampler/plan/*.c)
+SAMPLER_SRCS	:= $(wildcard sampler/*.c) $(PLAN_SRCS)
 PROTOS		:= $(wildcard nmtctl/format/*.proto)
 GEN_SRCS	:= $(PROTOS:nmtctl/format/%.proto=$(O)/gen/%.pb-c.c)
 
-TOOL_OBJS	:= $(TOOL_SRCS:%.c=$(O)/obj/%.o) $(GEN_SRCS:.c=.o)
-LIB_OBJS	:= $(LIB_SRCS:%.c=$(O)/obj/%.o)
-PRELOAD_OBJS	:= $(PRELOAD_SRCS:%.c=$(O)/obj/%.o) $(O)/obj/preload/connection.o
-OBJS		:= $(TOOL_OBJS) $(LIB_OBJS) $(PRELOAD_OBJS)
+TOOL_OBJS	:= $(TOOL_SRCS:%.c=$(O)/obj/%.o) $(PLAN_SRCS:%.c=$(O)/obj/%.o) $(GEN_SRCS:.c=.o)
+LIB_OBJS	:= $(LIB_SRCS:%.c=$(O)/obj/%.o) $(O)/obj/libnmt/sampler_image.o
+PRELOAD_OBJS	:= $(PRELOAD_SRCS:%.c=$(O)/obj/%.o)
+SAMPLER_OBJS	:= $(SAMPLER_SRCS:%.c=$(O)/obj/image/%.o) $(O)/obj/image/entry.o
+OBJS		:= $(TOOL_OBJS) $(LIB_OBJS) $(PRELOAD_OBJS) $(SAMPLER_OBJS)
 
 TOOL		:= $(O)/bin/nmtctl
 LIB		:= $(if $(LIB_SRCS),$(LIB_OUT)/$(SONAME))
+SAMPLER		:= $(O)/obj/image/nmt-sampler
 PRELOAD		:= $(if $(PRELOAD_SRCS),$(LIB_OUT)/nmt/libnmt-malloc.so)
 
 ifeq ($(RUNPATH),yes)
@@ -79,7 +87,9 @@ $(O)/settings:
 
 $(TOOL_OBJS): PART_FLAGS := $(TOOL_CPPFLAGS)
 $(LIB_OBJS): PART_FLAGS := -fPIC -fno-plt
-$(PRELOAD_OBJS): PART_FLAGS := -fPIC -flto -fno-plt -fvisibility=hidden -ftls-model=initial-exec
+$(PRELOAD_OBJS): override CFLAGS := $(BARE_CFLAGS)
+$(SAMPLER_OBJS): override CFLAGS := $(BARE_CFLAGS) -Isampler
+$(O)/obj/libnmt/sampler_image.o: PART_FLAGS := -DSAMPLER_FILE='"$(SAMPLER)"'
 $(OBJS): $(O)/settings Makefile
 $(TOOL_OBJS): | $(GEN_SRCS)
 
@@ -92,8 +102,20 @@ endef
 $(O)/obj/%.o: %.c
 	$(compile)
 
-$(O)/obj/preload/connection.o: libnmt/connection.c
+$(O)/obj/image/%.o: %.c
 	$(compile)
+
+$(O)/obj/image/entry.o: sampler/arch/$(TOOL_ARCH)/entry.S
+	$(compile)
+
+$(O)/obj/libnmt/sampler_image.o: libnmt/sampler_image.S $(SAMPLER)
+	$(compile)
+
+$(SAMPLER): sampler/sampler.lds.S $(SAMPLER_OBJS)
+	$(say) LD $@
+	$(Q)$(CC) $(NMT_CPPFLAGS) -E -P -o $@.lds $<
+	$(Q)$(CC) -nostdlib -shared -o $@ $(SAMPLER_OBJS) \
+		-Wl,-T,$@.lds,-Bsymbolic,--no-undefined,--build-id,--eh-frame-hdr,-z,max-page-size=4096
 
 $(O)/gen/%.o: $(O)/gen/%.c
 	$(compile)
@@ -118,7 +140,7 @@ $(LIB_OUT)/$(SONAME): $(LIB_OBJS) libnmt/libnmt.map
 $(LIB_OUT)/nmt/libnmt-malloc.so: $(PRELOAD_OBJS)
 	$(say) LD $@
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -flto -shared -Wl,--as-needed,-z,now -o $@ $^
+	$(Q)$(CC) -nostdlib -shared -Wl,--build-id,-z,initfirst,-z,now,-z,relro -o $@ $^
 
 # For the fuzzers: nmtctl without main(), and libnmt.
 $(O)/parts.a: $(filter-out %/nmtctl/cli/main.o,$(TOOL_OBJS)) $(LIB_OBJS)
@@ -138,6 +160,7 @@ install: all
 	$(call put,644,$(PRELOAD),$(LIBDIR)/nmt/libnmt-malloc.so)
 	$(call put,644,../include/libnmt.h,$(INCLUDEDIR)/libnmt.h)
 	$(call put,644,../include/uapi/linux/nmt.h,$(INCLUDEDIR)/linux/nmt.h)
+	$(call put,644,../include/uapi/linux/nmt_sampler.h,$(INCLUDEDIR)/linux/nmt_sampler.h)
 	$(call put,644,../Documentation/nmtctl.8,$(MANPAGE))
 	$(call put,644,dist/nmtctl.bash,$(COMPLETION))
 	$(Q)$(INSTALL) -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
@@ -150,6 +173,7 @@ install: all
 uninstall:
 	$(Q)rm -f '$(DESTDIR)$(BINDIR)/nmtctl' '$(DESTDIR)$(MANPAGE)' '$(DESTDIR)$(COMPLETION)' \
 		'$(DESTDIR)$(INCLUDEDIR)/libnmt.h' '$(DESTDIR)$(INCLUDEDIR)/linux/nmt.h' \
+		'$(DESTDIR)$(INCLUDEDIR)/linux/nmt_sampler.h' \
 		$(foreach f,$(SONAME) libnmt.so nmt/libnmt-malloc.so pkgconfig/libnmt.pc, \
 			'$(DESTDIR)$(LIBDIR)/$(f)')
 	$(Q)for dir in '$(DESTDIR)$(LIBDIR)/nmt' '$(DESTDIR)$(INCLUDEDIR)/linux'; do \
@@ -158,7 +182,7 @@ uninstall:
 clean:
 	$(Q)rm -rf $(O)/obj $(O)/gen $(O)/settings $(O)/parts.* $(TOOL) $(LIB) $(PRELOAD) $(LIB_OUT)/libnmt.so
 
-TIDY := $(addprefix tidy/,$(TOOL_SRCS) $(LIB_SRCS) $(PRELOAD_SRCS))
+TIDY := $(addprefix tidy/,$(TOOL_SRCS) $(LIB_SRCS) $(PRELOAD_SRCS) $(SAMPLER_SRCS))
 tidy: $(TIDY)
 $(TIDY): tidy/%: % $(GEN_SRCS)
 	$(say) TIDY $<

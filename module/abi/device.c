@@ -8,18 +8,17 @@
 #include "debugfs.h"
 #include "device.h"
 #include "ioctl.h"
+#include "malloc_ioctls.h"
 #include "report/describe.h"
 #include "report/events.h"
 #include "report/snapshot.h"
 #include "source/arming.h"
-#include "source/probes.h"
+#include "source/exec.h"
 #include "source/tagging.h"
 #include "sync/attach.h"
 #include "target/binaries.h"
 #include "target/exited.h"
 #include "target/standing.h"
-
-#define MAX_PROBED_PROCESSES 65536
 
 /* One open file. */
 struct client {
@@ -88,8 +87,9 @@ static int cgroup_attach(struct nmt_cgroup *request)
 {
 	const bool touches =
 		nmt_level_records_touches(request->level ?: NMT_LEVEL_DETAIL, request->flags);
-	int error = nmt_hooks_get();
+	int error = request->malloc_source ? nmt_exec_arm() : 0;
 
+	error = error ?: nmt_hooks_get();
 	if (error)
 		return error;
 	error = touches ? nmt_touch_hooks_get() : 0;
@@ -107,9 +107,10 @@ static int ioctl_cgroup(void *context, union nmt_argument *argument)
 	struct nmt_cgroup *request = &argument->cgroup;
 	int error;
 
-	if (!settings_are_known(request->flags, request->level))
+	if (!settings_are_known(request->flags, request->level) ||
+	    (request->malloc_source && request->malloc_source != NMT_MALLOC_REDIRECT))
 		return -EOPNOTSUPP;
-	if (request->pad)
+	if (request->sample_interval >= NMT_BLOCK_LIMIT)
 		return -EINVAL;
 	request->created = 0;
 	switch (request->op) {
@@ -259,28 +260,22 @@ static int ioctl_helper(void *context, union nmt_argument *argument)
 
 static int ioctl_probes(void *context, union nmt_argument *argument)
 {
-	const struct nmt_probes *request = &argument->probes;
-	struct nmt_probe *probes;
-	u64 *ids;
-	int error;
+	return nmt_ioctl_set_probes(&argument->probes);
+}
 
-	if (request->flags & ~NMT_PROBES_INCOMPLETE)
-		return -EOPNOTSUPP;
-	if (request->sample_interval >= NMT_BLOCK_LIMIT)
-		return -EINVAL;
-	ids = nmt_array_get(&request->ids, sizeof(*ids), MAX_PROBED_PROCESSES);
-	if (IS_ERR(ids))
-		return PTR_ERR(ids);
-	probes = nmt_array_get(&request->probes, sizeof(*probes), NMT_MAX_PROBES);
-	if (IS_ERR(probes)) {
-		error = PTR_ERR(probes);
-		goto free_ids;
-	}
-	error = nmt_probes_attach(request, ids, probes);
-	kvfree(probes);
-free_ids:
-	kvfree(ids);
-	return error;
+static int ioctl_sampler(void *context, union nmt_argument *argument)
+{
+	return nmt_ioctl_load_sampler(&argument->sampler);
+}
+
+static int ioctl_sampler_map(void *context, union nmt_argument *argument)
+{
+	return nmt_ioctl_map_sampler(&argument->sampler_map);
+}
+
+static int ioctl_redirect(void *context, union nmt_argument *argument)
+{
+	return nmt_ioctl_redirect(&argument->redirect);
 }
 
 /* Returns a reference or an error. */
@@ -334,6 +329,9 @@ static const struct nmt_ioctl device_ioctls[] = {
 	NMT_IOCTL(NMT_IOC_HELPER, helper, path, false, ioctl_helper),
 	NMT_IOCTL(NMT_IOC_CGROUP, cgroup, path, true, ioctl_cgroup),
 	NMT_IOCTL(NMT_IOC_MEMBERSHIP, membership, path, true, ioctl_membership),
+	NMT_IOCTL(NMT_IOC_SAMPLER, sampler, image, false, ioctl_sampler),
+	NMT_IOCTL(NMT_IOC_SAMPLER_MAP, sampler_map, address, true, ioctl_sampler_map),
+	NMT_IOCTL(NMT_IOC_REDIRECT, redirect, swaps, false, ioctl_redirect),
 	{},
 };
 

@@ -23,6 +23,10 @@ union nmt_argument {
 	struct nmt_helper helper;
 	struct nmt_cgroup cgroup;
 	struct nmt_membership membership;
+	struct nmt_sampler_load sampler;
+	struct nmt_sampler_map sampler_map;
+	struct nmt_redirect redirect;
+	struct nmt_sampler_self sampler_self;
 	struct nmt_thread_tag thread_tag;
 	struct nmt_malloc_start malloc;
 	struct nmt_block_record record;

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * /dev/nmt-self. Anyone who is tracked may open it, so no ioctl here copies anything out, and each
- * acts only on the caller's own space, within that space's limits.
+ * /dev/nmt-self. Anyone who is tracked may open it, so each ioctl here acts only on the caller's
+ * own space, within that space's limits, and tells nothing of any other.
  */
 #include <linux/module.h>
 #include <linux/slab.h>
 
 #include "device.h"
 #include "ioctl.h"
+#include "malloc_ioctls.h"
 #include "source/blocks.h"
 #include "source/tagging.h"
 
@@ -19,7 +20,7 @@ struct self_client {
 
 static int self_ioctl_record(void *context, union nmt_argument *argument)
 {
-	return nmt_blocks_record(&argument->record);
+	return nmt_blocks_record(&argument->record, false);
 }
 
 static int self_ioctl_malloc(void *context, union nmt_argument *argument)
@@ -35,6 +36,11 @@ static int self_ioctl_malloc(void *context, union nmt_argument *argument)
 static int self_ioctl_free_log(void *context, union nmt_argument *argument)
 {
 	return nmt_blocks_start_free_log(&argument->free_log);
+}
+
+static int self_ioctl_sampler(void *context, union nmt_argument *argument)
+{
+	return nmt_ioctl_map_own_sampler(&argument->sampler_self);
 }
 
 static int self_ioctl_tag(void *context, union nmt_argument *argument)
@@ -63,6 +69,7 @@ static const struct nmt_ioctl self_ioctls[] = {
 	NMT_IOCTL(NMT_IOC_TAG, tag, name, false, self_ioctl_tag),
 	NMT_IOCTL(NMT_IOC_MALLOC, malloc, sample_interval, false, self_ioctl_malloc),
 	NMT_IOCTL(NMT_IOC_FREE_LOG, free_log, address, false, self_ioctl_free_log),
+	NMT_IOCTL(NMT_IOC_SAMPLER_SELF, sampler_self, address, true, self_ioctl_sampler),
 	{},
 };
 

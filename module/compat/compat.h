@@ -97,6 +97,20 @@ static inline int nmt_page_mapcount(struct page *page)
 #define vm_flags_mod(vma, set, clear) ((vma)->vm_flags = ((vma)->vm_flags | (set)) & ~(clear))
 #endif
 
+#if NMT_BEFORE(6, 5, 0)
+#define nmt_pin_remote_page(mm, address, flags, page) \
+	pin_user_pages_remote(mm, address, 1, flags, page, NULL, NULL)
+#else
+#define nmt_pin_remote_page(mm, address, flags, page) \
+	pin_user_pages_remote(mm, address, 1, flags, page, NULL)
+#endif
+
+#if NMT_BEFORE(7, 0, 0)
+#define NMT_SHMEM_NORESERVE VM_NORESERVE
+#else
+#define NMT_SHMEM_NORESERVE mk_vma_flags(VMA_NORESERVE_BIT)
+#endif
+
 #if NMT_BEFORE(6, 7, 0)
 #define file_user_path(file) (&(file)->f_path)
 #define inode_get_mtime(inode) ((inode)->i_mtime)

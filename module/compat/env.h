@@ -26,7 +26,7 @@
 #include <nmt_env.h>
 #endif
 
-#include "../../include/uapi/linux/nmt.h"
+#include "../../include/uapi/linux/nmt_sampler.h"
 
 #define NMT_ADDRESS_MAX (~(u64)0)
 

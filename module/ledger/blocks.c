@@ -95,7 +95,7 @@ static void block_remove(struct nmt_ledger *ledger, struct nmt_block *block)
 
 /* Returns where a block at @address goes in the tree, after removing the one that may be there. */
 static struct rb_node **block_clear_place(struct nmt_ledger *ledger, u8 kind, u64 address,
-					  struct rb_node **parent)
+					  struct rb_node **parent, bool *replaced)
 {
 	struct rb_node **root = &ledger->blocks.trees[kind].rb_node, **slot = root;
 
@@ -103,6 +103,7 @@ static struct rb_node **block_clear_place(struct nmt_ledger *ledger, u8 kind, u6
 		struct nmt_block *block = block_of_node(*slot);
 
 		if (unlikely(block->address == address)) {
+			*replaced = !block->resizer;
 			block_remove(ledger, block);
 			*parent = NULL;
 			slot = root;
@@ -115,13 +116,14 @@ static struct rb_node **block_clear_place(struct nmt_ledger *ledger, u8 kind, u6
 	return slot;
 }
 
-void nmt_block_add(struct nmt_ledger *ledger, const struct nmt_block *draft)
+bool nmt_block_add(struct nmt_ledger *ledger, const struct nmt_block *draft)
 {
 	struct rb_node *parent, **slot;
 	struct nmt_block *block;
+	bool replaced = false;
 
 	nmt_ledger_assert_locked(ledger);
-	slot = block_clear_place(ledger, draft->kind, draft->address, &parent);
+	slot = block_clear_place(ledger, draft->kind, draft->address, &parent, &replaced);
 	ledger->sequence++;
 	ledger->peaks.event_time = draft->time;
 	if (unlikely(ledger->blocks.weight + draft->weight > MAX_TOTAL_WEIGHT))
@@ -142,11 +144,12 @@ void nmt_block_add(struct nmt_ledger *ledger, const struct nmt_block *draft)
 	if (unlikely(block->kind != NMT_BLOCK_MALLOC))
 		block_enter_outer(ledger, block);
 	block_charge(ledger, block, 1);
-	return;
+	return replaced;
 
 refuse:
 	ledger->degraded |= NMT_DEGRADED_BLOCKS;
 	nmt_site_put(ledger, draft->site);
+	return replaced;
 }
 
 void nmt_block_free(struct nmt_ledger *ledger, u8 kind, u64 address)

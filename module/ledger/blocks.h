@@ -37,9 +37,9 @@ struct nmt_blocks {
 /*
  * Records a copy of @draft, in place of any block of its kind at that address. The caller sets the
  * address, length, weight, time, site (whose user this takes over), tid, kind and tag. It needs
- * NMT_NEED_BLOCKS.
+ * NMT_NEED_BLOCKS. Returns true if it has replaced a block that was not being resized.
  */
-void nmt_block_add(struct nmt_ledger *ledger, const struct nmt_block *draft);
+bool nmt_block_add(struct nmt_ledger *ledger, const struct nmt_block *draft);
 void nmt_block_free(struct nmt_ledger *ledger, u8 kind, u64 address);
 /*
  * realloc gives a block up at some moment that nobody sees, and only if it succeeds. So the block

@@ -13,6 +13,8 @@ static u32 space_degraded(struct nmt_space *space)
 
 	if (space->ledger.closed && !nmt_trust_is_imported(&space->ledger.trust))
 		degraded |= NMT_DEGRADED_UNREAD;
+	if (nmt_free_log_tells_of_misses(space))
+		degraded |= NMT_DEGRADED_BLOCKS;
 	if (space->malloc.descriptor_closed)
 		degraded |= NMT_DEGRADED_MALLOC_CLOSED;
 	return degraded;

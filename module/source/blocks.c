@@ -18,7 +18,7 @@ int nmt_blocks_start(const struct nmt_malloc_start *request)
 	if (!space)
 		return -ENOENT;
 	nmt_ledger_lock(&space->ledger);
-	if (space->malloc.source == NMT_MALLOC_PROBES) {
+	if (space->malloc.source == NMT_MALLOC_PROBES || space->malloc.is_redirected) {
 		error = -EEXIST;
 	} else {
 		space->malloc.source = NMT_MALLOC_PRELOAD;
@@ -75,7 +75,8 @@ static __always_inline bool blocks_prepare(struct nmt_space *space,
 	return true;
 }
 
-static void blocks_record_allocation(struct nmt_space *space, const struct nmt_block_record *record)
+static void blocks_record_allocation(struct nmt_space *space, const struct nmt_block_record *record,
+				     bool fresh)
 {
 	struct nmt_ledger *ledger = &space->ledger;
 	struct nmt_block draft = {
@@ -96,7 +97,8 @@ static void blocks_record_allocation(struct nmt_space *space, const struct nmt_b
 	draft.tag = nmt_thread_tag(&ledger->threads, draft.tid);
 	if (record->old)
 		nmt_block_end_resize(ledger, record->kind, record->old, draft.tid, true);
-	nmt_block_add(ledger, &draft);
+	if (unlikely(nmt_block_add(ledger, &draft)) && fresh)
+		ledger->degraded |= NMT_DEGRADED_BLOCKS;
 	if (space->malloc.source == NMT_MALLOC_OFF)
 		space->malloc.source = NMT_MALLOC_CUSTOM;
 	nmt_space_unlock_after_event(space);
@@ -121,7 +123,7 @@ static void blocks_record_other(struct nmt_space *space, const struct nmt_block_
 	nmt_space_unlock_after_event(space);
 }
 
-int nmt_blocks_record(const struct nmt_block_record *record)
+int nmt_blocks_record(const struct nmt_block_record *record, bool fresh)
 {
 	struct nmt_space *space;
 
@@ -133,7 +135,7 @@ int nmt_blocks_record(const struct nmt_block_record *record)
 	rcu_read_lock();
 	space = nmt_space_find(current->mm);
 	if (likely(space) && record->op == NMT_BLOCK_ALLOC)
-		blocks_record_allocation(space, record);
+		blocks_record_allocation(space, record, fresh);
 	else if (space)
 		blocks_record_other(space, record);
 	rcu_read_unlock();

@@ -8,7 +8,8 @@
 /* These act on the calling task's space. */
 int nmt_blocks_start(const struct nmt_malloc_start *request);
 int nmt_blocks_start_free_log(const struct nmt_free_log_start *request);
-int nmt_blocks_record(const struct nmt_block_record *record);
+/* With @fresh, a block that is still recorded at a new one's address was freed unseen. */
+int nmt_blocks_record(const struct nmt_block_record *record, bool fresh);
 /* The calling task has closed the descriptor that an interposer reports through. */
 void nmt_blocks_descriptor_closed(void);
 

@@ -9,6 +9,7 @@
 #include "target/probe_set.h"
 #include "target/promotion.h"
 #include "target/standing.h"
+#include "target/swaps.h"
 #include "tasks.h"
 
 static struct nmt_tracee *current_tracee(void)
@@ -95,6 +96,7 @@ static void child_follow(struct nmt_tracee *child, struct nmt_tracee *parent,
 		child->parent_id = parent->id;
 		child->root_id = parent->root_id;
 		child->standing_id = parent->standing_id;
+		child->sampling = parent->sampling;
 	}
 	if (!child || nmt_tracee_list(child)) {
 		nmt_tracee_missed_child(parent);
@@ -128,6 +130,21 @@ static void process_created(struct task_struct *task, struct nmt_space *space)
 	nmt_tracee_put(child);
 }
 
+/* A child that is not followed gets a space that never opens, whose end puts the words back. */
+static void child_inherit_swaps(struct task_struct *task, struct nmt_space *space)
+{
+	struct nmt_space *parent = nmt_space_find(current->mm), *brief = NULL;
+
+	if (likely(!parent || !READ_ONCE(parent->swaps)))
+		return;
+	if (!space)
+		brief = nmt_space_new(task->mm, NMT_LEVEL_SUMMARY, parent->ledger.account->budget,
+				      0);
+	if (space || brief)
+		nmt_swaps_inherit(space ?: brief, parent);
+	nmt_space_put(brief);
+}
+
 void nmt_task_created(struct task_struct *child)
 {
 	const u64 stack = user_stack_pointer(task_pt_regs(child));
@@ -138,6 +155,8 @@ void nmt_task_created(struct task_struct *child)
 	rcu_read_lock();
 	space = nmt_space_find(child->mm);
 	if (thread_group_leader(child)) {
+		if (child->mm != current->mm)
+			child_inherit_swaps(child, space);
 		if (space && child->mm != current->mm)
 			space_add_thread(space, child, stack, current_thread_tag());
 		process_created(child, space);

@@ -11,6 +11,7 @@
 #include "mmap_walk.h"
 #include "target/probe_set.h"
 #include "target/standing.h"
+#include "target/swaps.h"
 
 /* Returns the mm of any thread, since a leader that has exited before the others has none. */
 static struct mm_struct *thread_group_mm(struct task_struct *task)
@@ -123,7 +124,13 @@ struct nmt_space *nmt_tracee_bound_space(struct nmt_tracee *tracee)
 
 void nmt_detach(struct nmt_tracee *tracee)
 {
+	struct nmt_space *space = nmt_tracee_space(tracee);
+
 	nmt_probe_set_leave_and_wait(nmt_tracee_detach(tracee));
+	/* The space's worker would do this too, but only after the caller has been told. */
+	if (space && nmt_space_is_closed(space))
+		nmt_swaps_undo(space);
+	nmt_space_put(space);
 }
 
 void nmt_detach_all(void)

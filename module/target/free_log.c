@@ -7,8 +7,9 @@
 #include <linux/mm.h>
 
 #include "free_log.h"
+#include "remote.h"
 
-static_assert(sizeof(struct nmt_free_log) <= PAGE_SIZE);
+static_assert(sizeof(struct nmt_sampler_page) <= PAGE_SIZE);
 
 static atomic64_t *slot_mask(__u64 *field)
 {
@@ -38,7 +39,7 @@ static int free_log_adopt(struct nmt_space *space, struct nmt_free_log *log)
 	} else if (space->free_log) {
 		error = -EEXIST;
 	} else {
-		space->free_log = log;
+		WRITE_ONCE(space->free_log, log);
 		atomic64_set(slot_mask(&log->ready), 0);
 		atomic64_set_release(slot_mask(&log->vacant), ~0ULL);
 	}
@@ -46,13 +47,10 @@ static int free_log_adopt(struct nmt_space *space, struct nmt_free_log *log)
 	return error;
 }
 
-int nmt_free_log_start(struct nmt_space *space, unsigned long address)
+static int free_log_adopt_page(struct nmt_space *space, struct page *page)
 {
-	struct page *page;
 	int error = -EINVAL;
 
-	if (pin_user_pages_fast(address, 1, FOLL_WRITE | FOLL_LONGTERM, &page) != 1)
-		return -EFAULT;
 	/* Anything but a small anonymous page would pin more than a page, or hold up a file system. */
 	if (!PageCompound(page) && folio_test_anon(page_folio(page)))
 		error = free_log_adopt(space, page_address(page));
@@ -61,10 +59,29 @@ int nmt_free_log_start(struct nmt_space *space, unsigned long address)
 	return error;
 }
 
+int nmt_free_log_start(struct nmt_space *space, unsigned long address)
+{
+	struct page *page;
+
+	if (pin_user_pages_fast(address, 1, FOLL_WRITE | FOLL_LONGTERM, &page) != 1)
+		return -EFAULT;
+	return free_log_adopt_page(space, page);
+}
+
+int nmt_free_log_start_in_sampler(struct nmt_space *space)
+{
+	struct page *page =
+		nmt_remote_pin(current->mm, READ_ONCE(space->malloc.sampler) + NMT_SAMPLER_DATA);
+
+	return IS_ERR(page) ? PTR_ERR(page) : free_log_adopt_page(space, page);
+}
+
 void nmt_free_log_stop(struct nmt_space *space)
 {
 	nmt_ledger_assert_locked(&space->ledger);
 	nmt_free_log_drain(space);
+	if (nmt_free_log_tells_of_misses(space))
+		space->ledger.degraded |= NMT_DEGRADED_BLOCKS;
 	if (space->free_log)
 		atomic64_set(slot_mask(&space->free_log->vacant), 0);
 }
@@ -76,7 +93,7 @@ void nmt_free_log_release(struct nmt_space *space)
 
 	nmt_ledger_lock(&space->ledger);
 	log = space->free_log;
-	space->free_log = NULL;
+	WRITE_ONCE(space->free_log, NULL);
 	nmt_ledger_unlock(&space->ledger);
 	if (!log)
 		return;

@@ -21,9 +21,12 @@ struct hlist_head nmt_spaces[1 << NMT_SPACE_HASH_BITS] __read_mostly;
 static DEFINE_RAW_SPINLOCK(spaces_lock); /* guards changes to nmt_spaces, and open_count */
 static unsigned int open_count;
 static work_func_t space_work_fn, count_work_fn;
+static void (*space_unswap_fn)(struct nmt_space *space);
 
-void nmt_spaces_init(work_func_t work, work_func_t count_work)
+void nmt_spaces_init(work_func_t work, work_func_t count_work,
+		     void (*unswap)(struct nmt_space *space))
 {
+	space_unswap_fn = unswap;
 	space_work_fn = work;
 	count_work_fn = count_work;
 }
@@ -105,6 +108,7 @@ void nmt_space_shrink(struct nmt_space *space)
 {
 	struct mm_struct *mm;
 
+	space_unswap_fn(space);
 	nmt_free_log_release(space);
 	nmt_code_view_close(&space->code);
 	nmt_ledger_shrink(&space->ledger);

@@ -40,8 +40,22 @@ struct nmt_malloc_state {
 	u64 sample_interval;
 	u64 probe_id; /* of the probe set whose hits count; also read without the lock */
 	u64 random, countdown, interval_left; /* for sampling the probes' hits */
+	u64 sampler; /* its address, or 0; also read without the lock */
 	u8 source; /* enum nmt_malloc_source */
+	bool is_redirected; /* the sampler's records count; also read without the lock */
 	bool descriptor_closed;
+};
+
+/* What a sampler is to do. */
+struct nmt_sampling {
+	u64 interval;
+	u8 source; /* NMT_MALLOC_PRELOAD or NMT_MALLOC_REDIRECT; NMT_MALLOC_OFF asks for no sampler */
+};
+
+/* The leave that a sampler has to plan its own swaps. A space gives it only once. */
+struct nmt_self_redirect {
+	struct nmt_sampling sampling;
+	bool allowed, in_code;
 };
 
 /* What one mapping hook leaves for the next. */
@@ -78,6 +92,9 @@ struct nmt_space {
 	u64 time; /* and what it said */
 	u64 locked_events; /* how many hooks have run under the mmap lock */
 	struct nmt_malloc_state malloc;
+	struct nmt_self_redirect self_redirect;
+	struct nmt_swaps *swaps; /* the words to put back; also tested without the lock */
+	bool unswapped; /* it has let go of its swaps for good */
 	struct nmt_free_log *free_log; /* in a page of the process, which the space has pinned */
 	struct nmt_space *parent; /* until its regions have been copied */
 	struct nmt_counters last; /* as it was about to close */
@@ -205,7 +222,8 @@ void nmt_space_count_committed(struct nmt_space *space);
 unsigned int nmt_spaces_open_count(void);
 /* With the hooks gone, closes the spaces of the forks that were under way. */
 void nmt_spaces_close_all(void);
-/* These are what each space's two workers run. */
-void nmt_spaces_init(work_func_t work, work_func_t count_work);
+/* These are what each space's two workers run, and what undoes its swaps as it shrinks. */
+void nmt_spaces_init(work_func_t work, work_func_t count_work,
+		     void (*unswap)(struct nmt_space *space));
 
 #endif /* NMT_TARGET_SPACE_H */

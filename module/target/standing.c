@@ -85,6 +85,19 @@ void nmt_standing_enrol(const struct nmt_standing *standing, struct nmt_tracee *
 	WRITE_ONCE(tracee->flags, tracee->flags | standing->flags);
 }
 
+void nmt_standing_get_sampling(struct nmt_sampling *sampling)
+{
+	const struct nmt_standing *standing = nmt_standing_any() ? nmt_standing_of(current, 0) :
+								   NULL;
+
+	if (!standing)
+		return;
+	raw_spin_lock(&nmt_tracees_lock);
+	if (standing->listed && standing->level == NMT_LEVEL_DETAIL)
+		*sampling = standing->sampling;
+	raw_spin_unlock(&nmt_tracees_lock);
+}
+
 /* Returns a tracee that the list holds, or NULL. */
 static struct nmt_tracee *standing_track_current(struct nmt_standing *standing)
 {
@@ -173,6 +186,8 @@ static void standing_describe(const struct nmt_standing *standing, struct nmt_cg
 	request->level = standing->level;
 	request->flags = standing->flags;
 	request->missed = standing->missed;
+	request->malloc_source = standing->sampling.source ? NMT_MALLOC_REDIRECT : NMT_MALLOC_OFF;
+	request->sample_interval = standing->sampling.interval;
 	strscpy_pad(request->path, standing->length ? standing->path : "/", sizeof(request->path));
 }
 
@@ -224,9 +239,24 @@ static void standing_unlist(struct nmt_standing *standing)
 	nmt_retire(&standing->retirement, standing_release);
 }
 
+static int standing_configure(struct nmt_standing *standing, const struct nmt_cgroup *request)
+{
+	struct nmt_sampling *sampling = &standing->sampling;
+
+	lockdep_assert_held(&nmt_tracees_lock);
+	if (request->malloc_source) {
+		if (sampling->source && sampling->interval != request->sample_interval)
+			return -EEXIST;
+		*sampling = (struct nmt_sampling){ request->sample_interval, NMT_MALLOC_PRELOAD };
+	}
+	WRITE_ONCE(standing->level, request->level ?: standing->level);
+	standing->flags |= request->flags | NMT_ATTACH_FOLLOW;
+	return 0;
+}
+
 int nmt_standing_add(struct nmt_cgroup *request)
 {
-	const int error = request_resolve_path(request);
+	int error = request_resolve_path(request);
 	struct nmt_standing *fresh, *standing;
 
 	if (error)
@@ -238,9 +268,8 @@ int nmt_standing_add(struct nmt_cgroup *request)
 	standing = standing_at(request->path);
 	if (!standing && standing_count < MAX_STANDING)
 		standing = fresh;
-	if (standing) {
-		WRITE_ONCE(standing->level, request->level ?: standing->level);
-		standing->flags |= request->flags | NMT_ATTACH_FOLLOW;
+	error = standing ? standing_configure(standing, request) : -ENOSPC;
+	if (!error) {
 		if (standing == fresh)
 			standing_list_new(fresh);
 		standing_describe(standing, request);
@@ -249,7 +278,7 @@ int nmt_standing_add(struct nmt_cgroup *request)
 	request->created = standing == fresh;
 	if (standing != fresh)
 		nmt_cache_free(&nmt_standing_cache, fresh->account, fresh);
-	return standing ? 0 : -ENOSPC;
+	return error;
 }
 
 int nmt_standing_find(struct nmt_cgroup *request)

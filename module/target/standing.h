@@ -24,6 +24,7 @@ struct nmt_standing {
 	u8 level;
 	u32 flags;
 	u64 missed;
+	struct nmt_sampling sampling; /* for the programs that its members exec */
 };
 
 extern struct nmt_cache nmt_standing_cache;
@@ -37,6 +38,8 @@ void nmt_standing_enrol(const struct nmt_standing *standing, struct nmt_tracee *
  * cgroup has picked the task up. Needs RCU.
  */
 struct nmt_tracee *nmt_standing_pick_up(struct nmt_tracee *tracee);
+/* Sets @sampling to what the standing cgroup of the current task asks for, if any. Needs RCU. */
+void nmt_standing_get_sampling(struct nmt_sampling *sampling);
 bool nmt_standing_any(void);
 bool nmt_standing_any_records_touches(void);
 

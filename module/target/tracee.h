@@ -33,6 +33,7 @@ struct nmt_tracee {
 	struct list_head exited; /* in nmt_exited_tracees, if @is_kept */
 	struct nmt_space *space; /* does not change once the tracee has ended */
 	struct nmt_probe_set *probes;
+	struct nmt_sampling sampling; /* for the programs that it execs */
 	struct nmt_event_ring *ring;
 	unsigned int ring_readers;
 	unsigned int attaching; /* attaches that are under way */

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-TEST_GEN_PROGS := layout layout32 structs structs32 errors access free_log fuzz
-QUICK := structs errors access free_log fuzz
+TEST_GEN_PROGS := layout layout32 structs structs32 errors access free_log redirect fuzz
+QUICK := structs errors access free_log redirect fuzz
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.
 CFLAGS += -O0

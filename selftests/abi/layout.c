@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The released layouts and numbers. Structs may gain fields at the end; nothing else may change. */
-#include <linux/nmt.h>
+#include <linux/nmt_sampler.h>
 #include <stddef.h>
 
 #include "kselftest_harness.h"
@@ -272,7 +272,7 @@ static const struct fact layouts[] = {
 	FIELD(nmt_helper, size, 0, 4),
 	FIELD(nmt_helper, flags, 4, 4),
 	FIELD(nmt_helper, path, 8, 16),
-	SIZE(nmt_cgroup, 432),
+	SIZE(nmt_cgroup, 440),
 	FIELD(nmt_cgroup, size, 0, 4),
 	FIELD(nmt_cgroup, flags, 4, 4),
 	FIELD(nmt_cgroup, op, 8, 4),
@@ -281,8 +281,9 @@ static const struct fact layouts[] = {
 	FIELD(nmt_cgroup, started_at, 24, 8),
 	FIELD(nmt_cgroup, missed, 32, 8),
 	FIELD(nmt_cgroup, created, 40, 4),
-	FIELD(nmt_cgroup, pad, 44, 4),
-	FIELD(nmt_cgroup, path, 48, 384),
+	FIELD(nmt_cgroup, malloc_source, 44, 4),
+	FIELD(nmt_cgroup, sample_interval, 48, 8),
+	FIELD(nmt_cgroup, path, 56, 384),
 	SIZE(nmt_charges, 56),
 	FIELD(nmt_charges, depth, 0, 8),
 	FIELD(nmt_charges, total, 8, 8),
@@ -316,6 +317,31 @@ static const struct fact layouts[] = {
 	FIELD(nmt_block_record, length, 16, 8),
 	FIELD(nmt_block_record, weight, 24, 8),
 	FIELD(nmt_block_record, old, 32, 8),
+	SIZE(nmt_sampler_load, 24),
+	FIELD(nmt_sampler_load, image, 8, 16),
+	SIZE(nmt_sampler_map, 24),
+	FIELD(nmt_sampler_map, id, 8, 8),
+	FIELD(nmt_sampler_map, address, 16, 8),
+	SIZE(nmt_swap, 24),
+	FIELD(nmt_swap, from, 8, 8),
+	FIELD(nmt_swap, to, 16, 8),
+	SIZE(nmt_redirect, 48),
+	FIELD(nmt_redirect, id, 8, 8),
+	FIELD(nmt_redirect, address, 16, 8),
+	FIELD(nmt_redirect, sample_interval, 24, 8),
+	FIELD(nmt_redirect, swaps, 32, 16),
+	SIZE(nmt_sampler_self, 24),
+	FIELD(nmt_sampler_self, sample_interval, 8, 8),
+	FIELD(nmt_sampler_self, address, 16, 8),
+	SIZE(nmt_sampler_page, 1072),
+	FIELD(nmt_sampler_page, missed, 528, 8),
+	FIELD(nmt_sampler_page, entry, 536, 8),
+	FIELD(nmt_sampler_page, auxiliary, 544, 512),
+	FIELD(nmt_sampler_page, interval, 1056, 8),
+	FIELD(nmt_sampler_page, mode, 1064, 8),
+	SIZE(nmt_sampler_call, 48),
+	FIELD(nmt_sampler_call, answered, 4, 4),
+	FIELD(nmt_sampler_call, record, 8, 40),
 	SIZE(nmt_free_log, 528),
 	FIELD(nmt_free_log, vacant, 0, 8),
 	FIELD(nmt_free_log, ready, 8, 8),
@@ -484,6 +510,14 @@ static const struct fact constants[] = {
 	VALUE(BLOCK_GONE, 5),
 	VALUE(IOC_RECORD, 0xe942),
 	VALUE(IOC_FREE_LOG, 0xe943),
+	VALUE(IOC_SAMPLER, 0xe918),
+	VALUE(IOC_SAMPLER_MAP, 0xe919),
+	VALUE(IOC_REDIRECT, 0xe91a),
+	VALUE(IOC_SAMPLER_SELF, 0xe944),
+	VALUE(MALLOC_REDIRECT, 4),
+	VALUE(MAX_SWAPS, 8192),
+	VALUE(REDIRECT_INCOMPLETE, 1),
+	VALUE(REDIRECT_AT_EXEC, 2),
 };
 /* clang-format on */
 

@@ -68,6 +68,11 @@ def call_row(figures: Lookup, name: str, label: str, peer: str, peer_case: str =
                noise=max(abs(figures[name]) / 100, bare / 400, 1))
 
 
+def whole(row: Row) -> Row:
+    """Code on a path adds whole instructions. A fraction comes from the timer's ticks."""
+    return replace(row, value=0 if abs(row.value) < 1 else row.value, noise=0)
+
+
 def ratio_row(name: str, label: str, value: float, limit: float) -> Row:
     return Row(Table.LIMITS, name, label, value, "x", limit, noise=value / 20)
 
@@ -95,25 +100,26 @@ def mappings_rows(figures: Lookup) -> Iterator[Row]:
 
 def malloc_rows(figures: Lookup) -> Iterator[Row]:
     yield call_row(figures, "sampled.nmt", "malloc+free, sampled", "jemalloc",
-                   "profiler").limited(54, 20)
+                   "profiler").limited(40, 20)
     for name, label in (("exact.nmt", "malloc+free, exact"),
                         ("exact-threads.nmt", "malloc+free, exact, four threads")):
         yield call_row(figures, name, label, "heaptrack").share_of_peer(0.5, 0.25)
 
 
 def attached_rows(figures: Lookup) -> Iterator[Row]:
-    for mode in ("sampled", "exact"):
-        yield call_row(figures, f"attached.{mode}", f"malloc+free, attached, {mode}",
-                       "bpftrace").share_of_peer(1, 0.6)
+    yield call_row(figures, "redirected.sampled", "malloc+free, attached, sampled", "bpftrace",
+                   "attached").limited(40, 20)
+    yield whole(call_row(figures, "redirected.detached", "malloc+free, after the detach", "")).limited(0)
+    for name, label in (("attached.exact", "malloc+free, attached, exact"),
+                        ("attached.sampled", "malloc+free, probes, sampled")):
+        yield call_row(figures, name, label, "bpftrace").share_of_peer(1, 0.6)
 
 
 def unhooked_rows(figures: Lookup) -> Iterator[Row]:
-    """Code on a path adds whole instructions. A fraction comes from the timer's ticks."""
     for case, label in (("syscalls", "other system call"), ("faults", "read fault")):
         for process in ("tracked", "untracked"):
             row = call_row(figures, f"{case}.{process}", f"{label}, {process} process", "perf")
-            value = 0 if abs(row.value) < 1 else row.value
-            yield replace(row, value=value, noise=0).limited(0)
+            yield whole(row).limited(0)
 
 
 def touches_rows(figures: Lookup) -> Iterator[Row]:
@@ -189,9 +195,9 @@ def services_rows(figures: Lookup) -> Iterator[Row]:
                     ratio(figures["cgroup-200.diff"], figures["cgroup-20.diff"]), 11)
 
 
-def program_rows(figures: Lookup, program: str) -> Iterator[Row]:
+def program_rows(figures: Lookup, program: str, malloc_limit: float = 1.5) -> Iterator[Row]:
     for mode, label, limit in (("detail", "mappings", 1),
-                               ("malloc", "mappings and sampled malloc", 3)):
+                               ("malloc", "mappings and sampled malloc", malloc_limit)):
         name = f"{program}.{mode}"
         percent = 100 * figures[name] / positive(figures[f"{program}.bare"])
         yield Row(Table.LIMITS, name, f"{program} job, {label}", percent, "%", limit, noise=0.25)
@@ -215,6 +221,7 @@ GROUPS = {
     "frames": frames_rows,
     "redis": lambda figures: program_rows(figures, "redis"),
     "python": lambda figures: program_rows(figures, "python"),
+    "objects": lambda figures: program_rows(figures, "objects", 6),
     "java": lambda figures: program_rows(figures, "java"),
     "snapshot": snapshot_rows,
     "growth": growth_rows,

@@ -12,7 +12,7 @@ README_ROWS = {
     "library.detail": "mmap+munmap through a library that has no unwind table yet",
     "sampled.nmt": "malloc+free under `run --malloc`",
     "exact.nmt": "malloc+free under `run --malloc=exact`",
-    "attached.sampled": "malloc+free under `attach --malloc`",
+    "redirected.sampled": "malloc+free under `attach --malloc`",
 }
 
 

@@ -218,17 +218,13 @@ def run_says_when_malloc_was_not_tracked():
 
 
 @case
-def run_says_when_calls_bypass_the_interposer():
+def run_sees_calls_by_an_allocators_own_names():
     direct = os.environ["NMT_BUILD"] + "/cli/direct"
-    for program, library, marked in [(direct, "libtcmalloc_minimal.so.4", True),
-                                     (direct, "libmimalloc.so.2", True), (direct, "", False),
-                                     ("true", "libtcmalloc_minimal.so.4", False),
-                                     ("true", "libmimalloc.so.2", False)]:
-        done = run("run", "--malloc", "-f", "json", program, env={**os.environ, "LD_PRELOAD": library})
-        reasons = json.loads(done.stderr)["health"]["degraded"]
-        same((program, library, len(reasons)), (program, library, marked))
-        if marked:
-            shows(reasons[0], "blocks were not recorded.*attach --malloc")
+    for library in "libtcmalloc_minimal.so.4", "libmimalloc.so.2":
+        done = run("run", "--malloc=exact", "-d", "-f", "json", "env", f"LD_PRELOAD={library}", direct)
+        snapshot = json.loads(done.stderr)
+        same((library, charged(snapshot, "main", "malloc"), snapshot["health"]["degraded"]),
+             (library, 100, []))
 
 
 @case

@@ -149,7 +149,7 @@ def run_and_probes_parse_nothing_as_root():
     done = run("run", "--detail", "--format", "json", "--", "sleep", "0", env=env)
     same(json.loads(done.stderr)["health"]["degraded"], [])
     program = with_library(library)
-    shows(attach_and_leak(program, "--malloc=exact", env=env), f"{library}, so an allocator in it")
+    shows(attach_and_leak(program, "--malloc=exact", "--malloc-via=probes", env=env), f"{library}, so an allocator in it")
     program("allocate", "plain")
     assert charged(program.snapshot(env=env), "allocate", "malloc") >= 50 * MIB
 

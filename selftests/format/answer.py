@@ -138,7 +138,7 @@ def a_heap_is_one_row_that_only_names_its_extenders():
     rows, text, found = answer(after)
     same(rows, [(50 * M, "committed", "Heap, only extended by render ← main"),
                 (30 * M, "committed", "innocent ← main")])
-    has(text, "+22M of it by parse ← main", "`nmtctl attach --pid 4242 --malloc`")
+    has(text, "+22M of it by parse ← main", "`nmtctl baseline --pid 4242 --malloc`")
     same(found, ["track-malloc"])
 
 
@@ -154,14 +154,24 @@ def a_runtimes_heap_gets_its_own_advice():
             ([frame("ReservedHeapSpace::commit", "libjvm.so", 1)], "Java Heap", "Java Heap", "GC.heap_dump"),
             ([frame("v8::internal::MemoryAllocator::AllocatePage", "libnode.so", 1)], "JavaScript Heap",
              "JavaScript Heap", "heap snapshot"),
-            ([frame(None, "python3.11", 1), frame("PyUnicode_New", "python3.11", 2)], None, "Python Heap",
-             "tracemalloc"),
             ([app("runtime.sysMapOS"), app("main.cacheBody")], None, "Go Heap", "runtime/pprof")]:
         rows, text, found = answer(Process().maps(20 * M, *MMAP, *frames, category=category))
         assert rows[0][2].startswith(heap + ", only extended by "), rows
         same(found, ["dump-heap"])
         has(text, step)
         lacks(text, "--malloc")
+
+
+@case
+def pythons_heap_needs_its_own_tool_only_under_probes():
+    arena = [*MMAP, frame(None, "python3.11", 1), frame("PyUnicode_New", "python3.11", 2)]
+    rows, text, found = answer(Process().maps(20 * M, *arena))
+    assert rows[0][2].startswith("Python Heap, only extended by "), rows
+    same(found, ["track-malloc"])
+    has(text, "--malloc")
+    rows, text, found = answer(Process().holds(K, 1, "log").maps(20 * M, *arena))
+    same(found, ["dump-heap"])
+    has(text, "tracemalloc")
 
 
 @case
@@ -184,7 +194,7 @@ def a_process_that_has_ended_is_not_told_to_attach():
     ended = Process(state="oom-killed").extends(400 * M, "render").set_regions(resident=None)
     text = report(ended)
     has(text, "Heap, only extended by render", "start the program again with `nmtctl run --malloc`")
-    lacks(text, "attach --pid")
+    lacks(text, "attach --pid", "baseline --pid")
 
 
 @case

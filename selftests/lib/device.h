@@ -64,7 +64,7 @@ struct ioctl_shape {
 	size_t flags, pad, id, timeout, arrays[2];
 };
 
-#define IOCTL_SHAPES 20
+#define IOCTL_SHAPES 24
 extern const struct ioctl_shape ioctl_shapes[IOCTL_SHAPES];
 
 #endif

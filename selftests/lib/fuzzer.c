@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 
 #include "fuzzer.h"
+#include "sampler.h"
 #include "target.h"
 
 #define CODE SPARE
@@ -14,6 +15,7 @@
 #define STACK_SIZE (8 * PAGE)
 #define HEAP (SPARE + 2 * GIB)
 #define LOG (SPARE + 3 * GIB)
+#define WORDS (SPARE + 4 * GIB)
 #define BUFFER_SIZE (16 * PAGE)
 #define NO_ID (1ULL << 62)
 #define NO_NUMBER (1U << 30)
@@ -30,6 +32,9 @@ union call {
 	struct nmt_tag_range tag;
 	struct nmt_helper helper;
 	struct nmt_cgroup cgroup;
+	struct nmt_sampler_load sampler;
+	struct nmt_redirect redirect;
+	struct nmt_sampler_self sampler_self;
 	struct nmt_thread_tag thread_tag;
 	struct nmt_malloc_start start;
 	struct nmt_block_record record;
@@ -41,6 +46,7 @@ static struct {
 	__u64 seed;
 	struct target *child;
 	__u32 object;
+	__u64 sampler; /* the child's, or 0 */
 	struct fuzz_tally *tally;
 	char *call_end, *array_ends[2];
 } fuzz;
@@ -159,6 +165,8 @@ static void make_cgroup(struct nmt_cgroup *call)
 
 	call->op = below(NMT_CGROUP_FIND + 2);
 	call->id = below(16);
+	call->malloc_source = one_in(4) ? below(NMT_MALLOC_REDIRECT + 2) : 0;
+	call->sample_interval = one_in(4) ? odd_number() : 0;
 	strcpy(call->path, paths[below(COUNT(paths))]);
 }
 
@@ -168,6 +176,21 @@ static void end_cgroups(void)
 
 	while (!ASK(CGROUP, &next))
 		TRY(CGROUP, nmt_cgroup, .op = NMT_CGROUP_DETACH, .id = next.id);
+}
+
+/* The child runs nothing but the sampler's door, so any word of WORDS and of its data may change. */
+static void make_swaps(struct nmt_array *array)
+{
+	struct nmt_swap *swaps = make_array(array, 0, below(6), sizeof(*swaps));
+	const __u64 places[] = { WORDS, WORDS, fuzz.sampler + NMT_SAMPLER_DATA, LOG,
+				 bad_pointer() };
+
+	for (__u32 i = 0; i < array->count; i++)
+		swaps[i] = (struct nmt_swap){
+			.address = places[below(COUNT(places))] + 8 * below(1024) + one_in(50),
+			.from = below(2),
+			.to = one_in(2) ? below(2) : odd_number(),
+		};
 }
 
 static void make_record(struct nmt_block_record *record)
@@ -228,6 +251,15 @@ static void make_plausible(const struct ioctl_shape *shape, union call *call)
 		break;
 	case NMT_IOC_CGROUP:
 		make_cgroup(&call->cgroup);
+		break;
+	case NMT_IOC_SAMPLER:
+		make_array(&call->sampler.image, 0, below(BUFFER_SIZE), 1);
+		break;
+	case NMT_IOC_REDIRECT:
+		call->redirect.flags = below(2) + 2 * one_in(16);
+		call->redirect.address = fuzz.sampler;
+		call->redirect.sample_interval = one_in(4) ? odd_number() : 0;
+		make_swaps(&call->redirect.swaps);
 		break;
 	case NMT_IOC_THREAD_TAG:
 		any_name(call->thread_tag.name);
@@ -298,6 +330,8 @@ static bool is_in_contract(const struct ioctl_shape *shape, int error)
 			return true;
 	if (error == ENOEXEC)
 		return shape->command == NMT_IOC_HELPER;
+	if (error == EAGAIN)
+		return shape->command == NMT_IOC_REDIRECT;
 	return error == ETIMEDOUT && timeout_is_excused("a fuzzed call");
 }
 
@@ -309,9 +343,10 @@ static const struct ioctl_shape *any_shape(bool self)
 		unsigned int odds = (self ? shape->on_self : shape->on_main) ? 1 : 30;
 
 		if (shape->command == NMT_IOC_DETACH || shape->command == NMT_IOC_MALLOC ||
-		    shape->command == NMT_IOC_HELPER)
+		    shape->command == NMT_IOC_HELPER || shape->command == NMT_IOC_SAMPLER_SELF)
 			odds *= 12;
-		else if (shape->command == NMT_IOC_SNAPSHOT || shape->command == NMT_IOC_PROBES)
+		else if (shape->command == NMT_IOC_SNAPSHOT || shape->command == NMT_IOC_PROBES ||
+			 shape->command == NMT_IOC_REDIRECT)
 			odds *= 3;
 		if (one_in(odds))
 			return shape;
@@ -332,7 +367,9 @@ static void one_call(int fd, bool self)
 	memcpy(call.bytes, &claimed, sizeof(claimed));
 	memcpy(where, &call, size ?: 4);
 	fuzz.tally->calls[shape - ioctl_shapes]++;
-	if (!ioctl(fd, shape->command, one_in(50) ? (char *)(uintptr_t)bad_pointer() : where))
+	/* The module has the real sampler, so that is as far as another can get. */
+	if (!ioctl(fd, shape->command, one_in(50) ? (char *)(uintptr_t)bad_pointer() : where) ||
+	    (shape->command == NMT_IOC_SAMPLER && errno == EEXIST))
 		fuzz.tally->successes[shape - ioctl_shapes]++;
 	else if (!is_in_contract(shape, errno))
 		give_up("NMT_IOC_%s: %m, which the contract does not allow here", shape->name);
@@ -371,6 +408,22 @@ static void scribble_on_log(void)
 		MUST(madvise(log, PAGE, MADV_DONTNEED));
 }
 
+static void one_door_call(void)
+{
+	struct nmt_block_record record = {};
+	const __u32 flags = one_in(4) ? odd_number() : 0;
+	struct nmt_array swaps;
+
+	make_record(&record);
+	if (flags & NMT_CALL_BEGIN) {
+		make_swaps(&swaps);
+		record.address = one_in(8) ? bad_pointer() : swaps.address;
+		record.length = one_in(8) ? odd_number() : swaps.count;
+	}
+	if (fuzz.sampler)
+		call_door(fuzz.sampler, flags, &record);
+}
+
 static __s64 childs_turn(struct mailbox *box)
 {
 	const int fd = MUST(open(NMT_SELF_DEVICE, O_RDWR));
@@ -380,6 +433,8 @@ static __s64 childs_turn(struct mailbox *box)
 		one_call(fd, true);
 		if (one_in(2))
 			one_walk();
+		if (one_in(4))
+			one_door_call();
 		if (one_in(4))
 			scribble_on_log();
 	}
@@ -394,7 +449,17 @@ static __s64 learn_id(struct mailbox *box)
 	self.id = box->args[0];
 	fuzz.child = &self;
 	fuzz.object = box->args[1];
+	fuzz.sampler = box->args[2];
 	return 0;
+}
+
+/* If another client has just detached the child, it keeps the address that it had. */
+static void map_sampler(void)
+{
+	struct nmt_sampler_map request = { .id = fuzz.child->id };
+
+	if (!ASK(SAMPLER_MAP, &request))
+		fuzz.sampler = request.address;
 }
 
 static void track_child(int code)
@@ -406,13 +471,14 @@ static void track_child(int code)
 	fuzz.child->id = id;
 	MUST(TRY(ATTACH, nmt_attach, .pid = fuzz.child->pid, .level = NMT_LEVEL_DETAIL));
 	fuzz.object = target_map_code(fuzz.child, code, CODE);
-	RUN(fuzz.child, learn_id, id, fuzz.object);
+	map_sampler();
+	RUN(fuzz.child, learn_id, id, fuzz.object, fuzz.sampler);
 }
 
 void fuzz_round(__u64 seed, unsigned int calls, struct fuzz_tally *tally)
 {
 	const unsigned int turn = 50;
-	const int code = stub_file();
+	const int code = stub_file(), words = MUST(memfd_create("words", 0));
 	const char *fault;
 
 	if (!fuzz.call_end) {
@@ -422,7 +488,12 @@ void fuzz_round(__u64 seed, unsigned int calls, struct fuzz_tally *tally)
 	}
 	fuzz.seed = seed;
 	fuzz.tally = tally;
+	fuzz.sampler = 0;
+	/* It comes first, so that no fuzzed image is ever taken. */
+	give_sampler();
+	MUST(ftruncate(words, PAGE));
 	fuzz.child = target_start();
+	MUST(REMOTE(fuzz.child, mmap, WORDS, 2 * PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED, words));
 	target_map(fuzz.child, STACK, STACK_SIZE, PROT_RW);
 	target_map(fuzz.child, LOG, PAGE, PROT_RW);
 	track_child(code);
@@ -439,4 +510,5 @@ void fuzz_round(__u64 seed, unsigned int calls, struct fuzz_tally *tally)
 	end_cgroups();
 	target_free(fuzz.child);
 	close(code);
+	close(words);
 }

@@ -9,7 +9,7 @@ char **arguments;
 static const struct command *find(const char *name)
 {
 	const struct command *tables[] = { family_commands, thread_commands, life_commands,
-					   self_commands };
+					   self_commands, redirect_commands };
 
 	for (size_t i = 0; i < sizeof(tables) / sizeof(tables[0]); i++)
 		for (const struct command *command = tables[i]; command->name; command++)

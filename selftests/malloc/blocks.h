@@ -32,6 +32,7 @@ struct command {
 };
 
 extern const struct command family_commands[], thread_commands[], life_commands[], self_commands[];
+extern const struct command redirect_commands[];
 extern char **arguments;
 
 /* Allocates @count blocks and keeps them. Returns the last. */

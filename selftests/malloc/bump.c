@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An allocator inside the executable, for one thread. It never reuses memory. */
+/* An allocator for one thread, as a library or inside the executable. It never reuses memory. */
 #include "blocks.h"
 
 static char heap[16 << 20] __attribute__((aligned(16)));
@@ -17,6 +17,13 @@ __attribute__((noipa)) void *malloc(size_t size)
 
 void free(void *block)
 {
+}
+
+void free_sized(void *block, size_t size);
+
+void free_sized(void *block, size_t size)
+{
+	used += !block;
 }
 
 void *calloc(size_t count, size_t size)

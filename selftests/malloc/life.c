@@ -170,7 +170,7 @@ static SITE void on_alarm(int number)
 	errno = saved_errno;
 }
 
-/* alarms COUNT: calls libnmt from a handler that interrupts both libraries. Answers how often. */
+/* alarms COUNT: calls libnmt from a handler that interrupts libnmt and the sampler. Answers how often. */
 static SITE long interrupted(const struct request *request)
 {
 	static char own;

@@ -32,8 +32,7 @@ def fork_and_exec(mode):
     program("exec")
     program("keep", 1, LARGE)
     kept(program, 1)
-    same(sum("nmt-self" in os.readlink(f"/proc/{parent}/fd/{fd}")
-             for fd in os.listdir(f"/proc/{parent}/fd")), 1)
+    assert not holds_device(parent)
 
 
 @for_each(MODES)
@@ -42,7 +41,6 @@ def descriptors_and_privileges(mode):
     block = program("keep", 2, LARGE)
     program("drop")
     program("close-all")
-    shows(reasons(program.snapshot()), "closed the interposer's descriptor")
     program("free", block)
     program("keep", 2, LARGE)
     program("reuse")
@@ -66,32 +64,18 @@ def vfork_failed_realloc_and_thread_exit(mode):
     same(held(blocks(program), "failures"), 0)
 
 
-@for_each(MODES)
-def detach_lets_go_of_the_device(mode):
-    program = preloaded(mode)
-    assert holds_device(program.pid)
-    nmtctl("detach", "--pid", program.pid)
-    program("keep", 1, LARGE)
-    assert not holds_device(program.pid)
-    program("family", 5, 1000)
-
-
 @case
 def no_descriptor_to_be_had():
     program = preloaded()
     program("close-all")
     program("limit-descriptors", 3)
     program("keep", 1, 100)
-    program("limit-descriptors", 64)
-    time.sleep(0.3)
-    program("keep", 1, 5000)
     snapshot = blocks(program)
-    same(held(snapshot, "keep_blocks"), 5000)
-    shows(reasons(snapshot), "blocks were not recorded")
+    same((held(snapshot, "keep_blocks"), reasons(snapshot)), (100, ""))
 
 
 @case
-def signals_interrupt_both_libraries():
+def signals_interrupt_the_sampler_and_libnmt():
     program = preloaded()
     count = program("alarms", 200)
     snapshot = blocks(program)
@@ -99,8 +83,8 @@ def signals_interrupt_both_libraries():
 
 
 @case
-def the_two_libraries_keep_their_descriptors_apart():
-    """libnmt takes the number that the interposer had, and the program then reuses that too."""
+def libnmt_keeps_its_descriptor_apart():
+    """The program reuses the number that libnmt has taken."""
     program = preloaded()
     program("close-all")
     same(program("tag-thread"), 0)
@@ -116,7 +100,7 @@ def untracked_program_runs_unchanged():
     program = plain(os.environ["NMT_PREFIX"] + "/lib/nmt/libnmt-malloc.so", NMT_MALLOC="exact")
     program("family", 5, 1000)
     program("failures", 0, LARGE)
-    assert not holds_device(program.pid)
+    assert not holds_device(program.pid) and not sampler_of(program.pid)
     same(program.finish(), 0)
 
 

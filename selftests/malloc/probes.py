@@ -1,9 +1,10 @@
 #!/usr/bin/python3 -BS
 # SPDX-License-Identifier: GPL-2.0-only
-"""attach --malloc."""
+"""attach --malloc-via probes."""
 from subjects import *
 
 BREAKPOINT = 0xcc
+PROBES = "--malloc-via=probes"
 
 
 @for_each(ALLOCATORS)
@@ -11,7 +12,7 @@ def exact(allocator):
     program = plain(ALLOCATORS[allocator])
     early = program("keep", 1, 5000)
     program("objects", 0, 0, "forms")
-    message = run("attach", "--pid", program.pid, "--malloc=exact").stderr
+    message = run("attach", "--pid", program.pid, "--malloc=exact", PROBES).stderr
     shows(message, "slower", "holds up forks")
     program("free", early)
     program("family", 5, 1000)
@@ -35,28 +36,21 @@ def exact(allocator):
 
 
 @case
-def allocator_in_the_executable():
-    program = plain(program=BUILT + "blocks-own").attach("--malloc=exact")
-    program("free", program("keep", 10, 100))
-    same(held(blocks(program), "keep_blocks"), 900)
-
-
-@case
 def mappings_made_inside_a_probed_call_have_whole_stacks():
-    program = plain().attach("--malloc=exact")
+    program = plain().attach("--malloc=exact", PROBES)
     program("keep", 1, 50 * MIB)
     same(charged(program.snapshot(), "keep_blocks") // MIB, 50)
 
 
 @case
 def threads_race():
-    check_race(plain(**SHARED_HEAP).attach("--malloc=exact"))
+    check_race(plain(**SHARED_HEAP).attach("--malloc=exact", PROBES))
 
 
 @case
 def estimates_of_300_mb():
     """An interval of 256K keeps 15% at five sigma or more."""
-    program = plain().attach("--malloc", "--sample-interval", "256k")
+    program = plain().attach("--malloc", PROBES, "--sample-interval", "256k")
     for size in 30_000, 10_000_000:
         check_estimate(program, size)
 
@@ -65,11 +59,11 @@ def estimates_of_300_mb():
 def only_the_target_is_probed_and_only_until_detach():
     target, bystander = plain(), plain().attach()
     original = target("first-byte")
-    target.attach("--malloc")
+    target.attach("--malloc", PROBES)
     same(target.snapshot()["sample_interval"], 512 << 10)
     same([p("first-byte") for p in (target, bystander, plain())], [BREAKPOINT, original, original])
     same(bystander.snapshot()["total"]["malloc"], None)
-    shows(run("attach", "--pid", target.pid, "--malloc=exact", status=1).stderr, "detach it first")
+    shows(run("attach", "--pid", target.pid, "--malloc=exact", PROBES, status=1).stderr, "detach it first")
     nmtctl("detach", "--pid", target.pid)
     same(target("first-byte"), original)
     target("family", 5, 1000)
@@ -77,7 +71,8 @@ def only_the_target_is_probed_and_only_until_detach():
 
 @case
 def children_are_probed_only_if_followed():
-    followed, alone = plain().attach("--malloc=exact", "--follow"), plain().attach("--malloc=exact")
+    followed = plain().attach("--malloc=exact", PROBES, "--follow")
+    alone = plain().attach("--malloc=exact", PROBES)
     followed.pid = followed("fork")
     followed("exec")
     followed("drop")
@@ -94,7 +89,7 @@ def a_cgroup_shares_its_probes():
     group, programs = cgroup("malloc"), [plain(), plain(ALLOCATORS["jemalloc"])]
     for program in programs:
         write(group + "/cgroup.procs", program.pid)
-    nmtctl("attach", "--cgroup", group, "--malloc=exact")
+    nmtctl("attach", "--cgroup", group, "--malloc=exact", PROBES)
     for count, program in enumerate(programs, 1):
         program("keep", count, 100)
         snapshot = blocks(program)

@@ -76,10 +76,38 @@ def holds_device(pid):
     return "nmt-self" in " ".join(links) + read(f"/proc/{pid}/maps")
 
 
+def sampler_of(pid):
+    """Where each sampler of a process starts."""
+    return [int(start, 16) for start in re.findall(r"^(\w+)-\w+ r-xp .*/nmt-sampler",
+                                                   read(f"/proc/{pid}/maps"), re.M)]
+
+
 def check_family(snapshot, count, size):
     for way in WAYS:
         same((way, held(snapshot, "by_" + way)), (way, count * size))
         same(charged(snapshot, "by_" + way, "malloc_blocks"), count)
+
+
+def check_every_function(program, allocator):
+    """For a program whose every block is recorded. Returns its snapshot."""
+    program("family", 5, 1000)
+    program("pvalloc", 5000)
+    # mimalloc's operator new, being C, cannot throw.
+    if allocator != "mimalloc":
+        same(program("objects", 6, 0, "exceptions"), 6)
+    program("objects", 3, 640, "forms")
+    program("failures", 0, 777)
+    same(program("extended", 1, 3000), allocator == "jemalloc")
+    snapshot = blocks(program)
+    check_family(snapshot, 5, 1000)
+    same(held(snapshot, "by_pvalloc"), 5000)
+    for form in FORMS:
+        same((form, held(snapshot, "new_" + form)), (form, 3 * 640))
+    same((held(snapshot, "survivor"), held(snapshot, "failures")), (777, 777))
+    if allocator == "jemalloc":
+        same([held(snapshot, f) for f in ("by_mallocx", "by_rallocx", "by_xallocx", "extended")],
+             [3000, 3000, 3000, 9000])
+    return snapshot
 
 
 def check_race(program):

@@ -14,6 +14,7 @@ _nmtctl_values() {
 	--container) find /sys/fs/cgroup -type d | grep -oE '[0-9a-f]{64}' | cut -c-12 | sort -u ;;
 	-u | --user) compgen -u ;;
 	--level) echo summary detail ;;
+	--malloc-via) echo redirect probes ;;
 	--scale) echo B KB MB GB ;;
 	--group) echo category thread ;;
 	--by) echo reserved committed resident swapped private touched malloc peak ;;

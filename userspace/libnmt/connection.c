@@ -29,6 +29,8 @@
 #define MAX_ATTEMPTS 4
 /* Above what programs pick by hand, yet low enough to keep the descriptor table small. */
 #define HIGH_FD 1000
+/* A signal number, never raised, that tells this library's open file from any other of the device. */
+#define MARK SIGUSR2
 
 /* Changes are made under the lock, with signals blocked. connection_call() only reads. */
 static struct {
@@ -52,6 +54,11 @@ static __attribute__((noinline)) int64_t now_ns(void)
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
+static inline int device_ioctl(int fd, unsigned long request, const void *argument)
+{
+	return arch_syscall(SYS_ioctl, fd, (long)request, (long)argument);
+}
+
 static void close_fd(int fd)
 {
 	syscall(SYS_close, fd);
@@ -68,7 +75,7 @@ static bool is_ours(int fd)
 	struct stat st;
 
 	return fd >= 0 && !fstat(fd, &st) && S_ISCHR(st.st_mode) && st.st_rdev == self.device &&
-	       fcntl(fd, F_GETSIG) == connection_user.mark;
+	       fcntl(fd, F_GETSIG) == MARK;
 }
 
 static int move_high(int fd)
@@ -111,13 +118,11 @@ static int map_page(int fd)
 static int adopt(int fd)
 {
 	struct stat st;
-	int error;
 
-	if (fstat(fd, &st) || fcntl(fd, F_SETSIG, connection_user.mark))
+	if (fstat(fd, &st) || fcntl(fd, F_SETSIG, MARK))
 		return -errno;
 	self.device = st.st_rdev;
-	error = connection_user.greet ? connection_user.greet(fd) : 0;
-	return error ?: map_page(fd);
+	return map_page(fd);
 }
 
 static __attribute__((noinline)) void close_retired(void)
@@ -183,7 +188,7 @@ static int call_locked(unsigned long request, const void *argument)
 	int error = 0;
 
 	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-		error = check_descriptor() ?: arch_ioctl(self.fd, request, argument);
+		error = check_descriptor() ?: device_ioctl(self.fd, request, argument);
 		if (!should_repeat(error))
 			break;
 	}
@@ -197,7 +202,7 @@ static int call_once(unsigned long request, const void *argument)
 
 	if (fd < 0)
 		return fd;
-	error = arch_ioctl(fd, request, argument);
+	error = device_ioctl(fd, request, argument);
 	close_fd(fd);
 	return error;
 }
@@ -233,7 +238,7 @@ static int call_directly(unsigned long request, const void *argument)
 	self.users++;
 	fd = self.fd;
 	if (fd >= 0 && self.page->closes == self.closes && fd == self.fd)
-		error = arch_ioctl(fd, request, argument);
+		error = device_ioctl(fd, request, argument);
 	if (!--self.users && self.retired >= 0)
 		close_retired();
 	return error;

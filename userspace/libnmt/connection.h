@@ -1,22 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * A process's connection to /dev/nmt-self. libnmt and the interposer each link their own copy.
+ * A process's connection to /dev/nmt-self.
  * It may be used from any thread, from signal handlers and after fork or vfork. It never allocates.
  */
 #ifndef NMT_CONNECTION_H
 #define NMT_CONNECTION_H
 
 #pragma GCC visibility push(hidden)
-
-/* What the library that links the connection tells it. */
-struct connection_user {
-	/* A signal number, never raised, that tells this library's open file from the other's. */
-	int mark;
-	/* If set, it is called on each new descriptor before its use. Returns 0 or -errno. */
-	int (*greet)(int fd);
-};
-
-extern const struct connection_user connection_user;
 
 /*
  * Send an ioctl, connecting first if need be. Returns 0 or -errno, and leaves errno alone.

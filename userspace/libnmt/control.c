@@ -2,6 +2,8 @@
 /* The ioctls of /dev/nmt. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -11,7 +13,10 @@
 
 struct nmt {
 	int fd;
+	atomic_bool has_given_sampler;
 };
+
+extern const char sampler_image[], sampler_image_end[];
 
 static int call(const struct nmt *nmt, unsigned long request, void *argument)
 {
@@ -30,7 +35,7 @@ static int check_version(struct nmt *nmt)
 
 int nmt_open(struct nmt **nmt)
 {
-	struct nmt *opened = malloc(sizeof(*opened));
+	struct nmt *opened = calloc(1, sizeof(*opened));
 	int err;
 
 	*nmt = NULL;
@@ -59,8 +64,23 @@ int nmt_get_stats(struct nmt *nmt, struct nmt_stats *stats)
 	return call(nmt, NMT_IOC_STATS, stats);
 }
 
+/* If this fails, the module has one already, or cannot use one and says so when that matters. */
+static void give_sampler(struct nmt *nmt)
+{
+	struct nmt_sampler_load request = {
+		.size = sizeof(request),
+		.image = { (uintptr_t)sampler_image,
+			   (uintptr_t)sampler_image_end - (uintptr_t)sampler_image, 1 },
+	};
+
+	if (!nmt->has_given_sampler)
+		call(nmt, NMT_IOC_SAMPLER, &request);
+	nmt->has_given_sampler = true;
+}
+
 int nmt_attach_process(struct nmt *nmt, struct nmt_attach *request)
 {
+	give_sampler(nmt);
 	return call(nmt, NMT_IOC_ATTACH, request);
 }
 
@@ -108,6 +128,8 @@ int nmt_set_helper(struct nmt *nmt, const char *path)
 
 int nmt_control_cgroup(struct nmt *nmt, struct nmt_cgroup *request)
 {
+	if (request->op == NMT_CGROUP_ATTACH)
+		give_sampler(nmt);
 	return call(nmt, NMT_IOC_CGROUP, request);
 }
 
@@ -119,6 +141,18 @@ int nmt_get_membership(struct nmt *nmt, struct nmt_membership *membership)
 int nmt_set_probes(struct nmt *nmt, struct nmt_probes *probes)
 {
 	return call(nmt, NMT_IOC_PROBES, probes);
+}
+
+int nmt_map_sampler(struct nmt *nmt, struct nmt_sampler_map *request)
+{
+	give_sampler(nmt);
+	return call(nmt, NMT_IOC_SAMPLER_MAP, request);
+}
+
+int nmt_redirect_process(struct nmt *nmt, struct nmt_redirect *request)
+{
+	give_sampler(nmt);
+	return call(nmt, NMT_IOC_REDIRECT, request);
 }
 
 int nmt_get_block(struct nmt *nmt, struct nmt_block_info *block)

@@ -2,12 +2,9 @@
 /* What a program can tell the module about itself, through /dev/nmt-self. */
 #include <errno.h>
 #include <libnmt.h>
-#include <signal.h>
 #include <string.h>
 
 #include "connection.h"
-
-const struct connection_user connection_user = { .mark = SIGUSR2 };
 
 static int copy_name(char to[static NMT_TAG_SIZE], const char *name)
 {

@@ -8,7 +8,7 @@
 /**
  * DOC: General rules
  *
- * This file is the whole contract between nmt.ko and user space.
+ * This file and nmt_sampler.h are the whole contract between nmt.ko and user space.
  *
  * Every ioctl takes a struct that starts with its own size. Structs only grow, at the end: the
  * module treats what an older caller leaves out as zero, and accepts a longer struct if the part it
@@ -33,7 +33,9 @@
  * - ENXIO: the process is a kernel thread.
  * - ENOENT: the process is not tracked, or there is no such object, block, snapshot or cgroup.
  * - ESTALE: no tracked process maps the object's file any more, or reading the file failed.
- * - EEXIST: the object already has a table, or the process already has probes or a free log.
+ * - EEXIST: the object has a table, the module has a sampler, or the process has a free log or its
+ *   malloc tracked in another way.
+ * - EAGAIN: the process has changed since the request was planned.
  * - ENOSPC: one of the module's limits was reached.
  * - ENOMEM: the machine is out of memory.
  * - ETIMEDOUT: the process stayed in exec, or kept its mmap lock, for three seconds.
@@ -54,6 +56,7 @@
 #define NMT_MAX_MIXED_FRAMES 500 /* in place of NMT_MAX_FRAMES, in a process that has a runtime */
 #define NMT_MAX_ROWS (1U << 22)
 #define NMT_MAX_PROBES 1024
+#define NMT_MAX_SWAPS 8192
 #define NMT_NAME_SIZE 16
 #define NMT_TAG_SIZE 64
 #define NMT_BUILD_ID_SIZE 32
@@ -186,14 +189,16 @@ enum nmt_state {
  * enum nmt_malloc_source - where a process's blocks come from
  * @NMT_MALLOC_OFF: no block has been reported
  * @NMT_MALLOC_CUSTOM: the program reports only its own blocks and arenas
- * @NMT_MALLOC_PRELOAD: an interposer in the process reports its malloc calls
- * @NMT_MALLOC_PROBES: uprobes on its allocator do
+ * @NMT_MALLOC_PRELOAD: the sampler, or an interposer, has reported its calls since it began
+ * @NMT_MALLOC_PROBES: uprobes on its allocator report its calls
+ * @NMT_MALLOC_REDIRECT: its calls were redirected to the sampler while it ran
  */
 enum nmt_malloc_source {
 	NMT_MALLOC_OFF = 0,
 	NMT_MALLOC_CUSTOM = 1,
 	NMT_MALLOC_PRELOAD = 2,
 	NMT_MALLOC_PROBES = 3,
+	NMT_MALLOC_REDIRECT = 4,
 };
 
 /* Why detail is missing. */
@@ -1327,7 +1332,9 @@ enum nmt_cgroup_op {
  * @started_at: output: when it was attached
  * @missed: output: how many processes it could not pick up, because of a limit
  * @created: output: 1 if this call attached it, and otherwise 0
- * @pad: must be 0
+ * @malloc_source: NMT_MALLOC_REDIRECT has each exec there start with the sampler, and cannot be
+ *	taken back; NMT_MALLOC_OFF changes nothing
+ * @sample_interval: with that, as in &struct nmt_redirect; a change of it fails with EEXIST
  * @path: input: a path in the memory controller's hierarchy, from the root of the caller's cgroup
  *	namespace, with single slashes, none at its end, and a NUL; output: from the true root
  *
@@ -1345,7 +1352,8 @@ struct nmt_cgroup {
 	__aligned_u64 started_at;
 	__aligned_u64 missed;
 	__u32 created;
-	__u32 pad;
+	__u32 malloc_source;
+	__aligned_u64 sample_interval;
 	char path[NMT_CGROUP_PATH_SIZE];
 };
 
@@ -1394,6 +1402,83 @@ struct nmt_membership {
 #define NMT_IOC_MEMBERSHIP _IO(NMT_IOC_TYPE, 0x0f)
 
 /**
+ * struct nmt_sampler_load - ioctl(NMT_IOC_SAMPLER): give the module the sampler's image
+ * @size: sizeof(struct nmt_sampler_load)
+ * @flags: must be 0
+ * @image: its bytes, with a stride of 1, laid out as <linux/nmt_sampler.h> says
+ *
+ * The *sampler* is the code to which a process's calls of its allocator are redirected. The module
+ * keeps the first image that it is given. libnmt makes this call before it attaches to a process.
+ */
+struct nmt_sampler_load {
+	__u32 size;
+	__u32 flags;
+	struct nmt_array image;
+};
+
+#define NMT_IOC_SAMPLER _IO(NMT_IOC_TYPE, 0x18)
+
+/**
+ * struct nmt_sampler_map - ioctl(NMT_IOC_SAMPLER_MAP): map the sampler into a running process
+ * @size: sizeof(struct nmt_sampler_map)
+ * @flags: must be 0
+ * @id: the process, which must be at the detail level
+ * @address: output: where the sampler is
+ *
+ * A process that has this sampler already keeps it, also from before the module was last loaded.
+ * The mapping stays until exec. The call fails with ENOENT if the module has no sampler.
+ */
+struct nmt_sampler_map {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 id;
+	__aligned_u64 address;
+};
+
+#define NMT_IOC_SAMPLER_MAP _IO(NMT_IOC_TYPE, 0x19)
+
+/**
+ * struct nmt_swap - one word of a process that is to change
+ * @address: where it is; a multiple of 8, in a private mapping of a regular file
+ * @from: its value while it is not redirected
+ * @to: its value while it is
+ *
+ * A word is swapped atomically, and only if it is @from. A detach swaps it back if it is @to. A word
+ * of the sampler itself is never swapped back, and must be one of the two or the call fails.
+ */
+struct nmt_swap {
+	__aligned_u64 address;
+	__aligned_u64 from;
+	__aligned_u64 to;
+};
+
+#define NMT_REDIRECT_INCOMPLETE (1U << 0) /* some calls pass unseen: NMT_DEGRADED_BLOCKS */
+#define NMT_REDIRECT_AT_EXEC (1U << 1) /* begin only at the next exec; there are no swaps */
+
+/**
+ * struct nmt_redirect - ioctl(NMT_IOC_REDIRECT): send a process's malloc calls to its sampler
+ * @size: sizeof(struct nmt_redirect)
+ * @flags: NMT_REDIRECT_* flags
+ * @id: the process
+ * @address: what NMT_IOC_SAMPLER_MAP gave, or 0 with NMT_REDIRECT_AT_EXEC
+ * @sample_interval: the bytes that one sample stands for, or 0 to record every block
+ * @swaps: up to NMT_MAX_SWAPS of &struct nmt_swap, with exactly that stride, in the order to make them
+ *
+ * A later call with the same interval adds swaps. Followed children inherit all of this. After an
+ * exec the module maps the sampler again, and the sampler plans the swaps itself.
+ */
+struct nmt_redirect {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 id;
+	__aligned_u64 address;
+	__aligned_u64 sample_interval;
+	struct nmt_array swaps;
+};
+
+#define NMT_IOC_REDIRECT _IO(NMT_IOC_TYPE, 0x1a)
+
+/**
  * DOC: /dev/nmt-self
  *
  * This device takes NMT_IOC_TAG and the ioctls below. They act on the caller's address space,
@@ -1434,7 +1519,7 @@ struct nmt_thread_tag {
  * @sample_interval: the bytes that one sample stands for, or 0 if every block is reported
  *
  * The interposer calls this again after it has had to open a new descriptor. Forked children
- * inherit the setting, and exec ends it. It fails with EEXIST if the process has probes.
+ * inherit the setting, and exec ends it. It fails with EEXIST if the process has probes or the sampler.
  */
 struct nmt_malloc_start {
 	__u32 size;
@@ -1518,5 +1603,23 @@ struct nmt_free_log_start {
 };
 
 #define NMT_IOC_FREE_LOG _IO(NMT_IOC_TYPE, 0x43)
+
+/**
+ * struct nmt_sampler_self - ioctl(NMT_IOC_SAMPLER_SELF): map the sampler into the caller
+ * @size: sizeof(struct nmt_sampler_self)
+ * @flags: must be 0
+ * @sample_interval: the bytes that one sample stands for, or 0 to record every block
+ * @address: output: where the sampler is. The caller goes on by calling its NMT_SAMPLER_BEGIN
+ *
+ * It works once after each exec. The swaps that follow cannot change executable pages.
+ */
+struct nmt_sampler_self {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 sample_interval;
+	__aligned_u64 address;
+};
+
+#define NMT_IOC_SAMPLER_SELF _IO(NMT_IOC_TYPE, 0x44)
 
 #endif /* _UAPI_LINUX_NMT_H */

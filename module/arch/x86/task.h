@@ -130,6 +130,12 @@ static inline u64 nmt_arch_task_stack_pointer(struct task_struct *task)
 	return sp < TASK_SIZE_MAX ? sp : 0;
 }
 
+/* Whether @mm's program has the kernel's own word size, as the sampler does. */
+static inline bool nmt_arch_mm_is_native(const struct mm_struct *mm)
+{
+	return mm->task_size > BIT_ULL(32);
+}
+
 /* Whether stacks pass through @mm's vDSO, and so need nmt_arch_leave_vdso(). */
 static inline bool nmt_arch_vdso_has_frames(const struct mm_struct *mm)
 {

@@ -2,6 +2,7 @@
 """The cost of malloc and free, in a program that nmtctl started and in one that it attached to."""
 import peers
 import tracker
+from commands import output_of
 from recorder import Recorder
 from subject import ROUNDS, WORKLOAD, Subject
 
@@ -53,6 +54,20 @@ def measure_malloc(recorder: Recorder) -> None:
         measure_exact(recorder, subject, "nmt")
 
 
+def measure_redirected(recorder: Recorder) -> None:
+    with Subject() as subject:
+        measure_sampled(recorder, subject, "redirected.bare")
+    with Subject() as subject:
+        tracker.attach(subject, "--malloc")
+        measure_sampled(recorder, subject, "redirected.sampled")
+        expect_estimate(subject)
+        tracker.detach(subject)
+    with Subject() as subject:
+        tracker.attach(subject, "--malloc")
+        tracker.detach(subject)
+        measure_sampled(recorder, subject, "redirected.detached")
+
+
 def measure_attached(recorder: Recorder) -> None:
     with Subject() as subject:
         recorder.measure("attached.bare", subject, "blocks", ATTACHED)
@@ -60,8 +75,11 @@ def measure_attached(recorder: Recorder) -> None:
         with Subject() as subject, peers.bpftrace("malloc.bt", subject):
             recorder.measure("attached.bpftrace", subject, "blocks", ATTACHED)
     tracker.load()
+    # A commit from before the redirect has only probes, and no option to ask for them.
+    can_redirect = "--malloc-via" in output_of("nmtctl", "attach", "--help")
+    probes = ["--malloc-via=probes"] if can_redirect else []
     with Subject() as subject:
-        tracker.attach(subject, "--malloc")
+        tracker.attach(subject, "--malloc", *probes)
         recorder.measure("attached.sampled", subject, "blocks", ATTACHED)
         expect_estimate(subject)
         tracker.detach(subject)
@@ -70,3 +88,5 @@ def measure_attached(recorder: Recorder) -> None:
         recorder.measure("attached.exact", subject, "blocks", ATTACHED)
         tracker.expect_held(subject, "replace_block", "malloc")
         tracker.detach(subject)
+    if can_redirect:
+        measure_redirected(recorder)

@@ -44,6 +44,7 @@ GROUPS: dict[str, Callable[[Recorder], None]] = {
     "services": services.measure_services,
     "redis": partial(programs.measure_program, programs.redis),
     "python": partial(programs.measure_program, programs.python),
+    "objects": partial(programs.measure_program, programs.objects),
     "java": partial(programs.measure_program, programs.java),
     "wall": measure_wall_clock,
 }

@@ -19,10 +19,14 @@ Program = Callable[[list[str]], AbstractContextManager[Running]]
 
 
 @contextmanager
-def python(wrapper: list[str]) -> Iterator[Running]:
-    job = Path(__file__).parent.parent / "workload/job.py"
+def python(wrapper: list[str], script: str = "job.py") -> Iterator[Running]:
+    job = Path(__file__).parent.parent / "workload" / script
     with Subject("env", "PYTHONHASHSEED=0", *wrapper, "python3", "-S", job) as subject:
         yield subject.pid, subject.client("job")
+
+
+def objects(wrapper: list[str]) -> AbstractContextManager[Running]:
+    return python(wrapper, "objects.py")
 
 
 @contextmanager

@@ -9,6 +9,7 @@
 
 #include "analysis/derive.h"
 #include "analysis/go_heap.h"
+#include "analysis/heaps.h"
 #include "analysis/merged_stacks.h"
 #include "analysis/stack_rules.h"
 #include "arch/arch.h"
@@ -386,8 +387,13 @@ void categorize_profile(struct profile *p, const struct tag_rule *tags, size_t n
 		.matches = match_stack_rules(p, tags, nr_tags),
 	};
 
-	for (size_t i = 0; i < p->nr_sites; i++)
+	for (size_t i = 0; i < p->nr_sites; i++) {
 		p->sites[i].tag = p->sites[i].tag ?: m.matches[i].tag;
+		/* The sampler counts Python's small objects as blocks, so their arenas are heap too. */
+		if (p->process.malloc_via == VIA_REDIRECT && !m.matches[i].category &&
+		    maps_python_arena(&p->sites[i]))
+			m.matches[i].category = CATEGORY_HEAP;
+	}
 	label_tags(&m, nr_tags);
 	label_images(&m);
 	if (p->nr_folded)

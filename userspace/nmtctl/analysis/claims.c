@@ -212,6 +212,9 @@ struct claims claims_new(const struct report *report, int sign)
 			    (struct site_change){ .delta = delta_from_nothing(&site->usage) };
 		const struct gain gain = gain_from(&change.delta);
 
+		/* What --malloc has put into the process is no answer to why it grew. */
+		if (d && site->kind == SITE_TRACKER)
+			continue;
 		/* Each split reads every region, and only a damaged file has many such sites. */
 		if (spans_heaps(site) && nr_split++ < MAX_SPLIT_SITES)
 			split_by_heap(&claims, report, &change, site, sign);

@@ -35,8 +35,10 @@ static void advise_malloc(const struct finder *f)
 			"To see who holds the blocks, start the program again with `nmtctl run --malloc`.");
 	else
 		finding_add(f, FINDING_TRACK_MALLOC,
-			    "To see who holds %s, run `nmtctl attach --pid %s%s --malloc`, %s.",
-			    f->d ? "the blocks" : "new blocks", size_text(process->pid, 1).s,
+			    "To see who holds %s, run `nmtctl %s --pid %s%s --malloc`, %s.",
+			    f->d ? "the blocks" : "new blocks",
+			    f->d && process->level != LEVEL_SUMMARY ? "baseline" : "attach",
+			    size_text(process->pid, 1).s,
 			    process->level == LEVEL_SUMMARY ? " --level detail" : "",
 			    f->d ? "let it grow, and diff" : "and let it grow");
 }
@@ -76,7 +78,9 @@ static void advise_on_heap(const struct finder *f)
 
 		if (!row->heap || is_tracked || !f->p->nr_sites || !heap_matters(f, row))
 			continue;
-		if (row->heap == HEAP_MALLOC)
+		/* The sampler sees Python's objects too, but probes do not. */
+		if (row->heap == HEAP_MALLOC ||
+		    (row->heap == HEAP_PYTHON && f->p->process.malloc_mode == MALLOC_OFF))
 			advise_malloc(f);
 		else
 			advise_runtime(f, row->heap);

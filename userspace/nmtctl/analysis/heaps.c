@@ -104,6 +104,16 @@ static bool maps_musl_blocks(const struct site *site)
 	return !caller->function && (!is_musl(caller[1].object) || caller[1].function);
 }
 
+bool maps_python_arena(const struct site *site)
+{
+	const size_t call = site->nr_frames ? find_system_call(site) : 0;
+
+	return call + 1 < site->nr_frames &&
+	       (frame_is_in(&site->frames[call + 1], "python3") ||
+		frame_is_in(&site->frames[call + 1], "libpython3")) &&
+	       !function_matches(&site->frames[call + 1], "*mmap_*");
+}
+
 /* These runtimes map anonymous memory for their heaps, and for little else. */
 static enum heap heap_of_runtime(const struct site *site)
 {
@@ -112,10 +122,7 @@ static enum heap heap_of_runtime(const struct site *site)
 	if (site->path || site->tag ||
 	    (site->category && !same_name(site->category, CATEGORY_ANON)))
 		return HEAP_NONE;
-	if (call + 1 < site->nr_frames &&
-	    (frame_is_in(&site->frames[call + 1], "python3") ||
-	     frame_is_in(&site->frames[call + 1], "libpython3")) &&
-	    !function_matches(&site->frames[call + 1], "*mmap_*"))
+	if (maps_python_arena(site))
 		return HEAP_PYTHON;
 	/* In a file from before Go's memory had categories, and for a stack that is cut. */
 	for (size_t i = call; i < site->nr_frames && i < call + RUNTIME_DEPTH; i++)

@@ -14,6 +14,9 @@
 /* Sets each site's @extends and @maps_blocks. The sites must have their categories. */
 void mark_heap_sites(struct profile *p);
 
+/* Whether the anonymous memory that a site has mapped is for Python's small objects. */
+bool maps_python_arena(const struct site *site);
+
 /* Whether the process has loaded an allocator other than glibc's. */
 bool has_other_allocator(const struct profile *p);
 

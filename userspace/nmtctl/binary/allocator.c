@@ -10,7 +10,7 @@
 struct search {
 	struct allocator *allocator;
 	Elf *elf;
-	bool has_malloc, has_free, has_trademark;
+	bool has_malloc, has_free, has_trademark, has_plain_malloc, is_python;
 };
 
 typedef void (*visit_fn)(struct search *search, const char *name, const GElf_Sym *symbol);
@@ -61,6 +61,8 @@ static void visit_c(struct search *search, const char *name, const GElf_Sym *sym
 		search->allocator->flags |= ALLOCATOR_NEEDS_NEW;
 	if (!is_function(symbol))
 		return;
+	search->is_python |= !strcmp(name, "PyObject_Malloc");
+	search->has_plain_malloc |= !strcmp(name, "malloc");
 	export = allocator_export(name);
 	if (!export.probe)
 		return;
@@ -120,6 +122,8 @@ void allocator_search(struct allocator *allocator, Elf *elf)
 
 	*allocator = (struct allocator){};
 	visit_symbols(&search, visit_c);
+	if (search.is_python && !search.has_plain_malloc)
+		allocator->flags |= ALLOCATOR_SPARE;
 	if (!search.has_malloc || !search.has_free)
 		allocator->count = 0;
 	else if (search.has_trademark)

@@ -10,6 +10,7 @@
 #define ALLOCATOR_INCOMPLETE (1U << 0) /* it has more entry points than are listed */
 #define ALLOCATOR_OWN_NEW (1U << 1) /* it has an operator new that does not call malloc */
 #define ALLOCATOR_NEEDS_NEW (1U << 2) /* it calls another binary's operator new */
+#define ALLOCATOR_SPARE (1U << 3) /* it is Python's copy of mimalloc, which is not normally used */
 
 struct allocator {
 	struct nmt_probe probes[MAX_ENTRY_POINTS]; /* one for each function, whatever its aliases */

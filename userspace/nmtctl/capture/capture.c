@@ -6,6 +6,7 @@
 
 #include "capture/capture.h"
 #include "capture/runtimes.h"
+#include "capture/redirect.h"
 #include "capture/supply.h"
 #include "util/alloc.h"
 #include "util/boot.h"
@@ -143,6 +144,8 @@ static void add_malloc(struct profile *p, const struct nmt_image *snapshot)
 		p->process.malloc_mode = raw->sample_interval ? MALLOC_SAMPLED : MALLOC_EXACT;
 		p->process.malloc_source =
 			raw->malloc_source == NMT_MALLOC_PRELOAD ? SOURCE_PRELOAD : SOURCE_ATTACH;
+		if (raw->malloc_source == NMT_MALLOC_PROBES)
+			p->process.malloc_via = VIA_PROBES;
 		p->process.sample_interval = raw->sample_interval ?: UNKNOWN;
 	}
 	p->total.malloc_blocks = 0;
@@ -320,6 +323,7 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 	claim_own_pages(p);
 	add_touches(p, snapshot);
 	add_peaks(p, snapshot);
+	check_redirect(capture->nmt, snapshot->process, p);
 	nmt_free_image(snapshot);
 	*profile = p;
 	return 0;

@@ -62,6 +62,8 @@ void name_frames(struct capture *capture, struct profile *p, const struct nmt_im
 
 /* Gives the pages that nmt has put into the process to a site of their own. */
 void claim_own_pages(struct profile *p);
+/* Whether the path of a region or a frame is that of the sampler. */
+bool is_sampler(const char *path);
 
 /* These two need the profile's sites and regions. */
 void add_touches(struct profile *p, const struct nmt_image *image);

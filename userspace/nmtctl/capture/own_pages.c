@@ -3,17 +3,26 @@
  * Tracking malloc puts a few pages into the process. The module sees them being mapped like any
  * others, by whichever call of the program came first, but they are not the program's doing.
  */
+#include <linux/nmt_sampler.h>
 #include <sys/param.h>
 
 #include "capture/capture.h"
 
 #define TRACKER_SITE 0 /* the module's ids begin at 1 */
 
+bool is_sampler(const char *path)
+{
+	return same_name(path, "/" NMT_SAMPLER_NAME " (deleted)") ||
+	       same_name(path, "/" NMT_SAMPLER_NAME);
+}
+
 static bool is_own_page(const struct profile *p, const struct region *r)
 {
 	if (r->backing == BACKING_DEVICE)
 		return same_name(r->path, NMT_SELF_DEVICE);
-	return r->backing == BACKING_KERNEL && p->process.malloc_source == SOURCE_ATTACH &&
+	if (r->backing == BACKING_FILE)
+		return is_sampler(r->path);
+	return r->backing == BACKING_KERNEL && p->process.malloc_via == VIA_PROBES &&
 	       same_name(r->path, "[uprobes]");
 }
 
@@ -35,6 +44,9 @@ void claim_own_pages(struct profile *p)
 
 		if (!is_own_page(p, r))
 			continue;
+		/* A process keeps its sampler after a detach, and then may get probes. */
+		if (r->backing == BACKING_FILE && p->process.malloc_mode && !p->process.malloc_via)
+			p->process.malloc_via = VIA_REDIRECT;
 		take_from_peaks(profile_find_site(p, r->reserve_site), region_size(r));
 		r->reserve_site = TRACKER_SITE;
 		r->commit_site = r->prot ? TRACKER_SITE : NO_ID;

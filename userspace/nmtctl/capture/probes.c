@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Registering a probe holds up forks, so all the processes share one set of probes. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,10 +15,11 @@
 /* What is known of a binary once it has been searched. */
 struct finding {
 	uint32_t binary;
-	bool allocates, own_new, needs_new;
+	struct allocator *allocator;
+	bool is_planned, is_lost, own_new, needs_new;
 };
 
-struct plan {
+struct probe_plan {
 	struct nmt *nmt;
 	struct finding *findings;
 	struct nmt_probe *probes;
@@ -28,53 +28,89 @@ struct plan {
 	uint32_t flags;
 };
 
-static struct finding search_binary(struct plan *plan, uint32_t id)
+struct probe_plan *probe_plan_new(struct nmt *nmt)
 {
-	struct tracked_binary *tracked = tracked_binary_open(plan->nmt, id);
-	struct finding finding = { .binary = id };
-	struct allocator allocator;
+	struct probe_plan *plan = new_array(1, sizeof(*plan));
+
+	plan->nmt = nmt;
+	return plan;
+}
+
+void probe_plan_free(struct probe_plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_findings; i++)
+		free(plan->findings[i].allocator);
+	free(plan->findings);
+	free(plan->probes);
+	free(plan->ids);
+	free(plan);
+}
+
+static struct finding search_binary(struct nmt *nmt, uint32_t id)
+{
+	struct finding finding = { .binary = id,
+				   .allocator = new_array(1, sizeof(struct allocator)) };
+	struct tracked_binary *tracked = tracked_binary_open(nmt, id);
 	struct binary *binary;
 
 	if (!tracked)
 		return finding;
 	binary = &tracked->binary;
-	allocator_find(&allocator, binary);
-	if (binary->lost[BINARY_SYMBOLS]) {
+	allocator_find(finding.allocator, binary);
+	finding.is_lost = binary->lost[BINARY_SYMBOLS];
+	if (finding.is_lost)
 		note("the parser crashed or hung on %s, so an allocator in it is not probed",
 		     binary->path);
-		plan->flags |= NMT_PROBES_INCOMPLETE;
-	}
-	for (size_t i = 0; i < allocator.count; i++)
-		*APPEND(plan->probes, plan->nr_probes) = allocator.probes[i];
-	if (allocator.count && allocator.flags & ALLOCATOR_INCOMPLETE)
-		plan->flags |= NMT_PROBES_INCOMPLETE;
-	finding.allocates = allocator.count;
-	finding.own_new = allocator.flags & ALLOCATOR_OWN_NEW;
+	finding.own_new = finding.allocator->flags & ALLOCATOR_OWN_NEW;
 	/* A program that has the allocator linked in calls its new without importing it. */
 	if (finding.own_new)
 		finding.needs_new = !strstr(binary->path, ".so");
 	else
-		finding.needs_new = allocator.flags & ALLOCATOR_NEEDS_NEW;
+		finding.needs_new = finding.allocator->flags & ALLOCATOR_NEEDS_NEW;
 	tracked_binary_close(tracked);
 	return finding;
 }
 
-static struct finding examine_binary(struct plan *plan, uint32_t id)
+/* The result lasts until the next call. */
+static struct finding *examine_binary(struct probe_plan *plan, uint32_t id)
 {
-	struct finding finding;
-
 	for (size_t i = 0; i < plan->nr_findings; i++)
 		if (plan->findings[i].binary == id)
-			return plan->findings[i];
-	finding = search_binary(plan, id);
-	*APPEND(plan->findings, plan->nr_findings) = finding;
-	return finding;
+			return &plan->findings[i];
+	*APPEND(plan->findings, plan->nr_findings) = search_binary(plan->nmt, id);
+	return &plan->findings[plan->nr_findings - 1];
 }
 
-/* Returns whether the process has an allocator. */
-static bool add_process(struct plan *plan, const struct nmt_process *process)
+bool probe_plan_finds_own_allocator(struct probe_plan *plan, uint32_t binary)
 {
-	struct finding all = {};
+	const struct allocator *allocator = examine_binary(plan, binary)->allocator;
+
+	return allocator->count && !(allocator->flags & ALLOCATOR_SPARE);
+}
+
+/* What the binaries of one process have between them. */
+struct survey {
+	bool allocates, own_new, needs_new;
+};
+
+static void add_binary(struct probe_plan *plan, uint32_t id, struct survey *survey)
+{
+	struct finding *finding = examine_binary(plan, id);
+	const struct allocator *allocator = finding->allocator;
+
+	for (size_t i = 0; !finding->is_planned && i < allocator->count; i++)
+		*APPEND(plan->probes, plan->nr_probes) = allocator->probes[i];
+	finding->is_planned = true;
+	if (finding->is_lost || (allocator->count && allocator->flags & ALLOCATOR_INCOMPLETE))
+		plan->flags |= NMT_PROBES_INCOMPLETE;
+	survey->allocates |= allocator->count > 0;
+	survey->own_new |= finding->own_new;
+	survey->needs_new |= finding->needs_new;
+}
+
+bool probe_plan_add(struct probe_plan *plan, const struct nmt_process *process)
+{
+	struct survey survey = {};
 	uint64_t address = 0;
 
 	for (int i = 0; i < MAX_RANGES; i++) {
@@ -84,51 +120,23 @@ static bool add_process(struct plan *plan, const struct nmt_process *process)
 			.process_id = process->id,
 			.address = address,
 		};
-		struct finding one;
 
 		if (nmt_get_object(plan->nmt, &info))
 			break;
 		address = info.address;
-		one = examine_binary(plan, info.object);
-		all.allocates |= one.allocates;
-		all.own_new |= one.own_new;
-		all.needs_new |= one.needs_new;
+		add_binary(plan, info.object, &survey);
 	}
-	if (all.own_new && all.needs_new) {
-		note("process %d has an allocator with its own operator new, which cannot be probed safely; `nmtctl run --malloc` sees those blocks too",
+	if (survey.own_new && survey.needs_new) {
+		note("process %d has an allocator with its own operator new, which cannot be probed safely, so those blocks are not seen",
 		     process->pid);
 		plan->flags |= NMT_PROBES_INCOMPLETE;
 	}
-	if (all.allocates)
+	if (survey.allocates)
 		*APPEND(plan->ids, plan->nr_ids) = process->id;
-	return all.allocates;
+	return survey.allocates;
 }
 
-static int consider_process(struct plan *plan, uint64_t id, uint64_t sample_interval)
-{
-	struct nmt_process process = { .size = sizeof(process), .id = id };
-
-	if (nmt_get_process(plan->nmt, &process) || process.state != NMT_STATE_LIVE)
-		return 0;
-	if (process.level != NMT_LEVEL_DETAIL)
-		return fail(
-			"process %d is tracked without the stacks that --malloc needs; add --level detail",
-			process.pid);
-	if (process.malloc_source > NMT_MALLOC_CUSTOM) {
-		if (process.sample_interval == sample_interval)
-			return 0;
-		return fail(
-			"malloc is tracked in process %d already, in another mode; detach it first",
-			process.pid);
-	}
-	if (add_process(plan, &process))
-		return 0;
-	return fail(
-		"process %d has no malloc to probe, so only its mappings are tracked; a static program needs its symbols",
-		process.pid);
-}
-
-static int set_probes(struct plan *plan, uint64_t sample_interval)
+int probe_plan_carry_out(struct probe_plan *plan, uint64_t sample_interval)
 {
 	struct nmt_probes request = {
 		.size = sizeof(request),
@@ -139,33 +147,20 @@ static int set_probes(struct plan *plan, uint64_t sample_interval)
 	};
 	int err;
 
+	if (!plan->nr_ids)
+		return 0;
 	if (plan->nr_probes > NMT_MAX_PROBES)
 		return fail(
 			"these processes' allocators need %zu probes, and %d is the most at once; attach to fewer at a time",
 			plan->nr_probes, NMT_MAX_PROBES);
-	note("probing malloc: each call is slower until you detach (`nmtctl run --malloc` costs far less), and attaching briefly holds up forks on this machine");
+	note("probing malloc: each call is some 30 times slower until you detach, and attaching briefly holds up forks on this machine");
 	err = nmt_set_probes(plan->nmt, &request);
 	if (err == -EOPNOTSUPP)
 		return fail(
-			"the allocator cannot be probed: it is on FUSE, or this kernel refuses the probe; use `nmtctl run --malloc`");
+			"the allocator cannot be probed: it is on FUSE, or this kernel refuses the probe; its mappings are still tracked");
 	if (err == -ESRCH || err == -ENOENT || err == -ESTALE || err == -EEXIST)
 		return fail("a process ended or changed while it was being probed; attach again");
-	return err ? fail("cannot probe malloc: %s; use `nmtctl run --malloc`", strerror(-err)) : 0;
-}
-
-/* One process that cannot be probed does not keep the others from it. */
-int probe_processes(struct nmt *nmt, const uint64_t *ids, size_t count, uint64_t sample_interval)
-{
-	struct plan plan = { .nmt = nmt };
-	int status = 0;
-
-	for (size_t i = 0; i < count; i++)
-		if (consider_process(&plan, ids[i], sample_interval))
-			status = -1;
-	if (plan.nr_ids && set_probes(&plan, sample_interval))
-		status = -1;
-	free(plan.findings);
-	free(plan.probes);
-	free(plan.ids);
-	return status;
+	return err ? fail("cannot probe malloc: %s; its mappings are still tracked",
+			  strerror(-err)) :
+		     0;
 }

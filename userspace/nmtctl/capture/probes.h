@@ -1,14 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Tracking malloc in running processes, through uprobes on their allocators. */
+/* Probing the allocators of running processes. Registering holds up forks, so they share one set. */
 #ifndef NMTCTL_PROBES_H
 #define NMTCTL_PROBES_H
 
+#include <stdbool.h>
+
 #include <libnmt.h>
 
-/*
- * Probe the processes with these ids, which are tracked in detail and have their tables. A
- * @sample_interval of 0 records every block. Returns 0, or -1 after a message.
- */
-int probe_processes(struct nmt *nmt, const uint64_t *ids, size_t count, uint64_t sample_interval);
+struct probe_plan;
+
+struct probe_plan *probe_plan_new(struct nmt *nmt);
+void probe_plan_free(struct probe_plan *plan);
+
+/* Whether the binary with this id has an allocator linked in, whose calls no redirect would see. */
+bool probe_plan_finds_own_allocator(struct probe_plan *plan, uint32_t binary);
+
+/* Adds a process with its binaries. False if none allocates. */
+bool probe_plan_add(struct probe_plan *plan, const struct nmt_process *process);
+
+/* Places the probes, if any process was added. Returns 0, or -1 after a message. */
+int probe_plan_carry_out(struct probe_plan *plan, uint64_t sample_interval);
 
 #endif

@@ -3,6 +3,7 @@
 #include "capture/capture.h"
 #include "capture/lines.h"
 #include "profile/frame.h"
+#include "util/alloc.h"
 
 const char *tag_name(struct profile *p, const struct nmt_image *snapshot, unsigned int tag)
 {
@@ -96,11 +97,45 @@ static bool is_clutter(const struct site *site, size_t i)
 	       (!i && same_name(function, "syscall"));
 }
 
+/* What the program thought it was calling, when it reached this function of the sampler. */
+static const char *called_name(const char *handler)
+{
+	static const char *const names[][2] = {
+		{ "sampler_calloc", "calloc" },
+		{ "sampler_realloc", "realloc" },
+		{ "sampler_new", "operator new" },
+		{ "sampler_PyObject_Malloc", "PyObject_Malloc" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (same_name(handler, names[i][0]))
+			return names[i][1];
+	return "malloc";
+}
+
+/* A block's stack starts in the sampler, and keeps one frame there. Other stacks only pass through. */
+static void hide_sampler(struct profile *p, struct site *site)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < site->nr_frames; i++) {
+		struct frame *frame = &site->frames[i];
+
+		if (!is_sampler(frame->object)) {
+			site->frames[kept++] = *frame;
+		} else if (!kept && (i + 1 == site->nr_frames || !is_sampler(frame[1].object))) {
+			frame->function = profile_intern(p, called_name(frame->function));
+			site->frames[kept++] = *frame;
+		}
+	}
+	site->nr_frames = kept;
+}
+
 static void hide_tracker(struct profile *p, struct site *site)
 {
 	size_t kept = 0;
 
-	/* The interposer's malloc jumps to its slow path, and so leaves no frame of its own. */
+	/* The first release's interposer jumps from malloc to its slow path, and so leaves no frame of its own. */
 	for (size_t i = 0; i < site->nr_frames; i++)
 		if (same_name(site->frames[i].function, "malloc_closely") && is_tracker(site, i))
 			site->frames[i].function = profile_intern(p, "malloc");
@@ -122,10 +157,10 @@ void add_sites(struct capture *capture, struct profile *p, const struct nmt_imag
 		add_site(p, snapshot, &snapshot->sites[i]);
 	name_lines(p, snapshot);
 	name_frames(capture, p, snapshot);
-	for (size_t i = 0; i < p->nr_sites; i++)
+	for (size_t i = 0; i < p->nr_sites; i++) {
 		place_lines(&p->sites[i]);
-	if (snapshot->process->malloc_source == NMT_MALLOC_OFF)
-		return;
-	for (size_t i = 0; i < p->nr_sites; i++)
-		hide_tracker(p, &p->sites[i]);
+		hide_sampler(p, &p->sites[i]);
+		if (snapshot->process->malloc_source != NMT_MALLOC_OFF)
+			hide_tracker(p, &p->sites[i]);
+	}
 }

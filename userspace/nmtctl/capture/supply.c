@@ -205,6 +205,25 @@ static struct tracked_binary *supply_file(struct nmt *nmt, const char *path)
 	return tracked;
 }
 
+void supply_sampler(struct nmt *nmt, uint64_t id)
+{
+	struct nmt_sampler_map map = { .size = sizeof(map), .id = id };
+	struct nmt_object_info info = {
+		.size = sizeof(info),
+		.find = NMT_OBJECT_MAPPED,
+		.process_id = id,
+	};
+	struct tracked_binary *sampler;
+
+	if (nmt_map_sampler(nmt, &map))
+		return;
+	info.address = map.address;
+	sampler = nmt_get_object(nmt, &info) ? NULL : tracked_binary_open(nmt, info.object);
+	if (sampler)
+		supply_table(sampler);
+	tracked_binary_close(sampler);
+}
+
 void supply_program(struct nmt *nmt, const char *path)
 {
 	struct tracked_binary *program = supply_file(nmt, path);

@@ -24,5 +24,7 @@ void serve_tables(struct nmt *nmt, unsigned int timeout_ms);
 
 /* Supply the tables of a program that is about to run, its interpreter and the C library. */
 void supply_program(struct nmt *nmt, const char *path);
+/* The same for the sampler, through process @id, which is about to call exec. */
+void supply_sampler(struct nmt *nmt, uint64_t id);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "capture/cgroupfs.h"
 #include "capture/own.h"
-#include "capture/probes.h"
 #include "capture/supply.h"
 #include "cli/service.h"
 #include "util/alloc.h"
@@ -88,6 +87,9 @@ void attach_present_members(struct nmt *nmt, const struct options *options, cons
 	struct targets t = { .nmt = nmt, .options = options, .only_new = !all, .quiet = true };
 
 	attach_members(&t, directory);
+	/* One that cannot be sampled has had its message, and the others are still of use. */
+	if (all)
+		begin_malloc(nmt, options, t.ids, t.count);
 	targets_free(&t);
 }
 
@@ -155,9 +157,7 @@ static int run_attach(const struct options *options)
 	promise_tables(t.nmt);
 	status = attach_targets(&t, &service);
 	supply_tables(t.nmt);
-	if (options->malloc_mode != MALLOC_OFF && t.count &&
-	    probe_processes(t.nmt, t.ids, t.count,
-			    options->malloc_mode == MALLOC_EXACT ? 0 : options->sample_interval))
+	if (begin_malloc(t.nmt, options, t.ids, t.count))
 		status = -1;
 	if ((t.count || !status) && list_processes(t.nmt, options, t.ids, t.count))
 		status = -1;
@@ -220,8 +220,8 @@ const struct command cmd_attach = {
 		"  nmtctl attach --pid 4242 --follow\n"
 		"  nmtctl attach --cgroup system.slice/app.service\n"
 		"  nmtctl attach --unit app\n",
-	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_LEVEL | OPT_FOLLOW | OPT_NO_TOUCH | OPT_MALLOC |
-		 OPT_SAMPLE_INTERVAL | OPT_FORMAT,
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_LEVEL | OPT_FOLLOW | OPT_NO_TOUCH | OPTS_MALLOC |
+		 OPT_FORMAT,
 	.needs = OPTS_PROCESS | OPTS_CGROUP,
 	.formats = FORMATS_PLAIN,
 	.run = run_attach,
@@ -233,10 +233,10 @@ const struct command cmd_detach = {
 	.usage = "--pid PID\n"
 		 "--cgroup DIR\n"
 		 "--all",
-	.help = "Stop tracking a process, remove its malloc probes and forget what was recorded.\n"
-		"For one that has ended, drop its last state. --cgroup ends that attach and\n"
-		"detaches its processes. Like --all, it first writes the last states of kills to\n"
-		"files, as `nmtctl save` does.\n",
+	.help = "Stop tracking a process, undo what --malloc did to it, and forget what was\n"
+		"recorded. For one that has ended, drop its last state. --cgroup ends that attach\n"
+		"and detaches its processes. Like --all, it first writes the last states of kills\n"
+		"to files, as `nmtctl save` does.\n",
 	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_ALL,
 	.needs = OPTS_PROCESS | OPTS_CGROUP | OPT_ALL,
 	.run = run_detach,

@@ -177,8 +177,10 @@ const struct command cmd_baseline = {
 	.usage = "--pid PID [OPTION...]\n"
 		 "--cgroup DIR [OPTION...]",
 	.help = "Save a snapshot under " RUN_DIRECTORY " for `nmtctl diff`, in place of the last,\n"
-		"and begin tracking if need be. Give both commands the same --tag rules.\n",
-	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPTS_CAPTURE | OPT_FORMAT,
+		"and begin tracking if need be. Give both commands the same --tag rules.\n"
+		"With --malloc, the diff also says who holds the new blocks of the heap.\n",
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPTS_MALLOC | OPTS_CAPTURE |
+		 OPT_FORMAT,
 	.needs = OPTS_PROCESS | OPTS_CGROUP,
 	.formats = FORMATS_PLAIN,
 	.run = run_baseline,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <grp.h>
-#include <libgen.h>
 #include <limits.h>
 #include <paths.h>
 #include <pwd.h>
@@ -20,7 +19,6 @@
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
-#define INTERPOSER NMT_BIN_TO_LIB "/nmt/libnmt-malloc.so"
 
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
@@ -42,25 +40,6 @@ char *find_program(const char *name)
 		list += length;
 	} while (*list++);
 	return NULL;
-}
-
-static char *find_interposer(void)
-{
-	char *self = realpath("/proc/self/exe", NULL);
-	char *wanted = new_string("%s/" INTERPOSER, self ? dirname(self) : ".");
-	char *path = realpath(wanted, NULL);
-
-	if (!path) {
-		fail("cannot find the malloc interposer %s: %m; install nmt again", wanted);
-	} else if (strpbrk(path, " :")) {
-		fail("LD_PRELOAD cannot take %s; install nmt in a path without spaces or colons",
-		     path);
-		free(path);
-		path = NULL;
-	}
-	free(wanted);
-	free(self);
-	return path;
 }
 
 static const struct passwd *find_user(const char *name)
@@ -88,19 +67,6 @@ static int become_user(const struct passwd *user)
 	return 0;
 }
 
-static void preload(const char *interposer, const struct options *options)
-{
-	const char *others = getenv("LD_PRELOAD");
-	char *list = new_string("%s%s%s", interposer, others && *others ? ":" : "", others ?: "");
-	char *interval = new_string("%ju", (uintmax_t)options->sample_interval);
-
-	setenv("LD_PRELOAD", list, true);
-	setenv("NMT_MALLOC", malloc_mode_names[options->malloc_mode], true);
-	setenv("NMT_SAMPLE_INTERVAL", interval, true);
-	free(interval);
-	free(list);
-}
-
 static _Noreturn void be_child(int channel, char **words, const struct passwd *user)
 {
 	int status = EXIT_CANNOT_RUN;
@@ -119,7 +85,7 @@ static _Noreturn void be_child(int channel, char **words, const struct passwd *u
 }
 
 static int fork_child(struct launch *launch, const struct options *options,
-		      const struct passwd *user, const char *interposer)
+		      const struct passwd *user)
 {
 	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 	int ends[2];
@@ -130,8 +96,6 @@ static int fork_child(struct launch *launch, const struct options *options,
 	if (!launch->pid) {
 		close(ends[0]);
 		signal(SIGCHLD, inherited);
-		if (interposer)
-			preload(interposer, options);
 		be_child(ends[1], options->args, user);
 	}
 	close(ends[1]);
@@ -144,19 +108,8 @@ static int fork_child(struct launch *launch, const struct options *options,
 int launch_prepare(struct launch *launch, const struct options *options)
 {
 	const struct passwd *user = options->user ? find_user(options->user) : NULL;
-	char *interposer = NULL;
-	int status;
 
-	if (options->user && !user)
-		return -1;
-	if (options->malloc_mode != MALLOC_OFF) {
-		interposer = find_interposer();
-		if (!interposer)
-			return -1;
-	}
-	status = fork_child(launch, options, user, interposer);
-	free(interposer);
-	return status;
+	return options->user && !user ? -1 : fork_child(launch, options, user);
 }
 
 void launch_cancel(struct launch *launch)

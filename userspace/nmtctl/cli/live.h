@@ -4,6 +4,7 @@
 #define NMTCTL_LIVE_H
 
 #include "capture/capture.h"
+#include "capture/malloc.h"
 #include "cli/commands.h"
 #include "cli/module.h"
 
@@ -31,6 +32,10 @@ void offer_helper(struct nmt *nmt, const struct options *options, uint32_t level
 int attach_pid(struct nmt *nmt, const struct options *options, pid_t pid, bool follow,
 	       struct nmt_attach *result);
 int attach_failed(int err, pid_t pid);
+
+/* What --malloc and its companions ask for, and doing that in running processes, if they ask. */
+struct malloc_request malloc_request_of(const struct options *options);
+int begin_malloc(struct nmt *nmt, const struct options *options, const uint64_t *ids, size_t count);
 
 /* A profile of process @id, ready for a report. Returns 0 or a negative errno, silently. */
 int try_profile(struct capture *capture, const struct options *options, uint64_t id,

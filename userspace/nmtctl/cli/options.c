@@ -41,6 +41,8 @@ static const struct flag_info flags[] = {
 	{ OPT_NO_TOUCH, 0, "no-touch", NULL, NULL, "do not record who touches pages" },
 	{ OPT_MALLOC, 0, "malloc", "[=exact]", "sampled or exact",
 	  "track malloc: a sample, or every block" },
+	{ OPT_MALLOC_VIA, 0, "malloc-via", "WAY", "redirect or probes",
+	  "overrule the choice of redirect or probes" },
 	{ OPT_SAMPLE_INTERVAL, 0, "sample-interval", "SIZE", "a size such as 512K, up to 1T",
 	  "bytes between malloc samples (default 512K)" },
 	{ OPT_USER, 'u', "user", "NAME", "a user", "run the command as this user" },
@@ -244,6 +246,10 @@ static bool set_flag(struct options *o, enum flag flag, char *text)
 		choice = parse_choice(text, malloc_mode_names);
 		o->malloc_mode = choice;
 		return choice > MALLOC_OFF;
+	case OPT_MALLOC_VIA:
+		choice = parse_choice(text, malloc_via_names);
+		o->malloc_via = choice;
+		return choice > VIA_NONE;
 	case OPT_SAMPLE_INTERVAL:
 		return parse_size(text, &o->sample_interval) && o->sample_interval &&
 		       o->sample_interval <= 1ULL << 40;
@@ -355,9 +361,11 @@ static int check_complete(const struct options *o)
 				end = stpcpy(stpcpy(end, *wanted ? " or --" : "--"), flags[i].name);
 		return usage_error(o, "%s needs %s", command->name, wanted);
 	}
-	if (o->given & OPT_MALLOC && o->level == LEVEL_SUMMARY)
+	if (o->given & (OPT_MALLOC | OPT_MALLOC_VIA) && o->level == LEVEL_SUMMARY)
 		return usage_error(o, "--malloc needs call stacks: leave out --level summary");
-	if (o->given & OPT_SAMPLE_INTERVAL && !(o->given & OPT_MALLOC))
+	if (o->given & OPT_ALL && o->malloc_mode != MALLOC_OFF)
+		return usage_error(o, "--malloc changes a process, so name one in place of --all");
+	if (o->given & OPT_SAMPLE_INTERVAL && o->malloc_mode == MALLOC_OFF)
 		return usage_error(o, "--sample-interval needs --malloc");
 	if (o->nr_args < command->min_args)
 		return usage_error(o, "too few arguments for `%s %.*s`", command->name,
@@ -383,7 +391,7 @@ int options_parse(struct options *o, const struct command *command, int argc, ch
 	o->nr_args = argc - optind;
 	take_bare_pid(o);
 	o->style.detail = o->given & OPT_DETAIL;
-	if (o->given & OPT_MALLOC && o->malloc_mode == MALLOC_OFF)
+	if (o->given & (OPT_MALLOC | OPT_MALLOC_VIA) && o->malloc_mode == MALLOC_OFF)
 		o->malloc_mode = MALLOC_SAMPLED;
 	return check_complete(o);
 }

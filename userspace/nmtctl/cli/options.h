@@ -38,6 +38,7 @@ enum flag {
 	OPT_DEBUGINFOD = 1 << 22,
 	OPT_MODULE = 1 << 23,
 	OPT_CHECK = 1 << 24,
+	OPT_MALLOC_VIA = 1 << 25,
 	OPT_ADD_NAMES = 1 << 26,
 	OPT_NO_TOUCH = 1 << 27,
 	OPT_NAME = 1 << 28,
@@ -47,6 +48,7 @@ enum flag {
 
 #define OPTS_PROCESS (OPT_PID | OPT_ID | OPT_NAME)
 #define OPTS_CGROUP (OPT_CGROUP | OPT_UNIT | OPT_CONTAINER)
+#define OPTS_MALLOC (OPT_MALLOC | OPT_SAMPLE_INTERVAL | OPT_MALLOC_VIA)
 #define OPTS_CAPTURE (OPT_TAG | OPT_DEBUGINFOD)
 #define OPTS_REPORT \
 	(OPT_DETAIL | OPT_FORMAT | OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP | OPT_BY | OPT_SORT)
@@ -77,6 +79,7 @@ struct options {
 	char *found_cgroup; /* what @cgroup points to after that */
 	enum track_level level;
 	enum malloc_mode malloc_mode;
+	enum malloc_via malloc_via;
 	uint64_t sample_interval;
 	const char *user, *module;
 	double interval; /* seconds */

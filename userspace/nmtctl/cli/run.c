@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "capture/supply.h"
 #include "cli/launch.h"
@@ -52,7 +55,7 @@ static int report_ended(struct capture *capture, const struct options *options, 
 		return -1;
 	add_children(capture->nmt, p);
 	if (options->malloc_mode != MALLOC_OFF && p->process.malloc_mode == MALLOC_OFF)
-		note("malloc was not tracked: %s did not load the interposer, as static and setuid programs do not; try `nmtctl attach --malloc` on it",
+		note("malloc was not tracked: %s is static, has 32 bits or never started; try --malloc-via probes",
 		     p->process.comm);
 	signal(SIGPIPE, SIG_IGN);
 	status = write_report(options, NULL, p, stderr);
@@ -60,12 +63,30 @@ static int report_ended(struct capture *capture, const struct options *options, 
 	return status;
 }
 
-static void prepare_tables(struct nmt *nmt, const char *name)
+/*
+ * Until its exec the command is a copy of nmtctl, which has the C library that most programs use. This
+ * gives it the program too, so that an allocator in there is probed before it runs.
+ */
+static void map_as_code(const char *name)
 {
 	char *path = find_program(name);
+	int fd = open(path ?: "", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd >= 0 && mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED)
+		note("cannot map %s: %m; an allocator in it is not probed", path);
+	if (fd >= 0)
+		close(fd);
+	free(path);
+}
+
+static int prepare_program(struct nmt *nmt, const struct options *options, uint64_t id)
+{
+	const struct malloc_request request = malloc_request_of(options);
+	char *path = find_program(options->args[0]);
 
 	supply_program(nmt, path ?: "");
 	free(path);
+	return options->malloc_mode ? track_malloc_from_exec(nmt, id, &request) : 0;
 }
 
 static int track_command(struct capture *capture, const struct options *options)
@@ -74,6 +95,8 @@ static int track_command(struct capture *capture, const struct options *options)
 	struct launch launch;
 	int err, status = 0;
 
+	if (options->malloc_via == VIA_PROBES)
+		map_as_code(options->args[0]);
 	if (launch_prepare(&launch, options))
 		return -1;
 	promise_tables(capture->nmt);
@@ -82,8 +105,11 @@ static int track_command(struct capture *capture, const struct options *options)
 		launch_cancel(&launch);
 		return attach_failed(err, launch.pid);
 	}
-	if (options->level == LEVEL_DETAIL)
-		prepare_tables(capture->nmt, options->args[0]);
+	if (options->level == LEVEL_DETAIL && prepare_program(capture->nmt, options, attached.id)) {
+		nmt_detach_process(capture->nmt, attached.id);
+		launch_cancel(&launch);
+		return -1;
+	}
 	if (!launch_start(&launch)) {
 		launch_ended(&launch, true, &status);
 		nmt_detach_process(capture->nmt, attached.id);
@@ -116,12 +142,12 @@ const struct command cmd_run = {
 	.help = "Run COMMAND, follow its children, and report on stderr when it ends. Signals are\n"
 		"passed on, and nmtctl exits as the command did: 127 if it was not found, and 126\n"
 		"if it could not be run. Meanwhile the other commands work on it as usual.\n"
-		"--malloc preloads a library that samples malloc, or records every block.\n"
+		"--malloc samples the calls of malloc, or records every block.\n"
 		"\n"
 		"  nmtctl run --user www-data --malloc -- ./server --port 8080\n"
 		"  nmtctl run --detail --format json -o job.json -- python3 job.py\n",
-	.flags = OPT_LEVEL | OPT_FOLLOW | OPT_NO_TOUCH | OPT_MALLOC | OPT_SAMPLE_INTERVAL |
-		 OPT_USER | OPTS_REPORT | OPTS_CAPTURE,
+	.flags = OPT_LEVEL | OPT_FOLLOW | OPT_NO_TOUCH | OPTS_MALLOC | OPT_USER | OPTS_REPORT |
+		 OPTS_CAPTURE,
 	.formats = FORMATS_REPORT,
 	.min_args = 1,
 	.max_args = ARGS_COMMAND,

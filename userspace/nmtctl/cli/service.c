@@ -26,7 +26,12 @@ int service_track(struct service *service, const struct options *options)
 	if (service_open(service, options))
 		return -1;
 	promise_tables(service->capture.nmt);
-	/* One that lies in a standing cgroup is tracked already. */
+	/* One that lies in a standing cgroup is tracked already, but perhaps without its malloc. */
+	if (service->cover.id && options->malloc_mode != MALLOC_OFF) {
+		if (service->standing.id && service_stand(service))
+			return -1;
+		track_members(service, true);
+	}
 	if (service->cover.id)
 		return 0;
 	if (!cgroupfs_exists(service->path))

@@ -31,7 +31,10 @@ bool next_standing(struct nmt *nmt, struct nmt_cgroup *standing);
 size_t list_standing(struct nmt *nmt, FILE *out);
 int detach_all_standing(struct nmt *nmt);
 
-/* attach.c: tracks the processes below @directory that are not tracked yet, or with @all each one. */
+/*
+ * attach.c: tracks the processes below @directory that are not tracked yet. With @all it takes each
+ * one, and tracks its malloc if the options ask for that.
+ */
 void attach_present_members(struct nmt *nmt, const struct options *options, const char *directory,
 			    bool all);
 

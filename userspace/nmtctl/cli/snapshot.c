@@ -91,7 +91,8 @@ const struct command cmd_snapshot = {
 		"  nmtctl snapshot --pid 4242 --detail\n"
 		"  nmtctl snapshot --pid 4242 --tag 'Zlib=inflate*' --by resident\n"
 		"  nmtctl snapshot --all --format prometheus -o nmt.prom\n",
-	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPT_ALL | OPTS_REPORT | OPTS_CAPTURE,
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPTS_MALLOC | OPT_ALL | OPTS_REPORT |
+		 OPTS_CAPTURE,
 	.needs = OPTS_PROCESS | OPTS_CGROUP | OPT_ALL,
 	.formats = FORMATS_REPORT,
 	.run = run_snapshot,

@@ -58,6 +58,7 @@ void service_close(struct service *service)
 
 int service_stand(struct service *service)
 {
+	const struct malloc_request blocks = malloc_request_of(service->options);
 	struct nmt_attach settings = attach_settings(service->options, true);
 	struct nmt_cgroup request;
 	int err;
@@ -66,7 +67,14 @@ int service_stand(struct service *service)
 		return -1;
 	request.flags = settings.flags;
 	request.level = settings.level;
+	if (service->options->malloc_mode != MALLOC_OFF && blocks.via != VIA_PROBES) {
+		request.malloc_source = NMT_MALLOC_REDIRECT;
+		request.sample_interval = blocks.sample_interval;
+	}
 	err = nmt_control_cgroup(service->capture.nmt, &request);
+	if (err == -EEXIST)
+		return fail("malloc is tracked in %s already, in another mode; detach it first",
+			    service->path);
 	if (err == -ENOSPC)
 		return fail("too many cgroups stand; detach some, or attach to their parent");
 	if (err == -ENOTTY)

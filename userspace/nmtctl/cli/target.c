@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "capture/helper.h"
+#include "capture/supply.h"
 #include "cli/live.h"
 #include "util/message.h"
 
@@ -139,6 +140,25 @@ int find_process(struct nmt *nmt, const struct options *options, bool attach,
 	return 0;
 }
 
+struct malloc_request malloc_request_of(const struct options *options)
+{
+	return (struct malloc_request){
+		.sample_interval = options->malloc_mode == MALLOC_EXACT ? 0 :
+									  options->sample_interval,
+		.via = options->malloc_via,
+	};
+}
+
+int begin_malloc(struct nmt *nmt, const struct options *options, const uint64_t *ids, size_t count)
+{
+	const struct malloc_request request = malloc_request_of(options);
+
+	if (options->malloc_mode == MALLOC_OFF)
+		return 0;
+	supply_tables(nmt);
+	return track_malloc(nmt, ids, count, &request);
+}
+
 int try_profile(struct capture *capture, const struct options *options, uint64_t id,
 		struct profile **profile)
 {
@@ -162,9 +182,13 @@ struct profile *take_profile(struct capture *capture, const struct options *opti
 struct profile *profile_target(struct capture *capture, const struct options *options, bool attach,
 			       struct nmt_process *process)
 {
+	uint64_t id;
+
 	if (open_capture(capture, options) || find_process(capture->nmt, options, attach, process))
 		return NULL;
-	return take_profile(capture, options, process->id);
+	id = process->id;
+	return begin_malloc(capture->nmt, options, &id, 1) ? NULL :
+							     take_profile(capture, options, id);
 }
 
 struct profile *profile_from_options(const struct options *options)

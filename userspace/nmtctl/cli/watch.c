@@ -154,9 +154,9 @@ const struct command cmd_watch = {
 		"\n"
 		"  nmtctl watch --pid 4242 --above resident=2G --above Heap=1G -o big.json\n"
 		"  nmtctl watch --unit app --above charged=900M\n",
-	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPTS_CAPTURE | OPT_INTERVAL |
-		 OPT_COUNT | OPT_ABOVE | OPT_FORMAT | OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP |
-		 OPT_BY,
+	.flags = OPTS_PROCESS | OPTS_CGROUP | OPT_NO_TOUCH | OPTS_MALLOC | OPTS_CAPTURE |
+		 OPT_INTERVAL | OPT_COUNT | OPT_ABOVE | OPT_FORMAT | OPT_OUTPUT | OPT_SCALE |
+		 OPT_TOP | OPT_GROUP | OPT_BY,
 	.needs = OPTS_PROCESS | OPTS_CGROUP,
 	.formats = FORMATS_PLAIN,
 	.run = run_watch,

@@ -22,6 +22,7 @@ const struct field process_fields[] = {
 	{ MEMBER(process, sequence), .type = FIELD_NUMBER },
 	{ MEMBER(process, malloc_mode), .type = FIELD_CHOICE, .choices = malloc_mode_names },
 	{ MEMBER(process, malloc_source), .type = FIELD_CHOICE, .choices = malloc_source_names },
+	{ MEMBER(process, malloc_via), .type = FIELD_CHOICE, .choices = malloc_via_names },
 	{ MEMBER(process, sample_interval), .type = FIELD_NUMBER },
 	{ MEMBER(process, touch_interval), .type = FIELD_NUMBER },
 	{ MEMBER(process, count_age_ms), .type = FIELD_NUMBER },

@@ -10,6 +10,7 @@ const char *const state_names[] = { "live", "exited", "oom-killed", NULL };
 const char *const level_names[] = { "detail", "summary", NULL };
 const char *const malloc_mode_names[] = { "off", "sampled", "exact", NULL };
 const char *const malloc_source_names[] = { "none", "preload", "attach", NULL };
+const char *const malloc_via_names[] = { "none", "redirect", "probes", NULL };
 const char *const site_kind_names[] = { "stack",   "before-attach", "no-stack", "exec",
 					"tracker", "khugepaged",    NULL };
 const char *const frame_kind_names[] = { "native", "inlined", "go", "python", "java", "jit", NULL };

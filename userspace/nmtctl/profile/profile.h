@@ -64,6 +64,11 @@ enum malloc_source {
 	SOURCE_PRELOAD,
 	SOURCE_ATTACH
 };
+enum malloc_via {
+	VIA_NONE,
+	VIA_REDIRECT,
+	VIA_PROBES
+};
 
 struct process {
 	uint64_t id, pid, parent_id;
@@ -80,6 +85,7 @@ struct process {
 	uint64_t sequence;
 	enum malloc_mode malloc_mode;
 	enum malloc_source malloc_source;
+	enum malloc_via malloc_via;
 	uint64_t sample_interval; /* mean bytes between samples */
 	uint64_t touch_interval; /* the bytes that a sampled page stands for, if touches are known */
 	uint64_t count_age_ms; /* how long before its end the pages of a last state were counted */
@@ -413,6 +419,7 @@ static inline bool same_name(const char *a, const char *b)
 /* The names that JSON and the command line use, indexed by the enums above and ending in NULL. */
 extern const char *const state_names[], *const level_names[];
 extern const char *const malloc_mode_names[], *const malloc_source_names[];
+extern const char *const malloc_via_names[];
 extern const char *const site_kind_names[], *const frame_kind_names[];
 
 #endif

@@ -24,7 +24,7 @@ const struct reason degraded_reasons[NR_DEGRADED_CODES] = {
 	[DEGRADED_TAGS] = { "tags",
 		"a tag was refused; use fewer names, or raise max_tags (255 at most)" },
 	[DEGRADED_BLOCKS_BYPASSED] = { "blocks-bypassed",
-		"some malloc blocks were not recorded, as when calls bypass the interposer or the probes; `nmtctl run --malloc` and `nmtctl attach --malloc` each see some that the other does not" },
+		"some malloc blocks were not recorded, or not seen to be freed, as when calls bypass the sampler or the probes; --malloc-via redirect and probes each see some that the other does not" },
 	[DEGRADED_BLOCKS_DROPPED] = { "blocks-dropped",
 		"some malloc blocks were not recorded; sample them, or raise the module parameter max_process_kb" },
 	[DEGRADED_OLDER_BLOCKS] = { "older-blocks",

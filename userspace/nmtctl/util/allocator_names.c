@@ -49,17 +49,14 @@ static const struct allocator_function functions[] = {
 static const char *const trademarks[] = { "mallocx", "je_mallocx", "tc_malloc", "mi_malloc" };
 
 /* These globs find an allocator that is linked into a program, or whose entry point was inlined. */
-static const char *const internals[] = {
+static const char *const c_internals[] = {
 	"sysmalloc*",
 	"alloc_new_heap",
 	"operator new*",
-	"je_*",
-	"_rjem_*",
-	"tcmalloc::*",
-	"TCMalloc_SystemAlloc",
-	"_mi_os_*",
-	"_mi_malloc_generic",
 	"__malloc_alloc_meta",
+};
+static const char *const replacement_internals[] = {
+	"je_*", "_rjem_*", "tcmalloc::*", "TCMalloc_SystemAlloc", "_mi_os_*", "_mi_malloc_generic",
 };
 
 /* Distributions strip these libraries, which leaves only the entry points and the file names. */
@@ -111,12 +108,23 @@ const struct allocator_function *allocator_function(const char *name)
 	}
 }
 
-bool allocator_is_internal(const char *name)
+static bool matches_any(const char *name, const char *const *globs, size_t count)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(internals); i++)
-		if (*name == *internals[i] && !fnmatch(internals[i], name, 0))
+	for (size_t i = 0; i < count; i++)
+		if (*name == *globs[i] && !fnmatch(globs[i], name, 0))
 			return true;
 	return false;
+}
+
+bool allocator_is_replacement(const char *name)
+{
+	return matches_any(name, replacement_internals, ARRAY_SIZE(replacement_internals));
+}
+
+bool allocator_is_internal(const char *name)
+{
+	return matches_any(name, c_internals, ARRAY_SIZE(c_internals)) ||
+	       allocator_is_replacement(name);
 }
 
 bool allocator_is_library(const char *path)

@@ -35,6 +35,8 @@ const struct allocator_function *allocator_function(const char *name);
 
 /* Whether @name is one of the functions through which an allocator gets its own memory. */
 bool allocator_is_internal(const char *name);
+/* The same, but only for jemalloc, tcmalloc and mimalloc. */
+bool allocator_is_replacement(const char *name);
 
 /* Whether @path is the library of an allocator that replaces the C library's. */
 bool allocator_is_library(const char *path);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef NMT_SAMPLER_ARCH_X86_H
+#define NMT_SAMPLER_ARCH_X86_H
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define ARCH_ADDRESS_SPACE (1ULL << 47)
+
+static inline bool arch_is_lazy_slot(uint32_t type)
+{
+	return type == R_X86_64_JUMP_SLOT;
+}
+
+static inline bool arch_is_slot(uint32_t type)
+{
+	return arch_is_lazy_slot(type) || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
+
+static inline uintptr_t arch_stack_pointer(void)
+{
+	uintptr_t pointer;
+
+	__asm__("mov %%rsp, %0" : "=r"(pointer));
+	return pointer;
+}
+
+/* If the code at @entry is "mov %rsp, %rdi; call f", returns f and sets @after. Otherwise 0. */
+static inline uintptr_t arch_first_call(uintptr_t entry, uintptr_t *after)
+{
+	const uint32_t endbr64 = 0xfa1e0ff3, move_and_call = 0xe8e78948;
+	const struct __attribute__((packed)) {
+		uint32_t opcodes;
+		int32_t distance;
+	} *code = (const void *)entry;
+
+	if (code->opcodes == endbr64)
+		code = (const void *)(entry + sizeof(endbr64));
+	if (code->opcodes != move_and_call)
+		return 0;
+	*after = (uintptr_t)(code + 1);
+	return *after + code->distance;
+}
+
+#endif

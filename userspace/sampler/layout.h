@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What the sampler's image holds where, beyond what the module knows of it.
+ *
+ * A redirected word leads to a *thunk*. Each thunk has an *entry*, which says what function the call
+ * was meant for, and hands that entry to the handler of its *bank*. An entry never changes once it is
+ * filled, because the process may keep the thunk's address for good.
+ */
+#ifndef NMT_SAMPLER_LAYOUT_H
+#define NMT_SAMPLER_LAYOUT_H
+
+#include <linux/nmt_sampler.h>
+
+#define PAGE_MISSED_AT 528 /* these two are within struct nmt_sampler_page */
+#define PAGE_ENTRY_AT 536
+#define THUNKS_AT 0x400
+#define THUNK_SIZE 16
+#define ENTRIES_AT (NMT_SAMPLER_DATA + 0x1000)
+#define ENTRY_SIZE 32
+#define BANK_SIZE 64
+/* In the order of enum bank. The last bank's handler is in arch/. */
+#define BANK_HANDLERS                                                                      \
+	sampler_free, sampler_python_free, sampler_realloc, sampler_other, sampler_malloc, \
+		sampler_calloc, sampler_new, sampler_python_malloc
+
+#ifndef __ASSEMBLER__
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Words are swapped in this order, so that no block is recorded before its end can be seen. */
+enum bank {
+	BANK_FREE, /* f(block, ...) */
+	BANK_PYTHON_FREE, /* f(context, block) */
+	BANK_REALLOC, /* f(block, size, ...) */
+	BANK_OTHER, /* as its entry's shape says */
+	BANK_MALLOC, /* f(size, ...) */
+	BANK_CALLOC, /* f(count, size, ...) */
+	BANK_NEW, /* f(size) or f(size, alignment), which may throw */
+	BANK_PYTHON_MALLOC, /* f(context, size) */
+	BANK_UNSEEN, /* it handles blocks in a way that the sampler does not know */
+	NR_BANKS
+};
+
+#define NR_ENTRIES (NR_BANKS * BANK_SIZE)
+#define MAX_ARGUMENTS 5
+
+enum result {
+	RESULT_BLOCK,
+	RESULT_STORED, /* an error number; the block is stored through the first argument */
+	RESULT_STRING, /* a block that is as long as the string in it */
+	RESULT_USABLE, /* the size that the old block has now, in its old place */
+};
+
+/* Which arguments of a function matter, counted from 1. 0 means that it has none of that kind. */
+struct shape {
+	uint8_t size, count, old;
+	uint8_t alignment; /* only for BANK_NEW */
+	uint8_t result; /* enum result */
+	uint8_t may_nest; /* its allocator's functions call one another through the sampler */
+	uint8_t pad[2];
+};
+
+struct entry {
+	uintptr_t next; /* the allocator's function, or 0 while the entry is vacant */
+	uintptr_t plain; /* for BANK_NEW: the same allocator's malloc or memalign */
+	union {
+		struct shape shape;
+		uint64_t shape_word;
+	};
+	uint64_t pad;
+};
+
+_Static_assert(sizeof(struct entry) == ENTRY_SIZE, "the thunks know this size");
+_Static_assert(ENTRIES_AT + NR_ENTRIES * ENTRY_SIZE <= NMT_SAMPLER_TALLY, "the entries fit");
+
+#endif /* __ASSEMBLER__ */
+
+#endif
