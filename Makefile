@@ -124,7 +124,7 @@ test:
 	@TESTS='$(TESTS)' selftests/run $(KERNELS)
 
 test-long:
-	@$(VM)/deps build guest test
+	@$(VM)/deps build guest test test-long
 	@TESTS='$(or $(TESTS),long)' selftests/run $(KERNEL)
 
 test-install: deb
@@ -134,6 +134,7 @@ test-install: deb
 
 bench:
 	@$(VM)/deps build guest test bench
+	@$(VM)/fetch servers
 	@selftests/bench/run $(ARGS)
 
 fuzz:

@@ -220,6 +220,7 @@ GROUPS = {
     "touches": touches_rows,
     "frames": frames_rows,
     "redis": lambda figures: program_rows(figures, "redis"),
+    "postgres": lambda figures: program_rows(figures, "postgres"),
     "python": lambda figures: program_rows(figures, "python"),
     "objects": lambda figures: program_rows(figures, "objects", 6),
     "java": lambda figures: program_rows(figures, "java"),

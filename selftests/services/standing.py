@@ -52,6 +52,28 @@ def a_path_is_followed_through_restarts():
 
 
 @case
+def malloc_is_tracked_in_present_members_and_after_a_restart():
+    session = os.environ["NMT_BUILD"] + "/malloc/session"
+    group = Group()
+    first = group.start(session)
+    nmtctl("baseline", "--cgroup", group.path, "--malloc=exact")
+    refused("already, in another mode", "attach", "--cgroup", group.path, "--malloc")
+    first(1000)
+    first_row(group.report("diff"), "process", 4_000_000, "keep_session")
+    same(charged(first.snapshot(), "keep_session", "malloc"), 4_000_000)
+    first.kill()
+    group.remove()
+    group.make()
+    second = group.start(session)
+    second(2000)
+    snapshot = second.snapshot()
+    same((charged(snapshot, "keep_session", "malloc"), snapshot["malloc_source"],
+          snapshot["health"]["degraded"]), (8_000_000, "preload", []))
+    nmtctl("detach", "--cgroup", group.path)
+    assert "nmt-sampler" not in read(f"/proc/{group.start(session).pid}/maps")
+
+
+@case
 def a_plain_kill_outlasts_other_exits():
     group = Group()
     nmtctl("unload")

@@ -43,6 +43,7 @@ GROUPS: dict[str, Callable[[Recorder], None]] = {
     "processes": scale.measure_processes,
     "services": services.measure_services,
     "redis": partial(programs.measure_program, programs.redis),
+    "postgres": partial(programs.measure_program, programs.postgres),
     "python": partial(programs.measure_program, programs.python),
     "objects": partial(programs.measure_program, programs.objects),
     "java": partial(programs.measure_program, programs.java),

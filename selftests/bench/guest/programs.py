@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What real programs lose. A round counts all that the machine does for a job, but its client."""
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -47,6 +48,28 @@ def redis(wrapper: list[str]) -> Iterator[Running]:
         "redis-benchmark", "-s", socket, "-c", "10", "-P", "16", "-n", "8000", "-r", "5000",
         "-d", "200", "-q", "-t", "set,get,lpush,lpop"]
     output_of("redis-cli", "-s", socket, "shutdown")
+    server.wait()
+
+
+@contextmanager
+def postgres(wrapper: list[str]) -> Iterator[Running]:
+    """Each job is a new connection, so the fork of its backend counts too."""
+    root, data = Path(os.environ["NMT_CACHE"], "servers/root/usr/lib"), Path("/tmp/postgres")
+    tools = root / "postgresql/15/bin"
+    os.environ["LD_LIBRARY_PATH"] = str(root / "x86_64-linux-gnu")
+    nobody = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+    pgbench = [str(tools / "pgbench"), "-h", "/tmp", "-U", "admin", "-n", "postgres"]
+    is_new = not data.exists()
+    if is_new:
+        output_of(*nobody, tools / "initdb", "-D", data, "-U", "admin", "-N", "--no-locale")
+    server = Background(*wrapper, *nobody, tools / "postgres", "-D", data, "-k", "/tmp", "-h", "",
+                        "-F", "-c", "autovacuum=off", "-c", "jit=off")
+    server.await_output("ready to accept")
+    if is_new:
+        output_of(*pgbench, "-i", "-I", "dtGp")
+    pid = int((data / "postmaster.pid").read_text().split()[0])
+    yield pid, [*pgbench, "-t", "500", "--random-seed=1"]
+    output_of(*nobody, tools / "pg_ctl", "-D", data, "stop")
     server.wait()
 
 
