@@ -93,10 +93,7 @@ static int space_redirect(struct nmt_space *space, const struct nmt_sampling *sa
 		goto out;
 	result = space_turn_on(space, mm, sampling, sampler);
 	started = result != -EEXIST && result != -EAGAIN;
-	if (!result) {
-		result = nmt_swaps_make(space, mm, swaps);
-		swaps = NULL;
-	}
+	result = result ?: nmt_swaps_make(space, mm, swaps);
 	nmt_remote_unlock(&lock);
 out:
 	if (result && started && READ_ONCE(space->malloc.is_redirected))

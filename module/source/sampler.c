@@ -236,7 +236,10 @@ static int sampler_place(struct nmt_space *space, struct mm_struct *mm, unsigned
 	return 0;
 }
 
-/* The search comes before the lock, because it may place a probe, and the door takes the lock. */
+/*
+ * The search may place a probe. So it comes before the lock, which the door takes, and a process that
+ * asks for its own sampler gets none.
+ */
 static int sampler_ensure(struct nmt_space *space, struct mm_struct *mm)
 {
 	struct nmt_remote_lock lock;
@@ -245,7 +248,7 @@ static int sampler_ensure(struct nmt_space *space, struct mm_struct *mm)
 
 	if (!nmt_arch_mm_is_native(mm))
 		return -EOPNOTSUPP;
-	if (!READ_ONCE(space->malloc.sampler) && !current->in_execve)
+	if (!READ_ONCE(space->malloc.sampler) && mm != current->mm)
 		found = sampler_find(space);
 	error = nmt_remote_lock(&lock, mm);
 	if (error)

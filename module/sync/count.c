@@ -226,6 +226,8 @@ void nmt_count_at_exit(struct nmt_space *space)
 	up_read(&mm->mmap_lock);
 
 	nmt_ledger_lock(&space->ledger);
-	space->counts.ended = done && !check_stable_address_space(mm);
+	/* Another thread that ended at the same moment may have closed the space, and cut this short. */
+	if (!space->ledger.closed)
+		space->counts.ended = done && !check_stable_address_space(mm);
 	nmt_ledger_unlock(&space->ledger);
 }

@@ -2,6 +2,7 @@
 /* A page is read only while a reference keeps it from being freed. Only one bit of it is told. */
 #include <linux/highmem.h>
 
+#include "base/slab.h"
 #include "unused_pages.h"
 
 #define JUDGED_PAGES 1024
@@ -53,7 +54,8 @@ static struct nmt_page_verdict page_examine(struct nmt_page_judge *judge, struct
 	struct folio *folio = page_folio(page);
 	struct nmt_page_verdict verdict = {};
 
-	if (!folio_try_get(folio))
+	/* This reference may turn out to be the last, and freeing the folio takes locks. */
+	if (!nmt_may_lock(0) || !folio_try_get(folio))
 		return verdict;
 	if (page_folio(page) == folio && folio_test_large(folio) && folio_test_anon(folio)) {
 		verdict.huge_shift = folio_shift(folio);

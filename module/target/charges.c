@@ -5,6 +5,7 @@
  * lists, and the processes' own counters tell them apart.
  */
 #include <linux/memcontrol.h>
+#include <linux/ratelimit.h>
 #include <linux/sched/signal.h>
 
 #include "base/slab.h"
@@ -12,6 +13,7 @@
 
 #define MAX_CGROUPS 1024
 #define MAX_PROCESSES 32768
+#define MAX_SPLITS_PER_SECOND 16
 
 void nmt_charges_init(struct nmt_charges *charges)
 {
@@ -111,6 +113,15 @@ static long memcg_anonymous_pages(struct mem_cgroup *memcg)
 	return pages;
 }
 
+/* Each split visits every process, so the kill of a large cgroup would take quadratic time. */
+static bool split_is_affordable(void)
+{
+	static struct ratelimit_state rate = RATELIMIT_STATE_INIT_FLAGS(
+		rate, HZ, MAX_SPLITS_PER_SECOND, RATELIMIT_MSG_ON_RELEASE);
+
+	return __ratelimit(&rate);
+}
+
 static void charges_split(struct nmt_charges *charges, struct mem_cgroup *memcg)
 {
 	struct lru_sizes sizes = {};
@@ -147,7 +158,8 @@ void nmt_charges_read(struct nmt_charges *charges)
 	charges->swap = (u64)swap << PAGE_SHIFT;
 	if (limit != PAGE_COUNTER_MAX)
 		charges->limit = (u64)limit << PAGE_SHIFT;
-	charges_split(charges, memcg);
+	if (split_is_affordable())
+		charges_split(charges, memcg);
 }
 #else
 void nmt_charges_read(struct nmt_charges *charges)

@@ -55,9 +55,12 @@ static struct page *page_pin(struct mm_struct *mm, u64 address, unsigned int fla
 	if (!vma || !vma->vm_file || nmt_vma_backing(vma) != NMT_KIND_FILE ||
 	    vma->vm_flags & VM_MAYSHARE || (vma->vm_flags & VM_EXEC && !(how & NMT_REMOTE_CODE)))
 		return ERR_PTR(-EFAULT);
-	/* The process itself may be the server, and never answer. */
+	/*
+	 * The process itself may be the server, and never answer. A swap's write follows a read that
+	 * found the page in memory, so its fault only copies that page.
+	 */
 	if (file_inode(vma->vm_file)->i_sb->s_magic == FUSE_SUPER_MAGIC &&
-	    !(how & NMT_REMOTE_PATIENT))
+	    !(how & NMT_REMOTE_PATIENT && flags & FOLL_WRITE))
 		flags |= FOLL_NOFAULT;
 	/* The lock is not dropped meanwhile, so the VMA is still the one that was checked. */
 	pinned = nmt_pin_remote_page(mm, address & PAGE_MASK, flags, &page);

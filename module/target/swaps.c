@@ -7,6 +7,8 @@
 #include "swaps.h"
 
 #define MAX_TOTAL_SWAPS (4 * NMT_MAX_SWAPS)
+/* For a whole list, since the process can make each word wait for its mmap lock. */
+#define SWAPS_PATIENCE (3 * NMT_PATIENCE)
 
 static bool swap_is_in_sampler(const struct nmt_swaps *swaps, const struct nmt_swap *swap)
 {
@@ -74,6 +76,7 @@ static int swaps_note(struct nmt_space *space, struct nmt_swaps *swaps)
 	} else if (swaps->total > MAX_TOTAL_SWAPS) {
 		error = -ENOSPC;
 	} else {
+		refcount_inc(&swaps->refs);
 		swaps->earlier = space->swaps;
 		WRITE_ONCE(space->swaps, swaps);
 	}
@@ -83,15 +86,14 @@ static int swaps_note(struct nmt_space *space, struct nmt_swaps *swaps)
 
 int nmt_swaps_make(struct nmt_space *space, struct mm_struct *mm, struct nmt_swaps *swaps)
 {
+	const unsigned long deadline = jiffies + SWAPS_PATIENCE;
 	int error = swaps_note(space, swaps), skipped = 0;
 	const struct nmt_swap *swap;
 
-	if (error) {
-		nmt_swaps_put(swaps);
-		return error;
-	}
-	/* If the space closes meanwhile, the caller's lock holds its undoing back until this has ended. */
+	/* If the space closes meanwhile, its undoing waits for the caller's lock, or gives up. */
 	for (swap = swaps->all; swap < swaps->all + swaps->count && !error; swap++) {
+		if (time_after(jiffies, deadline))
+			return -ETIMEDOUT;
 		error = nmt_remote_swap(mm, swap->address, swap->from, swap->to, swaps->how);
 		/* The process may change a word of its own, or unmap it, at any time. */
 		if ((error == -EAGAIN || error == -EFAULT) && !swap_is_in_sampler(swaps, swap)) {
@@ -106,12 +108,16 @@ int nmt_swaps_make(struct nmt_space *space, struct mm_struct *mm, struct nmt_swa
 /* The freeing functions were swapped first, and so are put back last. */
 static int swaps_unmake(struct mm_struct *mm, const struct nmt_swaps *swaps)
 {
+	const unsigned long deadline = jiffies + SWAPS_PATIENCE;
+
 	for (; swaps; swaps = swaps->earlier) {
 		const struct nmt_swap *swap = swaps->all + swaps->count;
 
 		while (swap-- > swaps->all) {
 			int error = 0;
 
+			if (time_after(jiffies, deadline))
+				return -ETIMEDOUT;
 			if (!swap_is_in_sampler(swaps, swap))
 				error = nmt_remote_swap(mm, swap->address, swap->to, swap->from,
 							swaps->how & ~NMT_REMOTE_PATIENT);

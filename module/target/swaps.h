@@ -23,8 +23,8 @@ struct nmt_swaps *nmt_swaps_new(struct nmt_space *space, const struct nmt_swap _
 void nmt_swaps_put(struct nmt_swaps *swaps);
 
 /*
- * Notes @swaps in @space, so that they will be undone, and then makes them in order. It takes over
- * the reference. Returns how many words were out of reach, or an error. Needs nmt_remote_lock().
+ * Notes @swaps in @space, so that they will be undone, and then makes them in order. The caller
+ * keeps its reference. Returns how many words were out of reach, or an error. Needs nmt_remote_lock().
  */
 int nmt_swaps_make(struct nmt_space *space, struct mm_struct *mm, struct nmt_swaps *swaps);
 /* Undoes the swaps of a space that is not open, if its process still runs. May sleep. */

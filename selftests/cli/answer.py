@@ -65,15 +65,16 @@ def stacks_whose_guards_do_not_split_the_mapping():
 
 
 @case
-def the_page_of_the_probes_is_nmts_own():
-    program = Program().attach()
-    assert "degraded" not in nmtctl("attach", "--pid", program.pid, "--malloc=exact")
-    program("allocate")
-    snapshot = program.snapshot()
-    [page] = [r for r in snapshot["regions"] if r["path"] == "[uprobes]"]
-    [owner] = [s for s in snapshot["sites"] if s["id"] == page["reserve_site"]]
-    same((page["category"], owner["kind"]), ("Tracker", "tracker"))
-    same({site["category"] for site in through(snapshot, "allocate")}, {"Heap"})
+def the_pages_of_the_probes_and_the_sampler_are_nmts_own():
+    for way, path in ("probes", "[uprobes]"), ("redirect", "nmt-sampler"):
+        program = Program().attach()
+        assert "degraded" not in nmtctl("attach", "--pid", program.pid, "--malloc=exact", "--malloc-via", way)
+        program("allocate")
+        snapshot = program.snapshot()
+        kinds = {site["id"]: site["kind"] for site in snapshot["sites"]}
+        same({(r["category"], kinds[r["reserve_site"]]) for r in snapshot["regions"] if path in (r["path"] or "")},
+             {("Tracker", "tracker")})
+        same({site["category"] for site in through(snapshot, "allocate")}, {"Heap"})
 
 
 @case
