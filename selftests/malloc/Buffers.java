@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 import java.nio.ByteBuffer;
 
-/** Holds as many bytes as its argument says in direct buffers, which come from malloc. */
+/** Holds as many bytes as its argument says in direct buffers, which come from malloc, until its input ends. */
 public class Buffers {
-	public static void main(String[] args) {
+	public static void main(String[] args) throws java.io.IOException {
 		ByteBuffer[] buffers = new ByteBuffer[100];
 		long total = 0;
 
@@ -12,5 +12,6 @@ public class Buffers {
 		for (ByteBuffer buffer : buffers)
 			total += buffer.capacity();
 		System.out.println(total);
+		System.in.read();
 	}
 }

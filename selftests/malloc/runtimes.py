@@ -36,8 +36,12 @@ def node(mode):
 
 @for_each(MODES)
 def java(mode):
-    same(nmtctl(*tracked(mode), "java", "-Xmx64m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
-                "-cp", BUILT, "Buffers", HELD), f"{HELD}\n")
+    jvm = Program("nmtctl", *tracked(mode), "java", "-Xmx64m", "-XX:+UseSerialGC",
+                  "-XX:TieredStopAtLevel=1", "-cp", BUILT, "Buffers", HELD, greet=False)
+    same(jvm.process.stdout.readline(), f"{HELD}\n")
+    # A JVM's tables can be read only while it runs.
+    nmtctl("snapshot", "--id", report("list")[-1]["id"])
+    same(jvm.finish(), 0)
     check_report(mode)
 
 

@@ -14,6 +14,11 @@ def own_names(site, *wanted):
     return [name for name in names(site) if name in wanted]
 
 
+def mappers(snapshot, function):
+    """The function's other sites only touch."""
+    return [site for site in through(snapshot, function) if site["committed"]]
+
+
 def hunt(program):
     """The first screen of a diff over one step, whose first row must be the leak."""
     nmtctl("baseline", "--pid", program.pid)
@@ -86,11 +91,11 @@ def report_adds_names_from_a_debug_file_that_came_later():
 
     live = Program(LEAK + "glibc").attach()
     live("serve")
-    [right] = through(live.snapshot(), "load_index")
+    [right] = mappers(live.snapshot(), "load_index")
     os.chmod("saved.json", 0o644)
     # First with the binary, then with another one in its place, and then as any user.
     for options in {}, {}, AS_NOBODY:
-        [site] = through(report("report", "saved.json", "--detail", "--add-names", **options),
+        [site] = mappers(report("report", "saved.json", "--detail", "--add-names", **options),
                          "load_index")
         same(*([(f["kind"], f["function"], f["file"], f["line"]) for f in s["frames"]]
                for s in (site, right)))
@@ -119,9 +124,10 @@ def text_that_is_moved_while_it_is_tracked():
 def junk_is_no_frame():
     program = Program(LEAK + "glibc").attach()
     program("junk")
-    sites = through(program.snapshot(), "load_index")
-    same([(site["committed"], site["complete"]) for site in sites], [(MIB, False)] * 2)
-    for site in sites:
+    snapshot = program.snapshot()
+    same([site["committed"] for site in mappers(snapshot, "load_index")], [MIB] * 2)
+    for site in through(snapshot, "load_index"):
+        same(site["complete"], False)
         same([f["kind"] for f in site["frames"][names(site).index("load_index") + 1:]], ["jit"])
 
 

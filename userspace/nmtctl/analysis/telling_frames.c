@@ -290,7 +290,7 @@ static void mark_site(struct marker *m, struct site *site)
 	site->first_telling = at;
 	/* The program's entry point calls the C library, and often has no name. */
 	if (site->complete && end > at + 2 && !site->frames[end - 1].function &&
-	    traits_of(m, &site->frames[end - 2])->in_libc)
+	    traits_of(m, &site->frames[end - 2])->is_plumbing)
 		end--;
 	while (site->complete && end > at + 1 &&
 	       (traits_of(m, &site->frames[end - 1])->is_plumbing ||

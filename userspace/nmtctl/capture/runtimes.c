@@ -103,8 +103,10 @@ void runtime_report_unknown(struct profile *p, const struct binary *binary)
 	name = runtime_name(id);
 	if (id.kind == NMT_RUNTIME_HOTSPOT && !id.version)
 		text = new_string(
-			"nmt could not read the tables of %s, so stacks have only native frames; detach and attach again",
-			name);
+			"nmt could not read the tables of %s, so stacks have only native frames; %s",
+			name,
+			p->process.state == STATE_LIVE ? "detach and attach again" :
+							 "it may have ended too soon");
 	else
 		text = new_string("nmt does not know %s, so stacks have only native frames", name);
 	profile_add_degraded(p, DEGRADED_UNKNOWN_RUNTIME, text);
