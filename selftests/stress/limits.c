@@ -297,6 +297,7 @@ static __u64 end_processes(unsigned int count, __u64 mappings)
 
 		id = t->id;
 		target_scatter(t, SPARE, mappings);
+		target_exit(t, 0);
 		target_free(t);
 	}
 	return id;
