@@ -3,6 +3,7 @@
 #include <linux/sched/mm.h>
 #include <linux/uaccess.h>
 
+#include "base/rwsem.h"
 #include "remote.h"
 #include "swaps.h"
 
