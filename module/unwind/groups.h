@@ -44,8 +44,10 @@ static_assert(sizeof(struct nmt_groups) + NMT_MAX_GROUPS * sizeof(struct nmt_gro
 static __always_inline void nmt_groups_add(struct nmt_groups *groups, u64 address, u16 frames,
 					   u16 exit)
 {
-	groups->all[groups->count++] =
-		(struct nmt_group){ address, groups->frames, frames - groups->frames, exit };
+	/* Not an index, for the reason that nmt_workspace_set_line() gives. */
+	struct nmt_group *group = groups->all + groups->count++;
+
+	*group = (struct nmt_group){ address, groups->frames, frames - groups->frames, exit };
 	groups->frames = frames;
 }
 

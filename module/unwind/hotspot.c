@@ -78,7 +78,7 @@ static bool hotspot_begin(struct hotspot_walk *h, const struct nmt_jvm *jvm)
 	nmt_peek(array, object + layout->array_data, limit, out);
 	h->heap_count = min_t(u32, count, MAX_CODE_HEAPS);
 	for (i = 0; i < h->heap_count; i++) {
-		struct code_heap *heap = &h->heaps[i];
+		struct code_heap *heap = h->heaps + i;
 		u64 end;
 
 		nmt_peek(object, array + i * sizeof(u64), limit, out);
@@ -177,7 +177,7 @@ static __always_inline enum hotspot_stop hotspot_step_interpreted(struct hotspot
 		h->bci = bci;
 		return HOTSPOT_MISSED;
 	}
-	workspace->lines[h->count++] = entry->frame;
+	nmt_workspace_set_line(workspace, h->count++, entry->frame);
 leave:
 	if (nmt_arch_java_leave_interpreted(regs, limit))
 		return HOTSPOT_ON;
@@ -227,7 +227,7 @@ static __always_inline enum hotspot_stop hotspot_step_blob(struct hotspot_walk *
 			h->blob = blob;
 			return HOTSPOT_MISSED;
 		}
-		workspace->lines[count] = entry->frame;
+		nmt_workspace_set_line(workspace, count, entry->frame);
 		count += !!entry->frame;
 		place = entry->next;
 		if (!place)

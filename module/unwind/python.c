@@ -130,7 +130,7 @@ static __always_inline enum python_stop python_follow(struct python_walk *p)
 			stop = PYTHON_MISSED;
 			goto out;
 		}
-		workspace->lines[count] = line;
+		nmt_workspace_set_line(workspace, count, line);
 		count += !!line;
 		if (mark >= layout->entry_mark && layout->entry == NMT_PYTHON_CFRAMES) {
 			python_end_group(workspace->groups, p->cframe, count);

@@ -85,6 +85,15 @@ static __always_inline struct nmt_line_entry *nmt_workspace_set(struct nmt_works
 	return workspace->cache[(u32)(key ^ key >> 32) * 0x61c88647U >> (32 - NMT_LINE_SET_BITS)];
 }
 
+/* For use during a peek, where nothing may be called: UBSAN's check of an array's index is a call. */
+static __always_inline void nmt_workspace_set_line(struct nmt_workspace *workspace,
+						   unsigned int index, u64 frame)
+{
+	u64 *lines = workspace->lines;
+
+	lines[index] = frame;
+}
+
 /* Returns NULL if @key is not in the cache. It calls no function. */
 static __always_inline const struct nmt_line_entry *nmt_workspace_look_up(
 	struct nmt_workspace *workspace, u64 key)
