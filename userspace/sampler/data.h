@@ -9,16 +9,7 @@
 #include "layout.h"
 #include "plan/plan.h"
 
-#define COUNTER_BITS 11
-#define SAMPLES_HASH_BITS 15
 #define SAMPLES_LAYERS 32
-
-/* Any threads may share one. A race between them only moves the next sample a little. */
-struct counter {
-	size_t countdown; /* a block of this size or more is looked at closely; 0 until the first */
-	size_t rest; /* of the window, after the byte that the countdown leads to */
-	uint64_t random;
-} __attribute__((aligned(64)));
 
 /* What sampler_prepare() notes for after the loader has run. */
 struct start {
@@ -35,16 +26,25 @@ struct data {
 		struct entry entries[NR_ENTRIES];
 		char entry_pages[NMT_SAMPLER_TALLY - ENTRIES_AT];
 	};
-	struct counter counters[1 << COUNTER_BITS];
+	/*
+	 * A block of this size or more is looked at closely. It is 0 until the first, and in exact mode.
+	 * Threads may share a counter, and a race between them only moves the next sample a little.
+	 */
+	size_t countdowns[NR_COUNTERS];
 	/* The sampled blocks: for each hash value, a bit for each layer whose slot is taken. */
 	uint32_t taken[1 << SAMPLES_HASH_BITS];
 	uint32_t layers[SAMPLES_LAYERS][1 << SAMPLES_HASH_BITS];
+	size_t rests[NR_COUNTERS]; /* of the window, after the byte that the countdown leads to */
+	uint64_t draws; /* how many random numbers there have been */
 	struct start start;
 	struct plan plan;
 };
 
 _Static_assert(offsetof(struct data, layers) == NMT_SAMPLER_TALLY_END - NMT_SAMPLER_DATA,
 	       "the module clears the counters and the bits, and nothing else");
+_Static_assert(offsetof(struct data, countdowns) == COUNTDOWNS_AT - NMT_SAMPLER_DATA &&
+		       offsetof(struct data, taken) == TAKEN_AT - NMT_SAMPLER_DATA,
+	       "the thunks know these places");
 _Static_assert(sizeof(struct data) <= NMT_SAMPLER_SIZE - NMT_SAMPLER_DATA, "the data fits");
 
 extern struct data data __attribute__((visibility("hidden")));

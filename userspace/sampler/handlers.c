@@ -18,26 +18,39 @@
 #define CALL(function) ((uintptr_t(*)(PARAMETERS))(function))(ARGUMENTS)
 
 #define INLINE static inline __attribute__((always_inline))
-#define SLOW static __attribute__((noinline, noclone, cold))
 
-INLINE uintptr_t allocated(uintptr_t block, size_t size, const struct entry *innermost)
+INLINE uintptr_t allocated(uintptr_t block, size_t size)
 {
-	struct counter *counter = this_counter();
+	const uint32_t counter = this_counter();
 
 	if (track_may_know(block) || !track_skips(counter, size))
-		track_closely(counter, block, size, innermost && !innermost->shape.may_nest);
+		track_closely(block, size, track_weigh(counter, size), false);
 	return block;
 }
 
+/* The thunk has found that the countdown ends here. An inner call must not take that sample away. */
 HANDLER(sampler_malloc)
 {
-	return allocated(CALL(entry->next), a, entry);
+	const size_t weight = track_weigh(this_counter(), a);
+	const uintptr_t block = CALL(entry->next);
+
+	track_closely(block, a, weight, !entry->shape.may_nest);
+	return block;
+}
+
+/* The thunk has got a block that is no sample, at an address that may be that of one. */
+uintptr_t sampler_malloc_reused(uintptr_t block, const struct entry *entry);
+uintptr_t sampler_malloc_reused(uintptr_t block, const struct entry *entry)
+{
+	if (!track_is_exact())
+		track_closely(block, 0, 0, !entry->shape.may_nest);
+	return block;
 }
 
 /* If the product overflows there is no block to count. */
 HANDLER(sampler_calloc)
 {
-	return allocated(CALL(entry->next), a * b, NULL);
+	return allocated(CALL(entry->next), a * b);
 }
 
 HANDLER(sampler_realloc)
@@ -45,21 +58,17 @@ HANDLER(sampler_realloc)
 	uintptr_t block;
 
 	if (!track_may_know(a) || !track_resize_begin(a))
-		return allocated(CALL(entry->next), b, NULL);
+		return allocated(CALL(entry->next), b);
 	block = CALL(entry->next);
 	track_resized(a, block, b);
 	return block;
 }
 
-SLOW uintptr_t free_closely(PARAMETERS, const struct entry *entry)
+/* The thunk has found that the module may know the block. */
+HANDLER(sampler_free)
 {
 	track_free(a);
 	return CALL(entry->next);
-}
-
-HANDLER(sampler_free)
-{
-	return track_may_know(a) ? free_closely(ARGUMENTS, entry) : CALL(entry->next);
 }
 
 /*
@@ -74,7 +83,7 @@ HANDLER(sampler_new)
 					((uintptr_t(*)(size_t))entry->plain)(a);
 
 	if (likely(block))
-		return allocated(block, a, NULL);
+		return allocated(block, a);
 	/* The handler may make room, and the block is then not seen. */
 	if (a < ARCH_ADDRESS_SPACE)
 		track_missed();
@@ -96,7 +105,8 @@ static void resized_in_place(uintptr_t block, size_t size, size_t extra, size_t 
 	if (usable < size)
 		return;
 	track_free(block);
-	track_closely(this_counter(), block, usable - size < extra ? usable : size + extra, false);
+	size = usable - size < extra ? usable : size + extra;
+	track_closely(block, size, track_weigh(this_counter(), size), false);
 }
 
 HANDLER(sampler_other)
@@ -121,7 +131,7 @@ HANDLER(sampler_other)
 	else if (resizing)
 		track_resized(old, block, size);
 	else
-		allocated(block, size, NULL);
+		allocated(block, size);
 	return result;
 }
 
@@ -131,7 +141,7 @@ static __attribute__((noinline, noclone)) uintptr_t sampler_PyObject_Malloc(
 	const uintptr_t block = CALL(entry->next);
 
 	if (b - 1 < PYTHON_SMALL)
-		track_closely(data.counters, block, b, false);
+		track_closely(block, b, track_weigh(PYTHON_COUNTER, b), false);
 	return block;
 }
 
@@ -141,18 +151,13 @@ static __attribute__((noinline, noclone)) uintptr_t sampler_PyObject_Malloc(
  */
 HANDLER(sampler_python_malloc)
 {
-	if (b > PYTHON_SMALL || likely(!track_is_exact() && track_skips(data.counters, b)))
+	if (b > PYTHON_SMALL || likely(track_skips(PYTHON_COUNTER, b)))
 		return CALL(entry->next);
 	return sampler_PyObject_Malloc(ARGUMENTS, entry);
 }
 
-SLOW uintptr_t python_free_closely(PARAMETERS, const struct entry *entry)
+HANDLER(sampler_python_free)
 {
 	track_free(b);
 	return CALL(entry->next);
-}
-
-HANDLER(sampler_python_free)
-{
-	return track_may_know(b) ? python_free_closely(ARGUMENTS, entry) : CALL(entry->next);
 }

@@ -4,7 +4,8 @@
  *
  * A redirected word leads to a *thunk*. Each thunk has an *entry*, which says what function the call
  * was meant for, and hands that entry to the handler of its *bank*. An entry never changes once it is
- * filled, because the process may keep the thunk's address for good.
+ * filled, because the process may keep the thunk's address for good. The thunks of malloc and free
+ * deal with the commonest case themselves, in which the block is no sample.
  */
 #ifndef NMT_SAMPLER_LAYOUT_H
 #define NMT_SAMPLER_LAYOUT_H
@@ -14,14 +15,17 @@
 #define PAGE_MISSED_AT 528 /* these two are within struct nmt_sampler_page */
 #define PAGE_ENTRY_AT 536
 #define THUNKS_AT 0x400
-#define THUNK_SIZE 16
+#define THUNK_SIZE 96
 #define ENTRIES_AT (NMT_SAMPLER_DATA + 0x1000)
 #define ENTRY_SIZE 32
 #define BANK_SIZE 64
-/* In the order of enum bank. The last bank's handler is in arch/. */
-#define BANK_HANDLERS                                                                      \
-	sampler_free, sampler_python_free, sampler_realloc, sampler_other, sampler_malloc, \
-		sampler_calloc, sampler_new, sampler_python_malloc
+/* A counter is chosen by the bits of the stack pointer from COUNTER_SHIFT to 31. */
+#define COUNTER_SHIFT 17
+#define NR_COUNTERS (1 << (32 - COUNTER_SHIFT))
+#define COUNTDOWNS_AT NMT_SAMPLER_TALLY
+#define TAKEN_AT (COUNTDOWNS_AT + 8 * NR_COUNTERS)
+#define SAMPLES_HASH_BITS 15
+#define SAMPLES_HASH_FACTOR 0x1e3779b1
 
 #ifndef __ASSEMBLER__
 
@@ -29,7 +33,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Words are swapped in this order, so that no block is recorded before its end can be seen. */
+/*
+ * Words are swapped in this order, so that no block is recorded before its end can be seen. The
+ * thunks in arch/ have the same order.
+ */
 enum bank {
 	BANK_FREE, /* f(block, ...) */
 	BANK_PYTHON_FREE, /* f(context, block) */

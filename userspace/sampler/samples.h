@@ -8,13 +8,20 @@
 /* One multiplication by a small constant, since every call pays for it. Blocks are 8 bytes apart. */
 static inline uint32_t samples_hash(uintptr_t block)
 {
-	return (uint32_t)block * 0x1e3779b1U >> (32 - SAMPLES_HASH_BITS);
+	return (uint32_t)block * SAMPLES_HASH_FACTOR >> (32 - SAMPLES_HASH_BITS);
 }
 
 /* 0 if the block is certainly not in the set. */
 static inline uint32_t samples_may_hold(uintptr_t block)
 {
 	return LOAD(data.taken[samples_hash(block)]);
+}
+
+/* For exact mode, which keeps no set: samples_may_hold() is true for the block from now on. */
+static inline void samples_suspect(uintptr_t block)
+{
+	if (!samples_may_hold(block))
+		STORE(data.taken[samples_hash(block)], 1);
 }
 
 /* False if there is no room. */

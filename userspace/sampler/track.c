@@ -7,8 +7,6 @@
  */
 #include "track.h"
 
-/* How many bytes an idle sampler lets pass before it looks whether it is wanted again. */
-#define IDLE_BYTES (256 << 10)
 /* The door cannot answer if a fork or reclaim has just taken the page that the call is in. */
 #define ATTEMPTS 8
 
@@ -59,44 +57,45 @@ static void report_free(uintptr_t block)
 	report_step(NMT_BLOCK_FREE, block);
 }
 
-/* SplitMix64. */
-static uint64_t next_random(struct counter *counter)
+/* SplitMix64, seeded by the mode. */
+static uint64_t next_random(uint64_t mode)
 {
-	uint64_t z = LOAD(counter->random) + 0x9e3779b97f4a7c15ULL;
+	uint64_t z = __atomic_add_fetch(&data.draws, 1, __ATOMIC_RELAXED);
 
-	STORE(counter->random, z);
+	z = z * 0x9e3779b97f4a7c15ULL + mode;
 	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ULL;
 	z = (z ^ z >> 27) * 0x94d049bb133111ebULL;
 	return z ^ z >> 31;
 }
 
 /* The distance from the byte picked last to the one picked in the next window. */
-static size_t next_gap(struct counter *counter, size_t interval)
+static size_t next_gap(uint32_t counter, size_t interval, uint64_t mode)
 {
-	const size_t place = next_random(counter) % interval + 1;
-	const size_t gap = LOAD(counter->rest) + place;
+	const size_t place = next_random(mode) % interval + 1;
+	const size_t gap = LOAD(data.rests[counter]) + place;
 
-	STORE(counter->rest, interval - place);
+	STORE(data.rests[counter], interval - place);
 	return gap;
 }
 
-/* Returns the bytes that a block stands for, which is 0 if it is no sample. */
-static size_t weigh(struct counter *counter, size_t size, uint64_t mode)
+size_t track_weigh(uint32_t counter, size_t size)
 {
+	const uint64_t mode = __atomic_load_n(&data.page.mode, __ATOMIC_ACQUIRE);
 	const size_t interval = LOAD(data.page.interval) ?: 1;
-	size_t picked = LOAD(counter->countdown), weight = 0;
+	size_t picked = LOAD(data.countdowns[counter]), weight = 0;
 
+	if (!mode || mode & NMT_MODE_EXACT)
+		return 0;
 	/* No countdown reaches this, so such a block always comes here. */
 	if (size >= 2 * interval)
 		return size;
 	if (!picked) {
-		STORE(counter->random, mode ^ (uintptr_t)counter);
-		STORE(counter->random, next_random(counter));
-		picked = next_gap(counter, interval);
+		STORE(data.rests[counter], 0);
+		picked = next_gap(counter, interval, mode);
 	}
-	for (; picked <= size; picked += next_gap(counter, interval))
+	for (; picked <= size; picked += next_gap(counter, interval, mode))
 		weight += interval;
-	STORE(counter->countdown, picked - size);
+	STORE(data.countdowns[counter], picked - size);
 	return weight;
 }
 
@@ -108,33 +107,25 @@ static bool remember(uintptr_t block)
 	return false;
 }
 
-/* Returns whether to record a new block, and sets its weight if it is a sample. */
-static bool choose(struct counter *counter, uintptr_t block, size_t size, bool fresh,
-		   size_t *weight)
+/* Returns whether to record a new block. */
+static bool choose(uintptr_t block, size_t weight, bool fresh)
 {
-	const uint64_t mode = __atomic_load_n(&data.page.mode, __ATOMIC_ACQUIRE);
-
-	if (mode & NMT_MODE_EXACT)
+	if (track_is_exact()) {
+		samples_suspect(block);
 		return true;
+	}
 	/* Either an inner call has sampled it, or an earlier block there was freed unseen. */
-	if (samples_remove(block) && mode) {
+	if (samples_remove(block) && LOAD(data.page.mode)) {
 		report_free(block);
 		if (fresh)
 			track_missed();
 	}
-	if (!mode) {
-		STORE(counter->countdown, IDLE_BYTES);
-		return false;
-	}
-	*weight = weigh(counter, size, mode);
-	return *weight && remember(block);
+	return weight && remember(block);
 }
 
-void track_closely(struct counter *counter, uintptr_t block, size_t size, bool fresh)
+void track_closely(uintptr_t block, size_t size, size_t weight, bool fresh)
 {
-	size_t weight = 0;
-
-	if (block && choose(counter, block, size, fresh, &weight))
+	if (block && choose(block, weight, fresh))
 		report(fresh ? NMT_CALL_FRESH : 0, NMT_BLOCK_ALLOC, block, size, weight, 0);
 }
 
@@ -160,13 +151,13 @@ bool track_resize_begin(uintptr_t old)
 
 void track_resized(uintptr_t old, uintptr_t block, size_t size)
 {
-	size_t weight = 0;
+	const size_t weight = block ? track_weigh(this_counter(), size) : 0;
 
 	/* With a size of 0, a result of 0 means that the block was freed. */
 	if (!block && size)
 		report_step(track_is_exact() || remember(old) ? NMT_BLOCK_KEEP : NMT_BLOCK_GONE,
 			    old);
-	else if (block && choose(this_counter(), block, size, false, &weight))
+	else if (block && choose(block, weight, false))
 		report(0, NMT_BLOCK_ALLOC, block, size, weight, old);
 	else
 		report_step(NMT_BLOCK_GONE, old);

@@ -14,12 +14,12 @@
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
-/* Threads have different stacks, and so mostly different counters. Unlike a thread pointer, it is always there. */
-static inline struct counter *this_counter(void)
-{
-	return &data.counters[(uint32_t)(arch_stack_pointer() >> 16) * 0x1e3779b1U >>
-			      (32 - COUNTER_BITS)];
-}
+/*
+ * Threads have different stacks, and so mostly different counters. Unlike a thread pointer, the stack
+ * pointer is always there. In a handler this is the counter that its thunk has looked at.
+ */
+#define this_counter() ((uint32_t)arch_entry_stack_pointer() >> COUNTER_SHIFT)
+#define PYTHON_COUNTER 0
 
 static inline uint32_t track_is_exact(void)
 {
@@ -29,22 +29,25 @@ static inline uint32_t track_is_exact(void)
 /* If not, the module has no record of the block. */
 static inline bool track_may_know(uintptr_t block)
 {
-	return unlikely(samples_may_hold(block) | track_is_exact());
+	return unlikely(samples_may_hold(block));
 }
 
 /* Counts @size bytes, unless they need a closer look. */
-static inline bool track_skips(struct counter *counter, size_t size)
+static inline bool track_skips(uint32_t counter, size_t size)
 {
-	const size_t countdown = LOAD(counter->countdown);
+	const size_t countdown = LOAD(data.countdowns[counter]);
 
 	if (unlikely(size >= countdown))
 		return false;
-	STORE(counter->countdown, countdown - size);
+	STORE(data.countdowns[counter], countdown - size);
 	return true;
 }
 
+/* Counts @size bytes. Returns the bytes that their block stands for, which is 0 if it is no sample. */
+size_t track_weigh(uint32_t counter, size_t size);
+
 /* After allocating @block, which may be 0. With @fresh, the call cannot have had an inner one. */
-void track_closely(struct counter *counter, uintptr_t block, size_t size, bool fresh);
+void track_closely(uintptr_t block, size_t size, size_t weight, bool fresh);
 
 /* Before giving up a block that track_may_know(). */
 void track_free(uintptr_t block);

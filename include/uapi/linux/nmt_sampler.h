@@ -16,11 +16,11 @@
 /* A function that plans the swaps of its own process, after NMT_IOC_SAMPLER_SELF. */
 #define NMT_SAMPLER_BEGIN 0x220
 /* The end of the code, and a struct nmt_sampler_page. */
-#define NMT_SAMPLER_DATA 0x10000
+#define NMT_SAMPLER_DATA 0x20000
 /* The module clears this range whenever tracking begins again. */
-#define NMT_SAMPLER_TALLY 0x18000
-#define NMT_SAMPLER_TALLY_END 0x58000
-#define NMT_SAMPLER_SIZE 0x4a0000
+#define NMT_SAMPLER_TALLY 0x28000
+#define NMT_SAMPLER_TALLY_END 0x88000
+#define NMT_SAMPLER_SIZE 0x510000
 
 /* The name of the mapping in /proc/PID/maps, between "/" and " (deleted)". */
 #define NMT_SAMPLER_NAME "nmt-sampler"

@@ -5,7 +5,7 @@
  *
  * - ARCH_ADDRESS_SPACE, a size that no block can have;
  * - arch_is_lazy_slot() and arch_is_slot(), for the relocations that hold a function's address;
- * - arch_stack_pointer(), and arch_first_call(), which decodes the start of glibc's loader.
+ * - arch_entry_stack_pointer(), and arch_first_call(), which decodes the start of glibc's loader.
  */
 #ifndef NMT_SAMPLER_ARCH_H
 #define NMT_SAMPLER_ARCH_H

@@ -18,13 +18,8 @@ static inline bool arch_is_slot(uint32_t type)
 	return arch_is_lazy_slot(type) || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
 }
 
-static inline uintptr_t arch_stack_pointer(void)
-{
-	uintptr_t pointer;
-
-	__asm__("mov %%rsp, %0" : "=r"(pointer));
-	return pointer;
-}
+/* The stack pointer as it was at the first instruction of the calling function. */
+#define arch_entry_stack_pointer() ((uintptr_t)__builtin_dwarf_cfa() - sizeof(uintptr_t))
 
 /* If the code at @entry is "mov %rsp, %rdi; call f", returns f and sets @after. Otherwise 0. */
 static inline uintptr_t arch_first_call(uintptr_t entry, uintptr_t *after)

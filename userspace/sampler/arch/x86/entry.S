@@ -62,24 +62,71 @@ FUNCTION(sampler_unseen)
 	jmp	*(%r11)
 END(sampler_unseen)
 
-.macro bank handler, register
+#define DATA(offset) data + (offset) - NMT_SAMPLER_DATA
+#define ENTRY DATA(ENTRIES_AT) + index * ENTRY_SIZE(%rip)
+
+/* A handler in C gets its entry as the sixth argument. */
+.macro hand_over handler, register=%r9
+	lea	ENTRY, \register
+	jmp	\handler
+.endm
+
+/* Only %rax and %r9 to %r11 hold no argument. */
+.macro pass_free handler, block
+	imul	$SAMPLES_HASH_FACTOR, \block, %eax
+	shr	$32 - SAMPLES_HASH_BITS, %eax
+	lea	DATA(TAKEN_AT)(%rip), %r10
+	cmpl	$0, (%r10, %rax, 4)
+	jne	1f
+	jmp	*ENTRY
+1:	hand_over \handler
+.endm
+
+/* The countdown is stored only while it is above 0, so that a race cannot make it wrap. */
+.macro pass_malloc handler
+	mov	%esp, %eax
+	shr	$COUNTER_SHIFT, %eax
+	lea	DATA(COUNTDOWNS_AT)(%rip), %r10
+	mov	(%r10, %rax, 8), %r11
+	sub	%rdi, %r11
+	jbe	1f
+	mov	%r11, (%r10, %rax, 8)
+	push	%r10
+	.cfi_adjust_cfa_offset 8
+	call	*ENTRY
+	pop	%rdx
+	.cfi_adjust_cfa_offset -8
+	imul	$SAMPLES_HASH_FACTOR, %eax, %ecx
+	shr	$32 - SAMPLES_HASH_BITS, %ecx
+	cmpl	$0, TAKEN_AT - COUNTDOWNS_AT(%rdx, %rcx, 4)
+	jne	2f
+	ret
+1:	hand_over \handler
+2:	mov	%rax, %rdi
+	hand_over \handler\()_reused, %rsi
+.endm
+
+.macro bank body, arguments:vararg
 	.rept	BANK_SIZE
 	AT(THUNKS_AT + index * THUNK_SIZE)
 	endbr64
-	lea	data + ENTRIES_AT - NMT_SAMPLER_DATA + index * ENTRY_SIZE(%rip), \register
-	jmp	\handler
+	\body	\arguments
 	.set	index, index + 1
 	.endr
 .endm
 
-/* A handler in C gets its entry as the sixth argument. */
 AT(THUNKS_AT)
 FUNCTION(sampler_thunks)
 	.set	index, 0
-	.irp	handler, BANK_HANDLERS
-	bank	\handler, %r9
-	.endr
-	bank	sampler_unseen, %r11
+	bank	pass_free, sampler_free, %edi
+	bank	pass_free, sampler_python_free, %esi
+	bank	hand_over, sampler_realloc
+	bank	hand_over, sampler_other
+	bank	pass_malloc, sampler_malloc
+	bank	hand_over, sampler_calloc
+	bank	hand_over, sampler_new
+	bank	hand_over, sampler_python_malloc
+	bank	hand_over, sampler_unseen, %r11
 END(sampler_thunks)
 
 	.section .note.GNU-stack, "", @progbits
