@@ -27,8 +27,8 @@ programs = $(notdir $(TEST_GEN_PROGS) $(TEST_CUSTOM_PROGS) $(TEST_PROGS))
 usual_kernels = $(if $(HOST_ONLY),host,$(filter-out host,$(KERNEL)))
 runs_here = $(and $(filter $(KERNEL),$(or $(ONLY_ON_$1),$(ONLY_ON),$(usual_kernels))),\
 		  $(filter-out $(NOT_ON_$1) $(NOT_ON),$(KERNEL)))
-group = $(if $(LONG),long,$(if $(ON_REQUEST),,all))
-is_wanted = $(or $(filter $(group) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS)),\
+group = $(if $(LONG),long,$(if $(ON_REQUEST)$(filter $(KERNEL),$(BY_NAME_ON_$1)),,all))
+is_wanted = $(or $(filter $(call group,$1) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS)),\
 		 $(and $(filter quick,$(TESTS)),$(filter $1,$(QUICK))))
 
 # For ../run: "DIRECTORY/PROGRAM SECONDS" for each of TESTS that runs on KERNEL. A "+" marks FIRST.

@@ -2,33 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The answer: who comes first under "Grew most", with how many bytes, and what is advised."""
 from harness import *
-
-MMAP = [libc("mmap64")]
-BRK = [libc("brk"), libc("sbrk"), libc(None), libc("malloc")]
-LARGE_BLOCK = [libc("mmap64"), libc(None), libc("malloc")]
-
-
-class Process(Example):
-    """An example to which sites are added, each with one region of its own."""
-
-    def maps(self, size, *frames, resident=None, **more):
-        number = len(self.sites) + 10
-        resident = size if resident is None else resident
-        return self.add([site(number, *frames)], [region(number * 16 * G, size, resident, number, **more)])
-
-    def extends(self, size, function, **more):
-        return self.maps(size, *BRK, app(function), category="Heap", **more)
-
-    def tracks_malloc(self, mode="exact"):
-        self.update(malloc_mode=mode, malloc_source="preload")
-        self.update(sample_interval=512 * K if mode == "sampled" else None)
-        return self.set("total", malloc=0, malloc_blocks=0)
-
-    def holds(self, size, count, function, **more):
-        self.total["malloc"] += size
-        self.total["malloc_blocks"] += count
-        blocks = {"malloc": size, "malloc_blocks": count, **more}
-        return self.add([site(len(self.sites) + 10, libc("malloc"), app(function), **blocks)])
+from models import *
 
 
 def answer(after, before=None):
@@ -169,8 +143,8 @@ def pythons_heap_needs_its_own_tool_only_under_probes():
     assert rows[0][2].startswith("Python Heap, only extended by "), rows
     same(found, ["track-malloc"])
     has(text, "--malloc")
-    rows, text, found = answer(Process().holds(K, 1, "log").maps(20 * M, *arena))
-    same(found, ["dump-heap"])
+    rows, text, found = answer(Process().tracks_malloc().holds(K, 1, "log").maps(20 * M, *arena))
+    same(found, ["heap-use", "dump-heap"])
     has(text, "tracemalloc")
 
 

@@ -2,26 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Saved snapshots of a cgroup: how holders explain the charge, and what is refused."""
 from harness import *
-
-PARTS = "anonymous", "shared_memory", "page_cache", "slab", "page_tables", "sockets", "other"
-
-
-def holder(kind, name, size, **more):
-    return {"kind": kind, "name": name, "count": 1, "bytes": size, "size": size, **more}
-
-
-def member(pid, anonymous, **more):
-    return {"pid": pid, "start_ticks": pid, "comm": "app", "title": f"app: worker {pid}",
-            "anonymous": anonymous, "descriptors": 4, **more}
-
-
-def save(name, holders=(), members=(), limit=None, **parts):
-    charged = {part: parts.get(part, 0) for part in PARTS}
-    Path(name).write_text(json.dumps({
-        "schema": 1, "scope": "cgroup", "cgroup": "/app", "limit": limit, "reclaimable_slab": 0,
-        "charged": {"total": sum(charged.values()), "swap": 0, **charged},
-        "holders": holders, "members": members}, sort_keys=True))
-    return name
+from models import *
 
 
 def rows(*files):

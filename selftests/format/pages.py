@@ -2,25 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The answer where touches, sharing and peaks bear on it, from saved snapshots."""
 from harness import *
-
-OLD, HEAP, NEW = 2 * G, 3 * G, 8 * G
-
-
-def touched(*touches, **more):
-    """Each touch is (function, address, bytes) or has the unused bytes too."""
-    example = Example(touch_interval=256 * K, touches=[], **more)
-    for function, address, size, *unused in touches:
-        number = sum(map(ord, function))
-        example.add([site(number, libc("__memset_avx2_unaligned"), app(function))])
-        example.touches.append({"address": hex(address), "site": number, "bytes": size,
-                                "unused": sum(unused)})
-    return example
-
-
-def with_private(example):
-    for each in example.regions:
-        each.setdefault("private", each["resident"])
-    return example
+from models import *
 
 
 def rows(data):

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Output made from several profiles: that of `snapshot --all`, and of `watch`."""
 from harness import *
+from models import *
 
 
 def render(*words):
@@ -37,6 +38,14 @@ def watch_in_a_pipe():
     records = list(map(json.loads, render("watch", "json", *files).splitlines()))
     same(len(records), 3)
     same((records[-1]["total"]["delta"]["committed"], records[-1]["sites"][0]["id"]), (20 * M, 2))
+
+
+@case
+def a_line_of_watch_reaches_the_programs_own_code_and_marks_estimates():
+    after = Process().maps(8 * M, *MMAP, frame("deflateInit2_", "libz.so.1", 9), app("open_stream"))
+    has(render("watch", "text", Process().save("0"), after.save("1")), "top +8M deflateInit2_ ← open_stream")
+    after = Process().tracks_malloc("sampled").holds(8 * M, 1000, "keep")
+    has(render("watch", "text", Process().tracks_malloc("sampled").save("0"), after.save("1")), "top ~+8M keep")
 
 
 @case

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Who touched the pages, who shares them, and who had them at the peak and at the end.
 TEST_GEN_PROGS := touches counts huge
-TEST_PROGS := field.py
+TEST_PROGS := field.py huge_field.py
 TEST_GEN_FILES := grower
 NOT_ON_huge := rt
-ONLY_ON_field.py := 6.12
+NOT_ON_huge_field.py := rt
+BY_NAME_ON_field.py := 6.1
+BY_NAME_ON_huge_field.py := 6.1
 QUICK := touches counts huge
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.

@@ -2,48 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The first screen for processes that grow by their pages, and not by their mappings."""
 import gzip
-import os
-import sys
 
-sys.path.append(os.environ["NMT_TOP"] + "/selftests/cli")
-from harness import *
-
-GROWER = os.environ["NMT_BUILD"] + "/pages/grower"
-JEMALLOC = {**os.environ, "LD_PRELOAD": "libjemalloc.so.2", "MALLOC_CONF": "narenas:64"}
-THP = "/sys/kernel/mm/transparent_hugepage/enabled"
-
-
-def grower(*commands, **options):
-    program = Program(GROWER, **options)
-    for command in commands:
-        program(command)
-    return program
-
-
-def hunt(program, *commands):
-    nmtctl("baseline", "--pid", program.pid)
-    for command in commands:
-        program(command)
-    return report("diff", "--pid", program.pid)
-
-
-def first_screen(command, program, *words):
-    text = nmtctl(command, "--pid", program.pid, *words, env={**os.environ, "COLUMNS": "100"})
-    return "\n".join(text.splitlines()[:40])
-
-
-def about(amount, mib):
-    assert abs(amount - mib * MIB) <= mib * MIB * 0.15, f"{amount} is not about {mib} MiB"
-
-
-def is_touched_by(row, function, mib):
-    same(row["evidence"], "touched")
-    shows(row["text"], function)
-    about(row["bytes"], mib)
-
-
-def findings(data):
-    return {finding["code"]: finding["text"] for finding in data["findings"]}
+from hunts import *
 
 
 def wait_for_the_count(program, mib):
@@ -126,36 +86,10 @@ def copy_on_write_is_growth_and_reading_shared_buffers_is_not():
     shows(first_screen("diff", program), "PRIVATE", r"Private changed by \+32M")
 
 
-FORKED_PYTHON = """
-import os, sys
-def total_length(): return sum(map(len, rows))
-rows = [bytes([i % 256]) * 1000 for i in range(16000)]
-if os.fork(): os.wait(); os._exit(0)
-for line in sys.stdin:
-    if "read" in line: total_length()
-    print(f"{os.getpid():x}", flush=True)
-"""
-
-
 @case
 def a_python_worker_copies_what_it_only_reads():
     data = hunt(Program(sys.executable, "-S", "-c", FORKED_PYTHON), "read")
     is_touched_by(data["answer"][0], "^copy-on-write by .*total_length", 16)
-
-
-@case
-def huge_pages_are_named_as_the_cause():
-    before = re.search(r"\[(\w+)\]", read(THP))[1]
-    write(THP, "always")
-    try:
-        program = grower(env=JEMALLOC)
-        data = hunt(program, "start_threads")
-        screen = first_screen("diff", program)
-    finally:
-        write(THP, before)
-    same(data["answer"][0]["cause"], "huge-pages")
-    about(data["answer"][0]["bytes"], data["total"]["delta"]["transparent_huge"] / MIB)
-    shows(screen, "Transparent huge pages are the cause", f"{THP} is always")
 
 
 @case

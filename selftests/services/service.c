@@ -79,6 +79,17 @@ static void reserve(void)
 	map(MAP_PRIVATE | MAP_ANONYMOUS, -1, MIB);
 }
 
+static void keep_blocks(void)
+{
+	for (int i = 0; i < MIB / 4096; i++)
+		touch(malloc(4096), 4096);
+}
+
+static void spare_block(void)
+{
+	must(malloc(MIB) ? 0 : -1);
+}
+
 static void tmpfs(void)
 {
 	close(filled(must(creat(next_name(), 0600))));
@@ -232,10 +243,10 @@ static const struct {
 	const char *name;
 	void (*step)(void);
 } routes[] = {
-	ROUTE(keep_session), ROUTE(reserve), ROUTE(tmpfs),	ROUTE(deleted), ROUTE(memfd),
-	ROUTE(mapped_memfd), ROUTE(mapping), ROUTE(pool),	ROUTE(sysv),	ROUTE(pipes),
-	ROUTE(unix_sockets), ROUTE(tcp),     ROUTE(page_cache), ROUTE(slab),	ROUTE(leased),
-	ROUTE(workers),	     ROUTE(crowd),
+	ROUTE(keep_session), ROUTE(reserve), ROUTE(tmpfs),	 ROUTE(deleted),     ROUTE(memfd),
+	ROUTE(mapped_memfd), ROUTE(mapping), ROUTE(pool),	 ROUTE(sysv),	     ROUTE(pipes),
+	ROUTE(unix_sockets), ROUTE(tcp),     ROUTE(page_cache),	 ROUTE(slab),	     ROUTE(leased),
+	ROUTE(workers),	     ROUTE(crowd),   ROUTE(keep_blocks), ROUTE(spare_block),
 };
 
 static void serve(const char *request)

@@ -22,12 +22,21 @@ void cgroup_compare_members(struct cgroup_report *report, const struct request *
 			    bool whole);
 void member_change_free(struct member_change *change);
 
+/* cgroup_pages.c: what a cgroup is charged for each row of a member's diff. The caller frees it. */
+uint64_t *charged_bytes_of_rows(const struct report *report);
+
 /* cgroup_stacks.c and cgroup_holders.c: each adds its rows to the answer, in no order. */
 void cgroup_blame_stacks(struct cgroup_report *report);
 void cgroup_blame_holders(struct cgroup_report *report, uint64_t scale);
 
 /* findings_cgroup.c */
 void cgroup_add_findings(struct cgroup_report *report, uint64_t scale);
+/* Takes over @text. */
+void cgroup_add_finding(struct cgroup_report *report, const char *code, bool comes_first,
+			char *text);
+
+/* findings_members.c */
+void find_in_members(struct cgroup_report *report, uint64_t scale);
 
 /* A member as "TITLE (pid N)", with a long title cut short. The caller frees it. */
 char *member_label(const struct member *member);

@@ -145,6 +145,7 @@ void cgroup_compare_members(struct cgroup_report *report, const struct request *
 			old = same_boot ? roster_find_same(&then, member) : NULL;
 			if (!old && member->forked)
 				parent = roster_find(&now, member->parent_pid);
+			change->old = old;
 			change->is_new = before && !old;
 			compare_member(change, old, parent, request);
 		}

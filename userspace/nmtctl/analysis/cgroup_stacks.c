@@ -26,15 +26,6 @@ struct merger {
 	size_t count;
 };
 
-/* A cgroup pays for pages, and not for mappings that nobody has touched. */
-static uint64_t charged_bytes(const struct row *row, const struct report *report)
-{
-	bool has_pages = report->diff->total.of[FIG_RESIDENT] != UNKNOWN_CHANGE;
-
-	return row->figure == FIG_COMMITTED && has_pages ? MIN(row->amount, row->second) :
-							   row->amount;
-}
-
 static void merger_add(struct merger *m, const struct member_change *member, const struct row *row,
 		       uint64_t bytes)
 {
@@ -59,15 +50,16 @@ static uint64_t merger_add_member(struct merger *m, const struct member_change *
 {
 	const struct report *report = member->anonymous;
 	uint64_t growth = MAX(member->growth, 0), listed = 0;
+	uint64_t *charged = report ? charged_bytes_of_rows(report) : NULL;
 
 	for (size_t i = 0; report && i < report->answer.count; i++) {
 		const struct row *row = &report->answer.all[i];
-		uint64_t bytes = charged_bytes(row, report);
 
-		if (bytes)
-			merger_add(m, member, row, bytes);
-		listed += row->figure == FIG_PRIVATE ? 0 : bytes;
+		if (charged[i])
+			merger_add(m, member, row, charged[i]);
+		listed += row->figure == FIG_PRIVATE ? 0 : charged[i];
 	}
+	free(charged);
 	if (listed >= growth - growth / SLIGHT)
 		return listed;
 	merger_add(m, member, NULL, growth - listed);
@@ -113,8 +105,11 @@ static void add_merged_row(struct cgroup_report *report, const struct worker_sha
 		.row = shares->row,
 		.members = new_array(count, sizeof(const struct member_change *)),
 	};
-	for (size_t i = 0; i < count; i++)
-		row->bytes += shares[i].bytes;
+	for (const struct worker_share *share = shares; share < shares + count; share++) {
+		row->bytes += share->bytes;
+		row->is_estimate |= share->row &&
+				    row_is_estimate(share->row, share->member->member->profile);
+	}
 	for (size_t i = 0; i < count && named < row->bytes - row->bytes / BYSTANDERS; i++) {
 		size_t *last = &listed_in[shares[i].member - report->members];
 

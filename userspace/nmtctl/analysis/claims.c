@@ -51,7 +51,7 @@ int64_t claim_yield(struct claim *claim, int64_t bytes)
 	return bytes - MAX(committed, in_use);
 }
 
-static struct gain gain_from(const struct delta *delta)
+struct gain gain_from(const struct delta *delta)
 {
 	return (struct gain){
 		.committed = bounded(delta->of[FIG_COMMITTED]),

@@ -52,6 +52,7 @@ int64_t sampling_error(int64_t bytes, uint64_t interval);
 /* Mappings count by their size, unless the pages in use have gained clearly more. */
 enum figure gain_figure(const struct gain *gain);
 
+struct gain gain_from(const struct delta *delta);
 void gain_add(struct gain *sum, const struct gain *gain, int sign);
 
 /* Pages in use. One that only moves to or from swap is no gain. */

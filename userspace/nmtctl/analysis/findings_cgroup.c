@@ -11,8 +11,7 @@
 
 #define NOTABLE_ENDED (4 * MiB)
 
-/* Takes over @text. */
-static void add_finding(struct cgroup_report *report, const char *code, bool comes_first,
+void cgroup_add_finding(struct cgroup_report *report, const char *code, bool comes_first,
 			char *text)
 {
 	struct cgroup_finding *finding = APPEND(report->findings, report->nr_findings);
@@ -26,16 +25,20 @@ static void add_finding(struct cgroup_report *report, const char *code, bool com
 static char *last_words(const struct profile *p, uint64_t scale)
 {
 	struct report *report = report_new(NULL, p, &(struct request){ .scale = scale });
+	const char *others = "";
 	char *text = NULL;
 
 	for (size_t i = 0; i < report->nr_findings && !text; i++)
 		if (report->findings[i].code == FINDING_NOT_THE_CAUSE)
 			text = finding_text(&report->findings[i]);
+		else if (report->findings[i].code == FINDING_ONE_OF_SEVERAL)
+			others = " Other processes may have grown as it did.";
 	if (!text && report->answer.count) {
-		char *row = row_text(report->answer.all);
+		const struct row *first = report->answer.all;
+		char *row = row_text(first);
 
-		text = new_string("It had %s in %s.",
-				  size_text(report->answer.all->amount, scale).s, row);
+		text = new_string("It had %s%s in %s.%s", row_is_estimate(first, p) ? "about " : "",
+				  size_text(first->amount, scale).s, row, others);
 		free(row);
 	}
 	report_free(report);
@@ -62,7 +65,7 @@ static void find_kills(struct cgroup_report *report, enum process_state state, u
 		return;
 	label = member_label(last);
 	words = last_words(last->profile, scale);
-	add_finding(
+	cgroup_add_finding(
 		report, state == STATE_OOM_KILLED ? "oom-kills" : "kills", true,
 		new_string("%zu process%s %s here, %s%s at %s. %s See `nmtctl snapshot --id %" PRIu64
 			   "`.",
@@ -85,14 +88,14 @@ static void find_limit(struct cgroup_report *report, uint64_t scale)
 	if (c->limit == UNKNOWN || total == UNKNOWN || total < near)
 		return;
 	if (firm >= near)
-		add_finding(
+		cgroup_add_finding(
 			report, "cgroup-limit", true,
 			new_string(
 				"The cgroup is at %s of %s, and only %s of that can be reclaimed. At the limit the kernel kills.",
 				size_text(total, scale).s, size_text(c->limit, scale).s,
 				size_text(total - firm, scale).s));
 	else
-		add_finding(
+		cgroup_add_finding(
 			report, "full-of-cache", true,
 			new_string(
 				"The cgroup is at %s of %s, but %s of that is cache, which the kernel reclaims before it kills.",
@@ -104,26 +107,12 @@ static void find_turnover(struct cgroup_report *report, uint64_t scale)
 {
 	if (report->ended_bytes < NOTABLE_ENDED)
 		return;
-	add_finding(
+	cgroup_add_finding(
 		report, "processes-ended", false,
 		new_string(
 			"%zu process%s ended since the baseline, and had %s then. A new process counts from its start, so the rows can add up to more than the cgroup has gained.",
 			report->nr_ended, report->nr_ended == 1 ? " has" : "es have",
 			size_text(report->ended_bytes, scale).s));
-}
-
-/* The step that would settle the first row is the one that its process's own report advises. */
-static void find_next_step_of_row(struct cgroup_report *report)
-{
-	const struct report *own;
-
-	if (!report->nr_rows || !report->answer->row)
-		return;
-	own = report->answer->members[0]->anonymous;
-	for (const struct finding *f = own->findings; f < own->findings + own->nr_findings; f++)
-		if (report->answer->row->heap &&
-		    (f->code == FINDING_TRACK_MALLOC || f->code == FINDING_DUMP_HEAP))
-			add_finding(report, finding_kinds[f->code].code, false, finding_text(f));
 }
 
 void cgroup_add_findings(struct cgroup_report *report, uint64_t scale)
@@ -132,5 +121,5 @@ void cgroup_add_findings(struct cgroup_report *report, uint64_t scale)
 	find_kills(report, STATE_EXITED, scale);
 	find_limit(report, scale);
 	find_turnover(report, scale);
-	find_next_step_of_row(report);
+	find_in_members(report, scale);
 }

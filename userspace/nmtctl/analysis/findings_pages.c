@@ -98,7 +98,7 @@ void find_page_causes(const struct finder *f)
 	if (report->borrowed >= NOTABLE_PAGES)
 		finding_add(
 			f, FINDING_SHARED_PAGES,
-			"%s of the new resident pages are of files or shared memory that other processes have mapped too. Reading them takes no more memory, so no row counts them.",
+			"%s of the new resident pages are of files or shared memory that are mapped elsewhere too. Reading them takes no more memory, so no row counts them.",
 			finder_bytes(f, report->borrowed).s);
 	if (report->retouched >= NOTABLE_PAGES)
 		finding_add(

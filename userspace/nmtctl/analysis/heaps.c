@@ -32,18 +32,21 @@ static enum heap heap_of_category(const char *category)
 	return HEAP_NONE;
 }
 
-bool has_other_allocator(const struct profile *p)
+static enum loaded_malloc find_loaded_malloc(const struct profile *p)
 {
+	enum loaded_malloc found = LOADED_GLIBC;
 	const char *last = NULL;
 
 	for (size_t i = 0; i < profile_nr_parts(p); i++) {
 		const char *path = profile_part(p, i)->path;
 
-		if (path != last && (allocator_is_library(path) || is_musl(path)))
-			return true;
+		if (path != last && allocator_is_library(path))
+			return LOADED_SIZE_CLASSES;
+		if (path != last && is_musl(path))
+			found = LOADED_MUSL;
 		last = path;
 	}
-	return false;
+	return found;
 }
 
 enum heap heap_of_region(const struct region *r, bool other_allocator)
@@ -136,6 +139,7 @@ void mark_heap_sites(struct profile *p)
 {
 	struct rule_match *matches = match_stack_rules(p, NULL, 0);
 
+	p->loaded_malloc = find_loaded_malloc(p);
 	for (size_t i = 0; i < p->nr_sites; i++) {
 		struct site *site = &p->sites[i];
 

@@ -11,14 +11,17 @@
 /* glibc keeps 40 MiB of ended threads' stacks for reuse. This adds room for their guards. */
 #define GLIBC_STACK_CACHE (41ULL << 20)
 
-/* Sets each site's @extends and @maps_blocks. The sites must have their categories. */
+/* Sets @loaded_malloc, and each site's @extends and @maps_blocks. The sites need their categories. */
 void mark_heap_sites(struct profile *p);
 
 /* Whether the anonymous memory that a site has mapped is for Python's small objects. */
 bool maps_python_arena(const struct site *site);
 
 /* Whether the process has loaded an allocator other than glibc's. */
-bool has_other_allocator(const struct profile *p);
+static inline bool has_other_allocator(const struct profile *p)
+{
+	return p->loaded_malloc != LOADED_GLIBC;
+}
 
 /* The heap that @r is part of, for a region with no stack. @other_allocator is from the above. */
 enum heap heap_of_region(const struct region *r, bool other_allocator);

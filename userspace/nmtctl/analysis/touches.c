@@ -11,7 +11,6 @@
 #include "analysis/short_stack.h"
 #include "analysis/touches.h"
 #include "util/alloc.h"
-#include "util/allocator_names.h"
 #include "util/glob.h"
 
 #define MIN_TOUCHED (1LL << 20) /* fewer samples than this say too little */
@@ -44,20 +43,6 @@ struct survey {
 	struct touch_shares out;
 };
 
-static bool loads_size_class_allocator(const struct profile *p)
-{
-	const char *last = NULL;
-
-	for (size_t i = 0; i < profile_nr_parts(p); i++) {
-		const char *path = profile_part(p, i)->path;
-
-		if (path && path != last && allocator_is_library(path))
-			return true;
-		last = path;
-	}
-	return false;
-}
-
 /* In such a heap a leak needs pages of its own. In glibc's it fills the holes that others have left. */
 static bool is_size_class_heap(const struct site *mapper, enum heap heap, bool is_loaded)
 {
@@ -73,8 +58,8 @@ static bool is_size_class_heap(const struct site *mapper, enum heap heap, bool i
 
 void mark_touching_sites(struct profile *p)
 {
-	bool is_loaded = p->nr_touches && loads_size_class_allocator(p);
-	bool other_allocator = p->nr_touches && has_other_allocator(p);
+	bool is_loaded = p->loaded_malloc == LOADED_SIZE_CLASSES;
+	bool other_allocator = has_other_allocator(p);
 	uint64_t *most = new_array(p->nr_sites, sizeof(*most));
 
 	for (const struct touch *touch = p->touches; touch < p->touches + p->nr_touches; touch++) {
@@ -350,7 +335,7 @@ struct touch_shares yield_to_touches(struct claims *claims, bool has_blocks)
 		.claims = claims,
 		.p = p,
 		.has_blocks = has_blocks,
-		.has_size_classes = p->nr_touches && loads_size_class_allocator(p),
+		.has_size_classes = p->loaded_malloc == LOADED_SIZE_CLASSES,
 		.knows_touches = d ? d->total.of[FIG_TOUCHED] != UNKNOWN_CHANGE :
 				     p->total.touched != UNKNOWN,
 	};

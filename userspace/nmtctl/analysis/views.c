@@ -29,6 +29,7 @@ static struct profile *view_new(const struct profile *p, bool keep_others)
 		.limits = p->limits,
 		.health = p->health,
 		.charged = p->charged,
+		.loaded_malloc = p->loaded_malloc,
 		.has_detail = p->has_detail,
 		.sites = new_array(p->nr_sites, sizeof(*p->sites)),
 		.nr_sites = p->nr_sites,

@@ -136,8 +136,8 @@ static int track_process(struct job *job, uint64_t id)
 		return 0;
 	if (process.level != NMT_LEVEL_DETAIL)
 		return fail(
-			"process %d is tracked without the stacks that --malloc needs; add --level detail",
-			process.pid);
+			"process %d is tracked without the stacks that --malloc needs; first run `nmtctl attach --pid %d --level detail`",
+			process.pid, process.pid);
 	if (process.malloc_source <= NMT_MALLOC_CUSTOM)
 		return request->via == VIA_PROBES ? plan_probes(job, &process) :
 						    redirect_or_probe(job, &process);

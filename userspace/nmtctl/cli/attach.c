@@ -98,7 +98,8 @@ static int attach_service(struct targets *t, struct service *service)
 	char *directory;
 	int status;
 
-	if (service_stand(service))
+	if (service_check_level(service, &service->standing) ||
+	    service_stand(service, &service->standing))
 		return -1;
 	service_warn(service);
 	directory = cgroupfs_directory(service->path);

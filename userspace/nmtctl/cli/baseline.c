@@ -45,22 +45,38 @@ struct profile *load_baseline(const struct nmt_process *process)
  * A cgroup's baseline lasts as long as the attach that covers it. Its name has a checksum of the
  * path, which the file has in full.
  */
-static char *cgroup_baseline_path(const struct service *service)
+static char *cgroup_baseline_path(const char *path, const struct nmt_cgroup *cover)
 {
-	const char *path = service->path;
+	return new_string(RUN_DIRECTORY "/" CGROUP_PREFIX "%llx-%llu-%08lx.json", cover->started_at,
+			  cover->id, crc32(0, (const Bytef *)path, strlen(path)));
+}
 
-	return new_string(RUN_DIRECTORY "/" CGROUP_PREFIX "%llx-%llu-%08lx.json",
-			  service->cover.started_at, service->cover.id,
-			  crc32(0, (const Bytef *)path, strlen(path)));
+/* A cgroup further in may have come to stand since it was taken. NULL if there is none. */
+static char *find_cgroup_baseline(const struct service *service)
+{
+	char *found = NULL;
+	size_t longest = 0;
+
+	for (struct nmt_cgroup cover = {}; next_standing(service->capture.nmt, &cover);) {
+		char *path = cgroup_baseline_path(service->path, &cover);
+
+		if (strlen(cover.path) <= longest || access(path, F_OK)) {
+			free(path);
+			continue;
+		}
+		free(found);
+		found = path;
+		longest = strlen(cover.path);
+	}
+	return found;
 }
 
 struct cgroup_profile *load_cgroup_baseline(const struct service *service)
 {
-	char *path = cgroup_baseline_path(service), *word = shell_word(service->path);
-	bool exists = !access(path, F_OK);
-	struct cgroup_profile *c = exists ? open_saved_cgroup(path) : NULL;
+	char *path = find_cgroup_baseline(service), *word = shell_word(service->path);
+	struct cgroup_profile *c = path ? open_saved_cgroup(path) : NULL;
 
-	if (!exists || (c && !same_name(c->path, service->path))) {
+	if (!path || (c && !same_name(c->path, service->path))) {
 		fail("the cgroup %s has no baseline; take one with `nmtctl baseline --cgroup %s`",
 		     service->path, word);
 		cgroup_profile_free(c);
@@ -128,7 +144,7 @@ static int baseline_of_cgroup(const struct options *options)
 
 	if (!status) {
 		struct cgroup_profile *c = service_profile(&service, NULL);
-		char *path = cgroup_baseline_path(&service);
+		char *path = cgroup_baseline_path(service.path, &service.cover);
 
 		status = save_cgroup(path, c);
 		if (status)

@@ -363,8 +363,9 @@ static int check_complete(const struct options *o)
 	}
 	if (o->given & (OPT_MALLOC | OPT_MALLOC_VIA) && o->level == LEVEL_SUMMARY)
 		return usage_error(o, "--malloc needs call stacks: leave out --level summary");
-	if (o->given & OPT_ALL && o->malloc_mode != MALLOC_OFF)
-		return usage_error(o, "--malloc changes a process, so name one in place of --all");
+	if (o->given & OPT_ALL && (o->malloc_mode != MALLOC_OFF || o->given & OPT_NO_TOUCH))
+		return usage_error(o, "--%s changes a process, so name one in place of --all",
+				   o->malloc_mode != MALLOC_OFF ? "malloc" : "no-touch");
 	if (o->given & OPT_SAMPLE_INTERVAL && o->malloc_mode == MALLOC_OFF)
 		return usage_error(o, "--sample-interval needs --malloc");
 	if (o->nr_args < command->min_args)

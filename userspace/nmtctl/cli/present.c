@@ -102,20 +102,46 @@ static int check_stream(FILE *out, const struct style *style)
 	return 0;
 }
 
+static bool lacks_figure(const struct profile *p, enum figure by)
+{
+	return ((by == FIG_MALLOC || by == FIG_TOUCHED) && p->total.of[by] == UNKNOWN) ||
+	       sites_lack(p, by);
+}
+
+int check_figure(const struct profile *p, enum figure by)
+{
+	if (!lacks_figure(p, by))
+		return 0;
+	if (by == FIG_MALLOC)
+		return fail(
+			"malloc was not tracked; rank by another figure, or track with --malloc");
+	if (by == FIG_TOUCHED)
+		return fail(
+			"touches were not recorded; rank by another figure, or track at the detail level without --no-touch");
+	return fail("%s bytes by site are not known in this snapshot; use --by committed",
+		    figures[by].name);
+}
+
+/* One process that lacks the figure must not cost the others their reports. */
+static int check_figure_of_any(struct profile *const *list, size_t count, enum figure by)
+{
+	size_t lacking = 0;
+
+	for (size_t i = 0; i < count; i++)
+		lacking += lacks_figure(list[i], by);
+	if (lacking && lacking == count)
+		return check_figure(*list, by);
+	if (lacking)
+		note("%zu of %zu processes have no %s figure by site, and so no stacks for it",
+		     lacking, count, figures[by].name);
+	return 0;
+}
+
 /* Refuses what would otherwise come out empty or misleading. */
 static int check_request(FILE *out, const struct profile *p, const struct style *style)
 {
-	if (check_stream(out, style))
+	if (check_stream(out, style) || check_figure(p, style->by))
 		return -1;
-	if (style->by == FIG_MALLOC && p->total.malloc == UNKNOWN)
-		return fail(
-			"malloc was not tracked; rank by another figure, or track with --malloc");
-	if (style->by == FIG_TOUCHED && p->total.touched == UNKNOWN)
-		return fail(
-			"touches were not recorded; rank by another figure, or track at the detail level without --no-touch");
-	if (sites_lack(p, style->by))
-		return fail("%s bytes by site are not known in this snapshot; use --by committed",
-			    figures[style->by].name);
 	return shows_every_site(style) ? need_detail(p) : 0;
 }
 
@@ -153,12 +179,14 @@ int present_reports(FILE *out, struct profile *const *list, size_t count, const 
 
 	if (style->format == FORMAT_PPROF && count != 1)
 		return fail("a pprof file holds one process; choose it with --pid");
+	if ((style->format == FORMAT_FOLDED || style->format == FORMAT_PPROF) &&
+	    check_figure_of_any(list, count, style->by))
+		return -1;
 	reports = new_array(count, sizeof(struct report *));
 	for (size_t i = 0; i < count && !status; i++) {
 		struct style own = *style;
 
-		/* One process that lacks the figure must not cost the others their reports. */
-		if (!list[i]->nr_sites || sites_lack(list[i], own.by)) {
+		if (!list[i]->nr_sites || lacks_figure(list[i], own.by)) {
 			if (own.format == FORMAT_FOLDED)
 				continue;
 			own.by = FIG_NONE;
@@ -212,6 +240,20 @@ static int check_members(const struct cgroup_profile *c, const struct style *sty
 	return 0;
 }
 
+static int check_figure_of_members(const struct cgroup_profile *c, enum figure by)
+{
+	struct profile **list = new_array(c->nr_members, sizeof(struct profile *));
+	size_t count = 0;
+	int status;
+
+	for (size_t i = 0; i < c->nr_members; i++)
+		if (c->members[i].profile && !c->members[i].killed)
+			list[count++] = c->members[i].profile;
+	status = check_figure_of_any(list, count, by);
+	free(list);
+	return status;
+}
+
 int present_cgroup(FILE *out, const struct cgroup_profile *before, const struct cgroup_profile *c,
 		   const struct style *style)
 {
@@ -225,7 +267,7 @@ int present_cgroup(FILE *out, const struct cgroup_profile *before, const struct 
 		return fail(
 			"a cgroup's rows go by what they are charged; use --by, --sort and --group with --pid");
 	if (check_stream(out, style) || check_members(before, style, true) ||
-	    check_members(c, style, before))
+	    check_members(c, style, before) || check_figure_of_members(c, style->by))
 		return -1;
 	report = cgroup_report_new(before, c, &request, style->format != FORMAT_TEXT);
 	status = format_cgroup(out, report, style);

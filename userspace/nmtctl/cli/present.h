@@ -24,6 +24,9 @@ struct profile *saved_next_profile(const struct saved *saved, size_t *next);
 struct profile *open_saved(const char *path);
 struct cgroup_profile *open_saved_cgroup(const char *path);
 
+/* Fails if @p cannot be ranked by that figure. */
+int check_figure(const struct profile *p, enum figure by);
+
 /* A report on @p or, unless @before is NULL, on what has changed since @before. */
 int present_report(FILE *out, const struct profile *before, const struct profile *p,
 		   const struct style *style);

@@ -19,31 +19,49 @@ static void track_members(struct service *service, bool all)
 	free(directory);
 }
 
-int service_track(struct service *service, const struct options *options)
+/* Whether the options ask for more than the processes that start there later would get. */
+static bool asks_for_more(const struct options *options, const struct nmt_cgroup *cover)
 {
+	const struct malloc_request blocks = malloc_request_of(options);
+
+	if (options->given & OPT_NO_TOUCH && !(cover->flags & NMT_ATTACH_NO_TOUCH))
+		return true;
+	return options->malloc_mode != MALLOC_OFF && blocks.via != VIA_PROBES &&
+	       (!cover->malloc_source || cover->sample_interval != blocks.sample_interval);
+}
+
+static int begin_standing(struct service *service)
+{
+	bool stood = service->standing.id;
 	char *word;
 
-	if (service_open(service, options))
-		return -1;
-	promise_tables(service->capture.nmt);
-	/* One that lies in a standing cgroup is tracked already, but perhaps without its malloc. */
-	if (service->cover.id && options->malloc_mode != MALLOC_OFF) {
-		if (service->standing.id && service_stand(service))
-			return -1;
-		track_members(service, true);
-	}
-	if (service->cover.id)
-		return 0;
-	if (!cgroupfs_exists(service->path))
+	if (!stood && !cgroupfs_exists(service->path))
 		return fail(
 			"the cgroup %s does not exist; `nmtctl top` lists those that do, and `nmtctl attach --cgroup` can wait for one",
 			service->path);
-	if (service_stand(service))
+	if (service_stand(service, &service->cover))
 		return -1;
-	track_members(service, true);
 	word = shell_word(service->path);
-	note("now tracking the cgroup %s, until `nmtctl detach --cgroup %s`", service->path, word);
+	if (!stood)
+		note("now tracking the cgroup %s, until `nmtctl detach --cgroup %s`", service->path,
+		     word);
 	free(word);
+	return 0;
+}
+
+int service_track(struct service *service, const struct options *options)
+{
+	bool is_new;
+
+	if (service_open(service, options) || service_check_level(service, &service->cover))
+		return -1;
+	promise_tables(service->capture.nmt);
+	/* One that lies in a standing cgroup must stand too, if it is to have other settings. */
+	is_new = !service->cover.id || asks_for_more(options, &service->cover);
+	if (is_new && begin_standing(service))
+		return -1;
+	if (is_new || options->malloc_mode != MALLOC_OFF || options->given & OPT_NO_TOUCH)
+		track_members(service, true);
 	return 0;
 }
 

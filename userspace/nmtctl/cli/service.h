@@ -12,15 +12,20 @@ struct service {
 	const struct options *options;
 	char *path;
 	struct nmt_cgroup standing; /* its id is 0 unless the cgroup stands */
-	struct nmt_cgroup cover; /* the same for it or else for the outermost that it lies in */
+	struct nmt_cgroup cover; /* the same for it or else for the innermost that it lies in */
 };
 
 /* standing.c: opens the module, and finds the cgroup that the options name. */
 int service_open(struct service *service, const struct options *options);
 void service_close(struct service *service);
 
-/* Makes the cgroup stand, or changes its settings. Its present members are left to the caller. */
-int service_stand(struct service *service);
+/* Fails if the options ask for malloc, and would leave the cgroup at @base's summary level. */
+int service_check_level(const struct service *service, const struct nmt_cgroup *base);
+/*
+ * Makes the cgroup stand, with the settings of @base and those of the options on top. Its present
+ * members are left to the caller.
+ */
+int service_stand(struct service *service, const struct nmt_cgroup *base);
 /* Says what a user must know about a cgroup that has just been attached. */
 void service_warn(const struct service *service);
 int service_detach(struct service *service);

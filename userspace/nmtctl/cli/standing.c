@@ -9,6 +9,7 @@
 #include "format/cgroup.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/name.h"
 
 bool next_standing(struct nmt *nmt, struct nmt_cgroup *standing)
 {
@@ -45,7 +46,7 @@ int service_open(struct service *service, const struct options *options)
 	for (struct nmt_cgroup other = {};
 	     !service->standing.id && next_standing(service->capture.nmt, &other);)
 		if (cgroupfs_covers(other.path, service->path) &&
-		    (!service->cover.id || cgroupfs_covers(other.path, service->cover.path)))
+		    (!service->cover.id || cgroupfs_covers(service->cover.path, other.path)))
 			service->cover = other;
 	return 0;
 }
@@ -56,7 +57,21 @@ void service_close(struct service *service)
 	free(service->path);
 }
 
-int service_stand(struct service *service)
+int service_check_level(const struct service *service, const struct nmt_cgroup *base)
+{
+	char *word;
+
+	if (service->options->malloc_mode == MALLOC_OFF || service->options->given & OPT_LEVEL ||
+	    base->level != NMT_LEVEL_SUMMARY)
+		return 0;
+	word = shell_word(service->path);
+	fail("%s is tracked without the stacks that --malloc needs; first run `nmtctl attach --cgroup %s --level detail`",
+	     service->path, word);
+	free(word);
+	return -1;
+}
+
+int service_stand(struct service *service, const struct nmt_cgroup *base)
 {
 	const struct malloc_request blocks = malloc_request_of(service->options);
 	struct nmt_attach settings = attach_settings(service->options, true);
@@ -65,16 +80,21 @@ int service_stand(struct service *service)
 
 	if (request_for(service, NMT_CGROUP_ATTACH, &request))
 		return -1;
-	request.flags = settings.flags;
-	request.level = settings.level;
+	request.flags = settings.flags | base->flags;
+	request.level = settings.level ?: base->level;
+	request.malloc_source = base->malloc_source;
+	request.sample_interval = base->sample_interval;
 	if (service->options->malloc_mode != MALLOC_OFF && blocks.via != VIA_PROBES) {
 		request.malloc_source = NMT_MALLOC_REDIRECT;
 		request.sample_interval = blocks.sample_interval;
 	}
-	err = nmt_control_cgroup(service->capture.nmt, &request);
+	if (base->malloc_source && base->sample_interval != request.sample_interval)
+		err = -EEXIST;
+	else
+		err = nmt_control_cgroup(service->capture.nmt, &request);
 	if (err == -EEXIST)
 		return fail("malloc is tracked in %s already, in another mode; detach it first",
-			    service->path);
+			    base->id ? base->path : service->path);
 	if (err == -ENOSPC)
 		return fail("too many cgroups stand; detach some, or attach to their parent");
 	if (err == -ENOTTY)

@@ -179,12 +179,28 @@ struct profile *take_profile(struct capture *capture, const struct options *opti
 	return p;
 }
 
+/* For a process that was tracked before this command. */
+static int end_touches(struct nmt *nmt, const struct options *options,
+		       const struct nmt_process *process)
+{
+	struct nmt_attach attached;
+	int err;
+
+	if (!(options->given & OPT_NO_TOUCH) || process->flags & NMT_ATTACH_NO_TOUCH ||
+	    process->state != NMT_STATE_LIVE)
+		return 0;
+	err = attach_pid(nmt, options, process->pid, false, &attached);
+	return err ? attach_failed(err, process->pid) : 0;
+}
+
 struct profile *profile_target(struct capture *capture, const struct options *options, bool attach,
 			       struct nmt_process *process)
 {
 	uint64_t id;
 
-	if (open_capture(capture, options) || find_process(capture->nmt, options, attach, process))
+	if (open_capture(capture, options) ||
+	    find_process(capture->nmt, options, attach, process) ||
+	    end_touches(capture->nmt, options, process))
 		return NULL;
 	id = process->id;
 	return begin_malloc(capture->nmt, options, &id, 1) ? NULL :

@@ -53,7 +53,7 @@ static char *first_row(const struct profile *before, const struct profile *p, ui
 		const struct row *row = &report->answer.all[first];
 		char *text = row_text(row);
 
-		answer = new_string("%s %s",
+		answer = new_string("%s%s %s", row_is_estimate(row, p) ? "~" : "",
 				    before ? change_text((int64_t)row->amount, scale).s :
 					     size_text(row->amount, scale).s,
 				    text);

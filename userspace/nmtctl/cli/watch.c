@@ -129,7 +129,7 @@ static int run_watch(const struct options *options)
 	if (options->cgroup)
 		return watch_cgroup(options);
 	first = profile_target(&capture, options, true, &process);
-	if (first) {
+	if (first && !check_figure(first, options->style.by)) {
 		check_limits(options, first);
 		capture.lines = options->nr_above;
 		status = keep_watching(&capture, options, first);

@@ -22,15 +22,15 @@ static int write_members(FILE *out, const struct cgroup_report *report, const st
 	if (metrics) {
 		prometheus_cgroup(out, report);
 		prometheus_write(out, list, count);
-	} else if (style->format == FORMAT_FOLDED) {
-		for (size_t i = 0; i < count; i++)
-			folded_write(out, list[i], style);
-	} else if (count) {
-		status = pprof_write(out, list, count, style);
-	} else {
+	} else if (!count) {
 		status = fail(
 			"no process of %s is tracked, so there are no stacks; use --format json",
 			report->profile->path);
+	} else if (style->format == FORMAT_FOLDED) {
+		for (size_t i = 0; i < count; i++)
+			folded_write(out, list[i], style);
+	} else {
+		status = pprof_write(out, list, count, style);
 	}
 	free(list);
 	return status;

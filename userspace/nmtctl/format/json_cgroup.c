@@ -52,6 +52,7 @@ static void emit_row(struct emitter *e, const struct cgroup_row *row)
 	emit_string(e, "kind", row->kind);
 	emit_string(e, "part", charge_infos[row->part].name);
 	emit_bool(e, "harmless", row->is_harmless);
+	emit_bool(e, "estimate", row->is_estimate);
 	emit_array(e, "pids");
 	for (size_t i = 0; i < row->nr_members; i++)
 		emit_number(e, NULL, row->members[i]->member->pid);

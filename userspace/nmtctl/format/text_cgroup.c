@@ -117,8 +117,9 @@ static struct short_text amount_text(const struct term *t, const struct cgroup_r
 static void put_row(const struct term *t, const struct cgroup_report *report,
 		    const struct cgroup_row *row)
 {
-	char *lead = new_string("  %*s  ", size_width(t) + 1,
-				amount_text(t, report, (int64_t)row->bytes).s);
+	const struct short_text amount = amount_text(t, report, (int64_t)row->bytes);
+	char *lead = new_string(" %*s%s  ", MAX(size_width(t) + 2 - (int)strlen(amount.s), 1),
+				row->is_estimate ? "~" : "", amount.s);
 	struct row own;
 
 	if (row->row) {
@@ -219,7 +220,7 @@ static void put_line(FILE *out, const struct cgroup_report *report, const struct
 	if (report->nr_rows) {
 		char *text = cgroup_row_text(report->answer);
 
-		fprintf(out, "  top %s %s",
+		fprintf(out, "  top %s%s %s", report->answer->is_estimate ? "~" : "",
 			change_text((int64_t)report->answer->bytes, style->scale).s, SAFE(text));
 		free(text);
 	}

@@ -48,14 +48,12 @@ static void put_changes(const struct term *t, const struct diff *d, const struct
 			int sign, size_t limit)
 {
 	int width = size_width(t) + 1, column = width + FIGURE_WIDTH + 5;
-	bool sampled = d->after->process.malloc_mode == MALLOC_SAMPLED;
 
 	if (rows->count)
 		term_heading(t, sign > 0 ? "Grew most" : "Shrank most");
 	for (size_t i = 0; i < MIN(rows->count, limit); i++) {
 		const struct row *row = &rows->all[i];
-		bool estimate = row->figure == FIG_TOUCHED ||
-				(sampled && row->figure == FIG_MALLOC);
+		bool estimate = row_is_estimate(row, d->after);
 
 		fprintf(t->out, "  %*s %s%-*s  ", width,
 			change_text((int64_t)(sign * row->amount), t->style->scale).s,

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "profile/frame.h"
 #include "format/text.h"
 #include "util/alloc.h"
 #include "util/name.h"
@@ -111,12 +110,11 @@ static void put_line(FILE *out, const struct report *report, const struct style 
 		fputs("  degraded", out);
 	if (report->answer.count) {
 		const struct row *top = report->answer.all;
-		char *name = top->stack.count ? frame_short_name(top->stack.frames[0]) : NULL;
+		char *text = row_text(top);
 
-		fprintf(out, "  top %s%s %s%s%s", top->figure == FIG_TOUCHED ? "~" : "",
-			change_text((int64_t)top->amount, style->scale).s, top->preface ?: "",
-			top->preface ? " " : "", SAFE(name ?: top->origin));
-		free(name);
+		fprintf(out, "  top %s%s %s", row_is_estimate(top, p) ? "~" : "",
+			change_text((int64_t)top->amount, style->scale).s, SAFE(text));
+		free(text);
 	}
 	fputc('\n', out);
 }

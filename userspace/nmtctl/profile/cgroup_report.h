@@ -11,6 +11,7 @@
 
 struct member_change {
 	const struct member *member;
+	const struct member *old; /* the same process in the earlier profile, or NULL */
 	bool is_new; /* it began after the earlier profile, and counts from its start */
 	int64_t growth; /* of its anonymous memory, without what it shares with its parent */
 	int64_t more_descriptors;
@@ -32,6 +33,7 @@ struct cgroup_row {
 	uint64_t bytes;
 	enum charge part;
 	bool is_harmless; /* it can be reclaimed, or cannot go on growing */
+	bool is_estimate;
 	const char *kind; /* "process", a holder's kind, or the name of the part */
 	char *text; /* for a stack, who has it */
 

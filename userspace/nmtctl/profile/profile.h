@@ -258,6 +258,13 @@ enum heap {
 	NR_HEAPS
 };
 
+/* Whose malloc a process has loaded. */
+enum loaded_malloc {
+	LOADED_GLIBC, /* or one that is linked in */
+	LOADED_MUSL,
+	LOADED_SIZE_CLASSES, /* jemalloc and its like, which keep each size apart */
+};
+
 struct site {
 	uint32_t id;
 	enum site_kind kind;
@@ -309,6 +316,7 @@ struct profile {
 	/* Of the cgroup that @limits speaks of: at a kill, or when a baseline or a diff was taken. */
 	const char *charged_cgroup;
 	struct charges charged;
+	enum loaded_malloc loaded_malloc; /* derived */
 
 	struct category *categories; /* derived; the largest committed first */
 	struct thread *threads; /* derived, besides names and liveness; in the same order */

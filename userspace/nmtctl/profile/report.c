@@ -28,6 +28,7 @@ const struct finding_kind finding_kinds[NR_FINDING_CODES] = {
 	[FINDING_GREW_IN_CHILD] = { "grew-in-child", PLACE_FIRST, false },
 	[FINDING_GREW_IN_CGROUP] = { "grew-in-cgroup", PLACE_FIRST, false },
 	[FINDING_NOT_THE_CAUSE] = { "not-the-cause", PLACE_FIRST, false },
+	[FINDING_ONE_OF_SEVERAL] = { "one-of-several", PLACE_FIRST, false },
 	[FINDING_CGROUP_AT_KILL] = { "cgroup-at-kill", PLACE_AFTER_TOTALS, false },
 	[FINDING_REATTACHED] = { "reattached", PLACE_AFTER_TOTALS, false },
 	[FINDING_OLDER_COUNT] = { "older-count", PLACE_AFTER_TOTALS, false },
@@ -59,6 +60,12 @@ const char *row_evidence(const struct row *row)
 	if (figure == FIG_TOUCHED)
 		return "touched";
 	return figure_has(figure, FIGURE_OF_BLOCKS) ? "malloc" : "committed";
+}
+
+bool row_is_estimate(const struct row *row, const struct profile *p)
+{
+	return row->figure == FIG_TOUCHED ||
+	       (row->figure == FIG_MALLOC && p->process.malloc_mode == MALLOC_SAMPLED);
 }
 
 const char *row_figure_label(const struct row *row)

@@ -84,6 +84,7 @@ enum finding_code {
 	FINDING_GREW_IN_CHILD,
 	FINDING_GREW_IN_CGROUP,
 	FINDING_NOT_THE_CAUSE,
+	FINDING_ONE_OF_SEVERAL,
 	FINDING_CGROUP_AT_KILL,
 	FINDING_REATTACHED,
 	FINDING_OLDER_COUNT,
@@ -157,6 +158,9 @@ struct report {
 
 /* "malloc", "touched" or "committed": how nmt knows that the row's sites are responsible. */
 const char *row_evidence(const struct row *row);
+
+/* Whether the row, which is of @p, rests on samples. */
+bool row_is_estimate(const struct row *row, const struct profile *p);
 
 /* The name of the row's figure, in at most nine letters. */
 const char *row_figure_label(const struct row *row);
