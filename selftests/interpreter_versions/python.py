@@ -21,6 +21,13 @@ def add_version(version):
     check.__name__ = "python_" + version
     case(check)
 
+    def check_dict():
+        a_growing_dict_is_its_lines(interpreter(version))
+    check_dict.__name__ = "a_growing_dict_in_" + version
+    # The sampler does not see the small objects of a free-threaded build.
+    if "freethreading" not in version:
+        case(check_dict)
+
 
 for known in "3.8", "3.9", "3.10", "3.12", "3.13", "3.14", "3.15", "freethreading-3.13", "freethreading-3.14":
     add_version(known)

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Python and Java frames, with Debian's runtimes. ../interpreter_versions runs the same on others.
-TEST_PROGS := python.py java.py
+TEST_PROGS := python.py java.py arrays.py
 TEST_GEN_FILES := Traced.class
 QUICK := python.py
 ONLY_ON_java.py := 6.12
+ONLY_ON_arrays.py := 6.12
 
 include ../common.mk
 

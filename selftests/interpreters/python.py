@@ -6,10 +6,6 @@ import shutil
 from runtimes import *
 
 
-def line_of(text):
-    return next(n for n, line in enumerate(read(TRACED).splitlines(), 1) if text in line)
-
-
 @case
 def stacks_equal_the_tracebacks():
     program = python_stacks_are_its_own("/usr/bin/python3")
@@ -45,6 +41,11 @@ def the_first_row_names_the_line():
     program("compress")
     shows(first_row("--pid", program.pid),
           rf"deflateInit2_ .*compress \(traced.py:{line_of('streams.append')}\)")
+
+
+@case
+def a_growing_dict_is_charged_to_the_line_that_fills_it():
+    a_growing_dict_is_its_lines("/usr/bin/python3")
 
 
 @case

@@ -44,6 +44,32 @@ def first_row(*words):
     return " ".join(re.search(r"Grew most.*\n(.*\n(?: {12}.*\n)*)", screen + "\n")[1].split())
 
 
+def line_of(text):
+    return next(n for n, line in enumerate(read(TRACED).splitlines(), 1) if text in line)
+
+
+def first_row_is_at(program, function, text):
+    """On the first screen, and in the innermost Python frame of the row's largest site."""
+    line = line_of(text)
+    shows(first_row("--pid", program.pid), rf"\b{function} \(traced.py:{line}\)")
+    data = report("diff", "--pid", program.pid)
+    row = data["answer"][0]
+    [site] = [site for site in data["sites"] if site["id"] == row["sites"][0]]
+    same(lines(site, "python")[0], [function, TRACED, line])
+    assert "only extended" not in row["text"], row
+    return data["answer"]
+
+
+def a_growing_dict_is_its_lines(path):
+    program = python(path)
+    nmtctl("baseline", "--pid", program.pid, "--malloc")
+    program("serve")
+    first, *others = first_row_is_at(program, "remember", "profiles[f")
+    same(first["evidence"], "malloc")
+    # It keeps about 15 MB, and each byte is listed once.
+    assert first["bytes"] > 7 * MIB and sum(row["bytes"] for row in others) < first["bytes"] / 2, others
+
+
 def python_stacks_are_its_own(path, threads_have_lines=True):
     program = python(path).attach()
     program("variety")

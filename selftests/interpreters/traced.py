@@ -10,7 +10,7 @@ import os
 import sys
 
 FIRST_PAGES = 300
-kept, tracebacks, streams, arrays = [], {}, [], []
+kept, tracebacks, streams, arrays, profiles = [], {}, [], [], {}
 
 
 def note(size):
@@ -148,6 +148,21 @@ def compress():
 
     for _ in range(100):
         streams.append(zlib.compressobj())
+
+
+def search():
+    return len([str(n) * 4 for n in range(5)])
+
+
+def remember(number):
+    profiles[f"user:{number}"] = {"id": number, "bio": "x" * 200 + str(number)}
+
+
+def serve():
+    """Most of the small objects that it makes are search()'s, and are freed at once."""
+    for number in range(len(profiles), len(profiles) + 30000):
+        search()
+        remember(number)
 
 
 def embed():
