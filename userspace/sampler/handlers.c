@@ -135,8 +135,7 @@ HANDLER(sampler_other)
 	return result;
 }
 
-static __attribute__((noinline, noclone)) uintptr_t sampler_PyObject_Malloc(
-	PARAMETERS, const struct entry *entry)
+__attribute__((noinline)) HANDLER(sampler_PyObject_Malloc)
 {
 	const uintptr_t block = CALL(entry->next);
 

@@ -411,7 +411,8 @@ bool go_inlined_call_get(const struct go_table *table, const struct go_function 
 	const struct go_bytes entry =
 		bytes_from(table->extras, calls + (uint32_t)number * layout->size);
 
-	if (entry.size < layout->size || tail.at[TAIL_NR_EXTRAS] <= INLINED_CALLS_EXTRA)
+	if (entry.size < layout->size || tail.size <= TAIL_NR_EXTRAS ||
+	    tail.at[TAIL_NR_EXTRAS] <= INLINED_CALLS_EXTRA)
 		return false;
 	*call = (struct go_inlined_call){
 		.name = read_string(table->names, read_u32(entry, layout->name)),

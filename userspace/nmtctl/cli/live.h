@@ -54,7 +54,7 @@ int list_processes(struct nmt *nmt, const struct options *options, const uint64_
 /* baseline.c: NULL after a message. */
 struct profile *load_baseline(const struct nmt_process *process);
 
-/* watch.c: when the round after the one that was due at @last is, by the monotonic clock. */
+/* pace.c: when the round after the one that was due at @last is, by the monotonic clock. */
 uint64_t next_turn(uint64_t last, uint64_t interval);
 /* Libraries that are loaded meanwhile get their tables at once. */
 void wait_until(struct nmt *nmt, uint64_t deadline);

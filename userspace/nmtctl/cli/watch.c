@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "capture/supply.h"
 #include "cli/service.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -53,22 +52,6 @@ static int raise_alarm(const struct options *options, const struct profile *p,
 		     size_text(limit->bytes, 0).s, path);
 	free(usual);
 	return status ?: EXIT_ABOVE;
-}
-
-uint64_t next_turn(uint64_t last, uint64_t interval)
-{
-	uint64_t now = monotonic_now();
-
-	return (last + interval < now ? now : last) + interval;
-}
-
-void wait_until(struct nmt *nmt, uint64_t deadline)
-{
-	for (uint64_t now; (now = monotonic_now()) < deadline;) {
-		uint64_t left_ms = (deadline - now) / 1000000 + 1;
-
-		serve_tables(nmt, left_ms < 1000 ? left_ms : 1000);
-	}
 }
 
 /* Returns the exit status, or EXIT_SUCCESS with @done unset to go on. */
