@@ -22,13 +22,15 @@
 
 struct code_heap {
 	u64 start, size, map;
+	u64 first_blob; /* where that of segment 0 would be */
 	u32 shift;
 };
 
 struct hotspot_walk {
 	const struct nmt_jvm *jvm;
-	struct code_heap heaps[MAX_CODE_HEAPS];
-	unsigned int heap_count;
+	struct nmt_workspace *workspace; /* these two are the JVM's */
+	const struct nmt_hotspot *layout;
+	struct code_heap heaps[MAX_CODE_HEAPS], *heaps_end;
 	u64 interpreter, interpreter_size, call_return;
 
 	struct nmt_regs regs;
@@ -60,6 +62,8 @@ static bool hotspot_begin(struct hotspot_walk *h, const struct nmt_jvm *jvm)
 	u32 count, size, i;
 
 	h->jvm = jvm;
+	h->workspace = jvm->workspace;
+	h->layout = layout;
 	h->count = groups->frames;
 	h->steps_left = MAX_STEPS;
 	h->inexact_sp = 0;
@@ -76,8 +80,9 @@ static bool hotspot_begin(struct hotspot_walk *h, const struct nmt_jvm *jvm)
 	nmt_peek(object, jvm->origin + layout->code_heaps, limit, out);
 	nmt_peek(count, object + layout->array_length, limit, out);
 	nmt_peek(array, object + layout->array_data, limit, out);
-	h->heap_count = min_t(u32, count, MAX_CODE_HEAPS);
-	for (i = 0; i < h->heap_count; i++) {
+	count = min_t(u32, count, MAX_CODE_HEAPS);
+	h->heaps_end = h->heaps + count;
+	for (i = 0; i < count; i++) {
 		struct code_heap *heap = h->heaps + i;
 		u64 end;
 
@@ -90,6 +95,7 @@ static bool hotspot_begin(struct hotspot_walk *h, const struct nmt_jvm *jvm)
 		if (heap->shift > MAX_SEGMENT_SHIFT || end < heap->start)
 			goto out;
 		heap->size = end - heap->start;
+		heap->first_blob = heap->start + layout->block_size;
 		lowest = min(lowest, heap->start);
 		highest = max(highest, end);
 	}
@@ -104,13 +110,13 @@ out:
 /* Returns 0 if no blob holds @pc. This is never cached, since a freed blob can keep its header. */
 static __always_inline u64 hotspot_find_blob(const struct hotspot_walk *h, u64 pc, u64 limit)
 {
-	const struct code_heap *heap = h->heaps, *const end = heap + h->heap_count;
+	const struct code_heap *heap = h->heaps;
 	unsigned int hops = MAX_MAP_HOPS;
 	u64 segment;
 	u8 back;
 
 	while (pc - heap->start >= heap->size)
-		if (++heap == end)
+		if (++heap == h->heaps_end)
 			return 0;
 	for (segment = (pc - heap->start) >> heap->shift;; segment -= back) {
 		nmt_peek(back, heap->map + segment, limit, unreadable);
@@ -119,21 +125,21 @@ static __always_inline u64 hotspot_find_blob(const struct hotspot_walk *h, u64 p
 		if (back == SEGMENT_IS_FREE || !--hops)
 			return 0;
 	}
-	return nmt_peek_confine(heap->start + (segment << heap->shift) + h->jvm->layout->block_size,
-				limit);
+	return nmt_peek_confine(heap->first_blob + (segment << heap->shift), limit);
 unreadable:
 	return 0;
 }
 
 /* What a blob's keys start from. No two compilations have one number, and a stub has its name. */
-static __always_inline bool blob_make_key(const struct nmt_jvm *jvm, u64 blob, u64 *key)
+static __always_inline bool blob_make_key(const struct hotspot_walk *h, u64 blob, u64 *key)
 {
 	u32 compile_id;
 	u64 name;
 
-	nmt_peek_confined(compile_id, blob + jvm->layout->blob_compile_id, unreadable);
-	nmt_peek_confined(name, blob + jvm->layout->blob_name, unreadable);
-	*key = nmt_hash_mix(nmt_hash_mix(jvm->workspace->salt + blob, name), compile_id);
+	nmt_peek_confined(compile_id, blob + h->layout->blob_compile_id, unreadable);
+	nmt_peek_confined(name, blob + h->layout->blob_name, unreadable);
+	/* The code cache is smaller than 4 GiB, so the sum keeps the blob and its number apart. */
+	*key = nmt_hash_mix(h->workspace->salt + blob + ((u64)compile_id << 32), name);
 	return true;
 unreadable:
 	return false;
@@ -146,16 +152,17 @@ static __always_inline u64 blob_key_at(u64 key, u64 address_or_scope)
 }
 
 static __always_inline enum hotspot_stop hotspot_step_interpreted(struct hotspot_walk *h,
-								  struct nmt_regs *regs, u64 limit)
+								  struct nmt_regs *regs, u64 limit,
+								  bool is_first)
 {
-	struct nmt_workspace *workspace = h->jvm->workspace;
-	const struct nmt_hotspot *layout = h->jvm->layout;
+	struct nmt_workspace *workspace = h->workspace;
+	const struct nmt_hotspot *layout = h->layout;
 	u64 method, bytecode, constant, pool, key;
 	const struct nmt_line_entry *entry;
 	u16 name;
 	u32 bci;
 
-	if (unlikely(regs->sp == h->done_sp))
+	if (is_first && regs->sp == h->done_sp)
 		goto leave;
 	if (!nmt_arch_java_interpreted(regs, limit, &method, &bytecode))
 		return HOTSPOT_LOST;
@@ -164,7 +171,7 @@ static __always_inline enum hotspot_stop hotspot_step_interpreted(struct hotspot
 	nmt_peek_confined(pool, constant + layout->const_pool, unreadable);
 	nmt_peek_confined(name, constant + layout->const_name, unreadable);
 	bytecode -= constant + layout->const_bytecode;
-	bci = bytecode > U16_MAX || regs->sp == h->inexact_sp ? NMT_NO_BCI : bytecode;
+	bci = bytecode > U16_MAX || (is_first && regs->sp == h->inexact_sp) ? NMT_NO_BCI : bytecode;
 	/* A class that is loaded after another has gone may get all its addresses, but not its name. */
 	nmt_peek(key, pool + layout->pool_class, limit, unreadable);
 	nmt_peek(key, key + layout->class_name, limit, unreadable);
@@ -208,19 +215,20 @@ unreadable:
 }
 
 static __always_inline enum hotspot_stop hotspot_step_blob(struct hotspot_walk *h,
-							   struct nmt_regs *regs, u64 limit)
+							   struct nmt_regs *regs, u64 limit,
+							   bool is_first)
 {
-	struct nmt_workspace *workspace = h->jvm->workspace;
+	struct nmt_workspace *workspace = h->workspace;
 	const u64 blob = hotspot_find_blob(h, regs->pc, limit);
 	const struct nmt_line_entry *entry;
 	unsigned int count = h->count;
 	u64 key, place;
 	s32 words;
 
-	if (!blob || !blob_make_key(h->jvm, blob, &key))
+	if (!blob || !blob_make_key(h, blob, &key))
 		return HOTSPOT_LOST;
-	place = regs->interrupted ? 0 : regs->pc + 1;
-	while (likely(regs->sp != h->done_sp)) {
+	place = is_first && regs->interrupted ? 0 : regs->pc + 1;
+	while (!is_first || regs->sp != h->done_sp) {
 		entry = nmt_workspace_look_up(workspace, blob_key_at(key, place));
 		if (unlikely(!entry || count == NMT_MAX_LINES)) {
 			h->key = key;
@@ -234,15 +242,39 @@ static __always_inline enum hotspot_stop hotspot_step_blob(struct hotspot_walk *
 			break;
 	}
 	h->count = count;
-	nmt_peek_confined(words, blob + h->jvm->layout->blob_frame_size, unreadable);
-	if (unlikely(regs->sp == h->inexact_sp)) {
-		if (blob_leave_interrupted(h->jvm->layout, blob, words, regs, limit))
+	nmt_peek_confined(words, blob + h->layout->blob_frame_size, unreadable);
+	if (is_first && regs->sp == h->inexact_sp) {
+		if (blob_leave_interrupted(h->layout, blob, words, regs, limit))
 			return HOTSPOT_ON;
 	} else if (words > 0 && nmt_arch_java_leave_sized(regs, words, limit)) {
 		return HOTSPOT_ON;
 	}
 unreadable:
 	return HOTSPOT_LOST;
+}
+
+/* Only the first frame can have been interrupted or missed, so the others are spared those tests. */
+static __always_inline enum hotspot_stop hotspot_step(struct hotspot_walk *h, struct nmt_regs *regs,
+						      u64 limit, bool is_first)
+{
+	const u64 sp = regs->sp;
+	enum hotspot_stop stop;
+
+	if (regs->pc + 1 == h->call_return && !(is_first && regs->interrupted))
+		return HOTSPOT_ENTRY;
+	if (unlikely(!h->steps_left || h->count == NMT_MAX_LINES))
+		return HOTSPOT_FULL;
+	if (regs->pc - h->interpreter < h->interpreter_size)
+		stop = hotspot_step_interpreted(h, regs, limit, is_first);
+	else
+		stop = hotspot_step_blob(h, regs, limit, is_first);
+	if (stop != HOTSPOT_ON)
+		return stop;
+	if (unlikely(regs->sp <= sp))
+		return HOTSPOT_LOST;
+	regs->interrupted = false;
+	h->steps_left--;
+	return HOTSPOT_ON;
 }
 
 static enum hotspot_stop hotspot_follow(struct hotspot_walk *h)
@@ -253,26 +285,9 @@ static enum hotspot_stop hotspot_follow(struct hotspot_walk *h)
 
 	if (!nmt_peek_begin())
 		return HOTSPOT_LOST;
-	for (;;) {
-		const u64 sp = regs.sp;
-
-		if (regs.pc + 1 == h->call_return && !regs.interrupted)
-			stop = HOTSPOT_ENTRY;
-		else if (unlikely(!h->steps_left || h->count == NMT_MAX_LINES))
-			stop = HOTSPOT_FULL;
-		else if (regs.pc - h->interpreter < h->interpreter_size)
-			stop = hotspot_step_interpreted(h, &regs, limit);
-		else
-			stop = hotspot_step_blob(h, &regs, limit);
-		if (stop != HOTSPOT_ON)
-			break;
-		if (unlikely(regs.sp <= sp)) {
-			stop = HOTSPOT_LOST;
-			break;
-		}
-		regs.interrupted = false;
-		h->steps_left--;
-	}
+	stop = hotspot_step(h, &regs, limit, true);
+	while (stop == HOTSPOT_ON)
+		stop = hotspot_step(h, &regs, limit, false);
 	nmt_peek_end();
 	h->regs = regs;
 	return stop;
@@ -285,7 +300,7 @@ static u64 java_frame_without_names(void)
 
 static void hotspot_add_interpreted(struct hotspot_walk *h)
 {
-	struct nmt_workspace *workspace = h->jvm->workspace;
+	struct nmt_workspace *workspace = h->workspace;
 	u64 frame = java_frame_without_names();
 
 	if (nmt_workspace_may_miss(workspace) && nmt_method_draft_line(h->jvm, h->method, h->bci))
@@ -296,7 +311,7 @@ static void hotspot_add_interpreted(struct hotspot_walk *h)
 /* The JVM makes a frame that it has deoptimised return to a handler, and saves where it really was. */
 static u64 blob_true_return(const struct hotspot_walk *h)
 {
-	const struct nmt_hotspot *layout = h->jvm->layout;
+	const struct nmt_hotspot *layout = h->layout;
 	const u64 address = h->regs.pc + 1;
 	u64 handler, original;
 	unsigned int i;
@@ -329,7 +344,7 @@ static bool blob_draft_call(const struct hotspot_walk *h, u64 address, u32 *call
 /* Adds a line for the method of the frame's call, and one for each that it was inlined into. */
 static void hotspot_add_compiled(struct hotspot_walk *h)
 {
-	struct nmt_workspace *workspace = h->jvm->workspace;
+	struct nmt_workspace *workspace = h->workspace;
 	u64 place = h->regs.interrupted ? 0 : blob_true_return(h);
 	bool is_call = true;
 
@@ -356,7 +371,7 @@ static void hotspot_add_compiled(struct hotspot_walk *h)
 /* Adds the lines of the frame that was missed. Returns false if its blob is not one. */
 static noinline bool hotspot_add_missed(struct hotspot_walk *h)
 {
-	struct nmt_workspace *workspace = h->jvm->workspace;
+	struct nmt_workspace *workspace = h->workspace;
 	bool is_method;
 
 	/* Another thread may be changing the frame, so even a miss is a step. */
@@ -377,7 +392,7 @@ static noinline bool hotspot_add_missed(struct hotspot_walk *h)
 /* Moves to the frame that the anchor at @anchor names, which must lie above @sp. Needs a peek. */
 static __always_inline bool anchor_follow(struct hotspot_walk *h, u64 anchor, u64 sp, u64 limit)
 {
-	const struct nmt_hotspot *layout = h->jvm->layout;
+	const struct nmt_hotspot *layout = h->layout;
 	u64 java_sp, pc, fp;
 
 	anchor = nmt_peek_confine(anchor, limit);
@@ -393,7 +408,7 @@ unreadable:
 /* Ends the group at an entry from native code. Returns HOTSPOT_ON if Java had called that code. */
 static enum hotspot_stop hotspot_leave_entry(struct hotspot_walk *h, u64 address)
 {
-	struct nmt_groups *groups = h->jvm->workspace->groups;
+	struct nmt_groups *groups = h->workspace->groups;
 	const u64 limit = nmt_peek_limit();
 	enum hotspot_stop stop = HOTSPOT_LOST;
 	u64 wrapper;
@@ -405,7 +420,7 @@ static enum hotspot_stop hotspot_leave_entry(struct hotspot_walk *h, u64 address
 	if (nmt_arch_java_leave_entry(&h->regs, limit, &wrapper)) {
 		groups->exits[groups->exit_count] = h->regs;
 		nmt_groups_add(groups, address, h->count, groups->exit_count++);
-		wrapper += h->jvm->layout->wrapper_anchor;
+		wrapper += h->layout->wrapper_anchor;
 		stop = anchor_follow(h, wrapper, h->regs.sp, limit) ? HOTSPOT_ON : HOTSPOT_ENTRY;
 	}
 	nmt_peek_end();
@@ -414,7 +429,7 @@ static enum hotspot_stop hotspot_leave_entry(struct hotspot_walk *h, u64 address
 
 static void hotspot_read_groups(struct hotspot_walk *h)
 {
-	struct nmt_groups *groups = h->jvm->workspace->groups;
+	struct nmt_groups *groups = h->workspace->groups;
 	enum hotspot_stop stop;
 	u64 address;
 

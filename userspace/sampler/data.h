@@ -30,11 +30,15 @@ struct data {
 	 * A block of this size or more is looked at closely. It is 0 until the first, and in exact mode.
 	 * Threads may share a counter, and a race between them only moves the next sample a little.
 	 */
-	size_t countdowns[NR_COUNTERS];
+	union {
+		size_t countdowns[PYTHON_COUNTER + 1];
+		char countdown_pages[TAKEN_AT - COUNTDOWNS_AT];
+	};
 	/* The sampled blocks: for each hash value, a bit for each layer whose slot is taken. */
 	uint32_t taken[1 << SAMPLES_HASH_BITS];
 	uint32_t layers[SAMPLES_LAYERS][1 << SAMPLES_HASH_BITS];
-	size_t rests[NR_COUNTERS]; /* of the window, after the byte that the countdown leads to */
+	size_t rests[PYTHON_COUNTER +
+		     1]; /* of the window, after the byte that the countdown leads to */
 	uint64_t draws; /* how many random numbers there have been */
 	struct start start;
 	struct plan plan;

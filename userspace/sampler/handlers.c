@@ -135,24 +135,32 @@ HANDLER(sampler_other)
 	return result;
 }
 
-__attribute__((noinline)) HANDLER(sampler_PyObject_Malloc)
+/*
+ * The thunk has taken @size from the countdown, and that has ended. One counter will do under Python's
+ * lock, and every free passes the same table, so no address comes back while it is still recorded.
+ */
+INLINE uintptr_t python_allocate(PARAMETERS, const struct entry *entry, size_t size)
 {
-	const uintptr_t block = CALL(entry->next);
+	const intptr_t before = (intptr_t)(LOAD(data.countdowns[PYTHON_COUNTER]) + size);
+	size_t weight;
+	uintptr_t block;
 
-	if (b - 1 < PYTHON_SMALL)
-		track_closely(block, b, track_weigh(PYTHON_COUNTER, b), false);
+	STORE(data.countdowns[PYTHON_COUNTER], before > 0 ? before : 0);
+	weight = track_weigh(PYTHON_COUNTER, size);
+	block = CALL(entry->next);
+	if (size - 1 < PYTHON_SMALL)
+		track_closely(block, size, weight, false);
 	return block;
 }
 
-/*
- * Python allocates so often that it gets the shortest way there is. One counter will do under its
- * lock, and every free passes the same table, so no address comes back while it is still recorded.
- */
 HANDLER(sampler_python_malloc)
 {
-	if (b > PYTHON_SMALL || likely(track_skips(PYTHON_COUNTER, b)))
-		return CALL(entry->next);
-	return sampler_PyObject_Malloc(ARGUMENTS, entry);
+	return python_allocate(ARGUMENTS, entry, b);
+}
+
+HANDLER(sampler_python_calloc)
+{
+	return python_allocate(ARGUMENTS, entry, b * c);
 }
 
 HANDLER(sampler_python_free)

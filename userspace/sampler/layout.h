@@ -23,7 +23,10 @@
 #define COUNTER_SHIFT 17
 #define NR_COUNTERS (1 << (32 - COUNTER_SHIFT))
 #define COUNTDOWNS_AT NMT_SAMPLER_TALLY
-#define TAKEN_AT (COUNTDOWNS_AT + 8 * NR_COUNTERS)
+#define TAKEN_AT (COUNTDOWNS_AT + 8 * NR_COUNTERS + 4096)
+/* Python has a counter to itself, whose thunks may leave it below 0. */
+#define PYTHON_COUNTER NR_COUNTERS
+#define PYTHON_COUNTDOWN_AT (COUNTDOWNS_AT + 8 * PYTHON_COUNTER)
 #define SAMPLES_HASH_BITS 15
 #define SAMPLES_HASH_FACTOR 0x1e3779b1
 
@@ -46,6 +49,7 @@ enum bank {
 	BANK_CALLOC, /* f(count, size, ...) */
 	BANK_NEW, /* f(size) or f(size, alignment), which may throw */
 	BANK_PYTHON_MALLOC, /* f(context, size) */
+	BANK_PYTHON_CALLOC, /* f(context, count, size) */
 	BANK_UNSEEN, /* it handles blocks in a way that the sampler does not know */
 	NR_BANKS
 };

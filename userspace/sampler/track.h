@@ -19,7 +19,6 @@
  * pointer is always there. In a handler this is the counter that its thunk has looked at.
  */
 #define this_counter() ((uint32_t)arch_entry_stack_pointer() >> COUNTER_SHIFT)
-#define PYTHON_COUNTER 0
 
 static inline uint32_t track_is_exact(void)
 {

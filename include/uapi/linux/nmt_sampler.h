@@ -19,7 +19,7 @@
 #define NMT_SAMPLER_DATA 0x20000
 /* The module clears this range whenever tracking begins again. */
 #define NMT_SAMPLER_TALLY 0x28000
-#define NMT_SAMPLER_TALLY_END 0x88000
+#define NMT_SAMPLER_TALLY_END 0x89000
 #define NMT_SAMPLER_SIZE 0x510000
 
 /* The name of the mapping in /proc/PID/maps, between "/" and " (deleted)". */

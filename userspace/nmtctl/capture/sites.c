@@ -104,7 +104,8 @@ static const char *called_name(const char *handler)
 		{ "sampler_calloc", "calloc" },
 		{ "sampler_realloc", "realloc" },
 		{ "sampler_new", "operator new" },
-		{ "sampler_PyObject_Malloc", "PyObject_Malloc" },
+		{ "sampler_python_malloc", "PyObject_Malloc" },
+		{ "sampler_python_calloc", "PyObject_Calloc" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)

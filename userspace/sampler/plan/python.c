@@ -61,7 +61,7 @@ static void swap_tables(struct plan *plan, const struct table *table, uintptr_t 
 		struct shape shape;
 	} kinds[NR_FUNCTIONS] = {
 		[MALLOC] = { BANK_PYTHON_MALLOC, {} },
-		[CALLOC] = { BANK_OTHER, { .count = 2, .size = 3 } },
+		[CALLOC] = { BANK_PYTHON_CALLOC, {} },
 		[REALLOC] = { BANK_OTHER, { .old = 2, .size = 3 } },
 		[FREE] = { BANK_PYTHON_FREE, {} },
 	};

@@ -106,6 +106,20 @@ END(sampler_unseen)
 	hand_over \handler\()_reused, %rsi
 .endm
 
+/* Python refuses sizes of 2^63 and more itself, so a signed countdown is safe in any race. */
+.macro pass_python_malloc handler, size=%rsi
+	sub	\size, DATA(PYTHON_COUNTDOWN_AT)(%rip)
+	jle	1f
+	jmp	*ENTRY
+1:	hand_over \handler
+.endm
+
+.macro pass_python_calloc handler
+	mov	%rsi, %rax
+	imul	%rdx, %rax
+	pass_python_malloc \handler, %rax
+.endm
+
 .macro bank body, arguments:vararg
 	.rept	BANK_SIZE
 	AT(THUNKS_AT + index * THUNK_SIZE)
@@ -125,7 +139,8 @@ FUNCTION(sampler_thunks)
 	bank	pass_malloc, sampler_malloc
 	bank	hand_over, sampler_calloc
 	bank	hand_over, sampler_new
-	bank	hand_over, sampler_python_malloc
+	bank	pass_python_malloc, sampler_python_malloc
+	bank	pass_python_calloc, sampler_python_calloc
 	bank	hand_over, sampler_unseen, %r11
 END(sampler_thunks)
 
