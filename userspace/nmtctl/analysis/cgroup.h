@@ -31,9 +31,6 @@ void cgroup_blame_holders(struct cgroup_report *report, uint64_t scale);
 
 /* findings_cgroup.c */
 void cgroup_add_findings(struct cgroup_report *report, uint64_t scale);
-/* Takes over @text. */
-void cgroup_add_finding(struct cgroup_report *report, const char *code, bool comes_first,
-			char *text);
 
 /* findings_members.c */
 void find_in_members(struct cgroup_report *report, uint64_t scale);

@@ -11,16 +11,6 @@
 
 #define NOTABLE_ENDED (4 * MiB)
 
-void cgroup_add_finding(struct cgroup_report *report, const char *code, bool comes_first,
-			char *text)
-{
-	struct cgroup_finding *finding = APPEND(report->findings, report->nr_findings);
-
-	finding->code = code;
-	finding->text = text;
-	finding->comes_first = comes_first;
-}
-
 /* What the last state itself says first: that the memory was elsewhere, or else its first row. */
 static char *last_words(const struct profile *p, uint64_t scale)
 {

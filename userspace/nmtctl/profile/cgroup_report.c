@@ -20,3 +20,13 @@ char *cgroup_row_text(const struct cgroup_row *row)
 	free(stack);
 	return text;
 }
+
+void cgroup_add_finding(struct cgroup_report *report, const char *code, bool comes_first,
+			char *text)
+{
+	struct cgroup_finding *finding = APPEND(report->findings, report->nr_findings);
+
+	finding->code = code;
+	finding->text = text;
+	finding->comes_first = comes_first;
+}

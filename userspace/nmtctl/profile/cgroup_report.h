@@ -69,4 +69,8 @@ const char *cgroup_row_evidence(const struct cgroup_row *row);
 /* The row on one line of any length. The caller frees it. */
 char *cgroup_row_text(const struct cgroup_row *row);
 
+/* Takes over @text. */
+void cgroup_add_finding(struct cgroup_report *report, const char *code, bool comes_first,
+			char *text);
+
 #endif
