@@ -15,7 +15,7 @@ int main(int argc, char **argv)
 {
 	static struct profile *list[MAX_FILES];
 	struct style style = { .columns = 80, .unicode = true };
-	struct history history = {};
+	struct recent_totals recent = {};
 	int count = argc - 3;
 
 	if (count < 0 || count > MAX_FILES)
@@ -30,6 +30,6 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "all"))
 		return !!present_reports(stdout, list, count, &style);
 	for (int i = 0; i < count; i++)
-		present_interval(stdout, list[0], list[i], &history, &style);
+		present_interval(stdout, list[0], list[i], &recent, &style);
 	return 0;
 }

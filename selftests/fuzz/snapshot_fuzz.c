@@ -93,7 +93,7 @@ static struct profile *reload(const struct profile *p)
 
 static void write_all(const struct profile *p, const struct profile *other, struct style style)
 {
-	struct history history = {};
+	struct recent_totals recent = {};
 	struct buffer b;
 	FILE *out = open_memstream(&b.text, &b.size);
 
@@ -105,7 +105,7 @@ static void write_all(const struct profile *p, const struct profile *other, stru
 		present_report(out, other, p, &style);
 		present_report(out, p, other, &style);
 	}
-	present_interval(out, other, p, &history, &style);
+	present_interval(out, other, p, &recent, &style);
 	fclose(out);
 	if (style.format != FORMAT_PPROF)
 		check_text(&b);

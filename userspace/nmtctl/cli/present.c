@@ -218,12 +218,12 @@ int present_layout(FILE *out, const struct profile *p, unsigned int views,
 }
 
 void present_interval(FILE *out, const struct profile *first, const struct profile *now,
-		      struct history *history, const struct style *style)
+		      struct recent_totals *recent, const struct style *style)
 {
 	struct report *report = make_report(first, now, style);
 
-	history_add(history, now);
-	format_watch(out, report, history, style);
+	recent_totals_add(recent, now);
+	format_watch(out, report, recent, style);
 	report_free(report);
 }
 

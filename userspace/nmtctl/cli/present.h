@@ -38,9 +38,9 @@ int present_reports(FILE *out, struct profile *const *list, size_t count,
 int present_layout(FILE *out, const struct profile *p, unsigned int views,
 		   const struct style *style);
 
-/* One interval of `watch`, which is added to @history. */
+/* One interval of `watch`, which is added to @recent. */
 void present_interval(FILE *out, const struct profile *first, const struct profile *now,
-		      struct history *history, const struct style *style);
+		      struct recent_totals *recent, const struct style *style);
 
 /* present_report() and present_interval() for a cgroup. */
 int present_cgroup(FILE *out, const struct cgroup_profile *before, const struct cgroup_profile *c,

@@ -56,14 +56,14 @@ static int raise_alarm(const struct options *options, const struct profile *p,
 
 /* Returns the exit status, or EXIT_SUCCESS with @done unset to go on. */
 static int show_interval(const struct options *options, const struct profile *first,
-			 const struct profile *now, struct history *history, bool *done)
+			 const struct profile *now, struct recent_totals *recent, bool *done)
 {
 	const struct threshold *limit = first_crossed(options, now);
 	struct style style = options->style;
 	int status;
 
 	style_fit(&style, stdout);
-	present_interval(stdout, first, now, history, &style);
+	present_interval(stdout, first, now, recent, &style);
 	status = output_flush();
 	*done = status || limit || now->process.state != STATE_LIVE;
 	if (limit)
@@ -80,9 +80,9 @@ static int keep_watching(struct capture *capture, const struct options *options,
 {
 	uint64_t interval = (uint64_t)((options->interval ?: DEFAULT_INTERVAL) * 1e9);
 	uint64_t next = monotonic_now();
-	struct history history = {};
+	struct recent_totals recent = {};
 	bool done;
-	int status = show_interval(options, first, first, &history, &done);
+	int status = show_interval(options, first, first, &recent, &done);
 
 	for (uint64_t shown = 1; !done && shown != options->count; shown++) {
 		struct profile *now;
@@ -92,7 +92,7 @@ static int keep_watching(struct capture *capture, const struct options *options,
 		now = take_profile(capture, options, first->process.id);
 		if (!now)
 			return -1;
-		status = show_interval(options, first, now, &history, &done);
+		status = show_interval(options, first, now, &recent, &done);
 		profile_free(now);
 	}
 	return status;

@@ -78,19 +78,19 @@ void format_event(FILE *out, const struct event *event, const struct site *site,
 		  const struct style *style);
 
 /* The latest totals that `watch` has seen, oldest first. Start with all zeros. */
-#define HISTORY_LENGTH 64
-struct history {
-	struct usage totals[HISTORY_LENGTH];
+#define MAX_RECENT_TOTALS 64
+struct recent_totals {
+	struct usage totals[MAX_RECENT_TOTALS];
 	size_t count;
 };
 
-void history_add(struct history *history, const struct profile *p);
+void recent_totals_add(struct recent_totals *recent, const struct profile *p);
 
 /*
- * One interval of `watch`, after history_add(): a JSON object on one line, a frame that
+ * One interval of `watch`, after recent_totals_add(): a JSON object on one line, a frame that
  * replaces the last one if style->rows says that this is a terminal, or else a line of text.
  */
-void format_watch(FILE *out, const struct report *report, const struct history *history,
+void format_watch(FILE *out, const struct report *report, const struct recent_totals *recent,
 		  const struct style *style);
 
 #endif

@@ -11,12 +11,12 @@
 #define WATCH_CATEGORIES 4
 #define TREND_LEVELS 8
 
-void history_add(struct history *history, const struct profile *p)
+void recent_totals_add(struct recent_totals *recent, const struct profile *p)
 {
-	if (history->count == HISTORY_LENGTH)
-		memmove(history->totals, history->totals + 1,
-			--history->count * sizeof(history->totals[0]));
-	history->totals[history->count++] = p->total;
+	if (recent->count == MAX_RECENT_TOTALS)
+		memmove(recent->totals, recent->totals + 1,
+			--recent->count * sizeof(recent->totals[0]));
+	recent->totals[recent->count++] = p->total;
 }
 
 static const enum figure watched[] = { FIG_COMMITTED, FIG_RESIDENT, FIG_PRIVATE, FIG_MALLOC };
@@ -28,23 +28,23 @@ static bool is_shown(const struct diff *d, enum figure figure)
 }
 
 /* A bar for each interval, scaled from the lowest value shown to the highest. */
-static void put_bars(const struct term *t, const struct history *history, enum figure figure,
+static void put_bars(const struct term *t, const struct recent_totals *recent, enum figure figure,
 		     size_t room)
 {
 	static const char *const bars[TREND_LEVELS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	static const char *const marks[TREND_LEVELS] = { "_", ".", ":", "-", "=", "+", "*", "#" };
-	size_t first = history->count > room ? history->count - room : 0;
+	size_t first = recent->count > room ? recent->count - room : 0;
 	uint64_t low = UINT64_MAX, high = 0;
 
-	for (size_t i = first; i < history->count; i++) {
-		low = MIN(low, history->totals[i].of[figure]);
-		high = MAX(high, known_or_zero(history->totals[i].of[figure]));
+	for (size_t i = first; i < recent->count; i++) {
+		low = MIN(low, recent->totals[i].of[figure]);
+		high = MAX(high, known_or_zero(recent->totals[i].of[figure]));
 	}
 	/* A wobble of under one percent should look flat. */
 	high = MAX(high, low + low / 100 + 1);
 	term_ink(t, INK_BAR);
-	for (size_t i = first; i < history->count; i++) {
-		uint64_t value = history->totals[i].of[figure];
+	for (size_t i = first; i < recent->count; i++) {
+		uint64_t value = recent->totals[i].of[figure];
 		int level = value == UNKNOWN || high <= low ?
 				    -1 :
 				    (int)((double)(value - low) / (double)(high - low) *
@@ -55,7 +55,8 @@ static void put_bars(const struct term *t, const struct history *history, enum f
 	term_ink(t, INK_PLAIN);
 }
 
-static void put_trends(const struct term *t, const struct diff *d, const struct history *history)
+static void put_trends(const struct term *t, const struct diff *d,
+		       const struct recent_totals *recent)
 {
 	uint64_t seconds = d->after->process.taken_at - d->before->process.taken_at;
 
@@ -70,12 +71,12 @@ static void put_trends(const struct term *t, const struct diff *d, const struct 
 		used = fprintf(t->out, "%-9s %*s %*s/s  ", figures[f].name, size_width(t),
 			       bytes_text(t, d->after->total.of[f]).s, size_width(t) + 1,
 			       change_text((int64_t)MIN(rate, 0x1p62), t->style->scale).s);
-		put_bars(t, history, f, MAX((int)t->style->columns - used - 1, 1));
+		put_bars(t, recent, f, MAX((int)t->style->columns - used - 1, 1));
 		fputc('\n', t->out);
 	}
 }
 
-static void put_screen(FILE *out, const struct report *report, const struct history *history,
+static void put_screen(FILE *out, const struct report *report, const struct recent_totals *recent,
 		       const struct style *style)
 {
 	const struct diff *d = report->diff;
@@ -83,7 +84,7 @@ static void put_screen(FILE *out, const struct report *report, const struct hist
 	const struct term t = { term_frame_open(&frame), style };
 
 	text_title(&t, d->after, d);
-	put_trends(&t, d, history);
+	put_trends(&t, d, recent);
 	text_table(&t, d->after, d, MAX(WATCH_CATEGORIES, style->rows / 6));
 	fputc('\n', t.out);
 	text_limits(&t, d->after);
@@ -119,13 +120,13 @@ static void put_line(FILE *out, const struct report *report, const struct style 
 	fputc('\n', out);
 }
 
-void format_watch(FILE *out, const struct report *report, const struct history *history,
+void format_watch(FILE *out, const struct report *report, const struct recent_totals *recent,
 		  const struct style *style)
 {
 	if (style->format == FORMAT_JSON)
 		json_watch(out, report, style);
 	else if (style->rows)
-		put_screen(out, report, history, style);
+		put_screen(out, report, recent, style);
 	else
 		put_line(out, report, style);
 }
