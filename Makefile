@@ -85,6 +85,8 @@ endif
 
 uninstall:
 ifeq ($(DESTDIR),)
+	@[ ! -d /run/systemd/system ] || systemctl stop 'nmt-record@*.service'
+	rm -f /etc/systemd/system/*.wants/nmt-record@*.service
 	@$(save_oom_kills)
 	@# A helper that is supplying tables holds the module for a moment.
 	[ ! -d /sys/module/nmt ] || rmmod nmt || { sleep 5 && rmmod nmt; }

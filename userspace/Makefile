@@ -15,6 +15,7 @@ BINDIR		?= $(PREFIX)/bin
 LIBDIR		?= $(PREFIX)/lib
 INCLUDEDIR	?= $(PREFIX)/include
 DATADIR		?= $(PREFIX)/share
+UNITDIR		?= $(PREFIX)/lib/systemd/system
 RUNPATH		?= yes
 
 CFLAGS		?= -O2 -g
@@ -29,7 +30,7 @@ relative	= $(shell realpath -ms --relative-to='$(1)' '$(2)')
 BIN_TO_LIB	:= $(call relative,$(BINDIR),$(LIBDIR))
 LIB_OUT		:= $(abspath $(O)/bin/$(BIN_TO_LIB))
 
-PACKAGES	:= json-c libprotobuf-c zlib libdw libelf libkmod capstone liblzma
+PACKAGES	:= json-c libprotobuf-c zlib libdw libelf libkmod capstone liblzma sqlite3
 TOOL_LIBS	:= $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lunistring -liberty -lm
 NMT_CPPFLAGS	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I../include -I../include/uapi \
 		   -DNMT_VERSION='"$(VERSION)"'
@@ -153,6 +154,7 @@ put = $(if $(wildcard $(2)),$(say) INSTALL '$(3)'; $(INSTALL) -D -m $(1) $(2) '$
 
 MANPAGE		:= $(DATADIR)/man/man8/nmtctl.8
 COMPLETION	:= $(DATADIR)/bash-completion/completions/nmtctl
+UNIT		:= $(UNITDIR)/nmt-record@.service
 
 install: all
 	$(call put,755,$(abspath $(TOOL)),$(BINDIR)/nmtctl)
@@ -163,17 +165,18 @@ install: all
 	$(call put,644,../include/uapi/linux/nmt_sampler.h,$(INCLUDEDIR)/linux/nmt_sampler.h)
 	$(call put,644,../Documentation/nmtctl.8,$(MANPAGE))
 	$(call put,644,dist/nmtctl.bash,$(COMPLETION))
-	$(Q)$(INSTALL) -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	$(Q)$(INSTALL) -d '$(DESTDIR)$(LIBDIR)/pkgconfig' '$(DESTDIR)$(UNITDIR)'
+	$(Q)sed 's|@BINDIR@|$(BINDIR)|' dist/nmt-record@.service.in >'$(DESTDIR)$(UNIT)'
 	$(Q)ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libnmt.so'
 	$(Q)sed -e '/^#/d' -e 's|@VERSION@|$(VERSION)|' \
 		-e 's|@PC_TO_INCLUDE@|$(call relative,$(LIBDIR)/pkgconfig,$(INCLUDEDIR))|' \
 		dist/libnmt.pc.in >'$(DESTDIR)$(LIBDIR)/pkgconfig/libnmt.pc'
-	$(Q)chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/libnmt.pc'
+	$(Q)chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/libnmt.pc' '$(DESTDIR)$(UNIT)'
 
 uninstall:
 	$(Q)rm -f '$(DESTDIR)$(BINDIR)/nmtctl' '$(DESTDIR)$(MANPAGE)' '$(DESTDIR)$(COMPLETION)' \
 		'$(DESTDIR)$(INCLUDEDIR)/libnmt.h' '$(DESTDIR)$(INCLUDEDIR)/linux/nmt.h' \
-		'$(DESTDIR)$(INCLUDEDIR)/linux/nmt_sampler.h' \
+		'$(DESTDIR)$(INCLUDEDIR)/linux/nmt_sampler.h' '$(DESTDIR)$(UNIT)' \
 		$(foreach f,$(SONAME) libnmt.so nmt/libnmt-malloc.so pkgconfig/libnmt.pc, \
 			'$(DESTDIR)$(LIBDIR)/$(f)')
 	$(Q)for dir in '$(DESTDIR)$(LIBDIR)/nmt' '$(DESTDIR)$(INCLUDEDIR)/linux'; do \

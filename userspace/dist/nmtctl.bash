@@ -21,7 +21,8 @@ _nmtctl_values() {
 	--sort) echo size address site category ;;
 	--top) echo all ;;
 	--above) echo reserved= committed= resident= swapped= private= touched= malloc= charged= ;;
-	-i | --interval | -n | --count | --granularity | --sample-interval | --tag) ;;
+	--since | --until | --at) echo now today yesterday 1h 12h 7d ;;
+	-i | --interval | --keep | -n | --count | --granularity | --sample-interval | --tag) ;;
 	*) return 1 ;;
 	esac
 }

@@ -27,9 +27,14 @@ uint64_t monotonic_now(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t wall_time_ms(uint64_t monotonic_ns)
+{
+	return (read_clock(CLOCK_REALTIME) - monotonic_now() + monotonic_ns) / NS_PER_MS;
+}
+
 uint64_t wall_time(uint64_t monotonic_ns)
 {
-	return (read_clock(CLOCK_REALTIME) - monotonic_now() + monotonic_ns) / NS_PER_S;
+	return wall_time_ms(monotonic_ns) / 1000;
 }
 
 enum process_state state_of(const struct nmt_process *process)

@@ -40,8 +40,9 @@ void capture_charges(struct profile *p);
 
 enum process_state state_of(const struct nmt_process *process);
 
-/* A time of the module's, in seconds since the epoch. */
+/* A time of the module's, in seconds or milliseconds since the epoch. */
 uint64_t wall_time(uint64_t monotonic_ns);
+uint64_t wall_time_ms(uint64_t monotonic_ns);
 
 /* The module's time now. */
 uint64_t monotonic_now(void);

@@ -61,7 +61,7 @@ static void member_add_profile(struct capture *capture, struct cgroup_profile *c
 		.pid = (pid_t)member->pid,
 	};
 
-	if (nmt_get_process(capture->nmt, &process) ||
+	if (!capture->nmt || nmt_get_process(capture->nmt, &process) ||
 	    capture_profile(capture, process.id, &member->profile)) {
 		c->gaps[GAP_UNTRACKED] |= proc_anonymous((pid_t)member->pid, false) != UNKNOWN;
 		return;
@@ -132,7 +132,7 @@ static void add_killed_members(struct capture *capture, struct cgroup_profile *c
 	struct nmt_process *kills = NULL;
 	size_t count = 0;
 
-	while (!nmt_get_process(capture->nmt, &process)) {
+	while (capture->nmt && !nmt_get_process(capture->nmt, &process)) {
 		struct nmt_membership where = { .size = sizeof(where), .id = process.id };
 
 		if (was_killed(&process) && is_news(&process, before) &&

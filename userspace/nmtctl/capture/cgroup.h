@@ -9,7 +9,8 @@
 /*
  * Reads the cgroup at @path, which the module knows as @true_path. Its members' profiles have nothing
  * derived yet. Those that were killed before the profile @before, unless that is NULL, are left out.
- * Whatever cannot be read is a gap in the profile, so this does not fail.
+ * Whatever cannot be read is a gap in the profile, so this does not fail. It works without the
+ * module too.
  */
 struct cgroup_profile *capture_cgroup(struct capture *capture, const char *path,
 				      const char *true_path, const struct cgroup_profile *before);

@@ -170,6 +170,15 @@ uint64_t cgroupfs_charge(const char *path)
 	return read_number(path, cgroupfs_is_v1() ? "memory.usage_in_bytes" : "memory.current");
 }
 
+uint64_t cgroupfs_oom_kills(const char *path)
+{
+	struct kernel_file file;
+
+	kernel_file_read(&file, "%s%s/%s", hierarchy()->mount, path,
+			 cgroupfs_is_v1() ? "memory.oom_control" : "memory.events");
+	return kernel_file_number(&file, "oom_kill ");
+}
+
 static uint64_t own_limit(const char *path)
 {
 	uint64_t limit =

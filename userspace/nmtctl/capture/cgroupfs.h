@@ -34,6 +34,9 @@ uint64_t cgroupfs_charge(const char *path);
 /* The same with its parts. @reclaimable_slab may be NULL. */
 void cgroupfs_read_charges(const char *path, struct charges *charges, uint64_t *reclaimable_slab);
 
+/* How many processes the OOM killer has ended in it, or UNKNOWN. */
+uint64_t cgroupfs_oom_kills(const char *path);
+
 /* The lowest limit of the cgroup and its ancestors, or UNKNOWN. */
 uint64_t cgroupfs_limit(const char *path);
 /* Of the cgroup and its ancestors, the one with the least room, or else the cgroup. Free it. */

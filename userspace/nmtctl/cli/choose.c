@@ -79,6 +79,8 @@ int choose_target(struct options *options)
 {
 	char *path;
 
+	if (options->command->is_offline)
+		return 0;
 	if (options->given & OPT_NAME)
 		return choose_by_name(options);
 	if (!(options->given & (OPT_UNIT | OPT_CONTAINER)))

@@ -11,9 +11,10 @@
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-	&cmd_top,   &cmd_snapshot, &cmd_baseline, &cmd_diff,   &cmd_watch,  &cmd_run,  &cmd_analyze,
-	&cmd_whois, &cmd_events,   &cmd_report,	  &cmd_attach, &cmd_detach, &cmd_list, &cmd_tag,
-	&cmd_stats, &cmd_save,	   &cmd_supply,	  &cmd_load,   &cmd_unload,
+	&cmd_top,     &cmd_snapshot, &cmd_baseline, &cmd_diff,	&cmd_watch,  &cmd_record,
+	&cmd_history, &cmd_run,	     &cmd_analyze,  &cmd_whois, &cmd_events, &cmd_report,
+	&cmd_attach,  &cmd_detach,   &cmd_list,	    &cmd_tag,	&cmd_stats,  &cmd_save,
+	&cmd_supply,  &cmd_load,     &cmd_unload,
 };
 
 static void overview(FILE *out)

@@ -9,8 +9,10 @@
 #include "arch/arch.h"
 #include "cli/options.h"
 #include "profile/grid.h"
+#include "store/store.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/moment.h"
 #include "util/units.h"
 
 #define OPTS_TARGET (OPTS_PROCESS | OPTS_CGROUP | OPT_ALL)
@@ -52,6 +54,13 @@ static const struct flag_info flags[] = {
 	{ OPT_ABOVE, 0, "above", "FIGURE=SIZE",
 	  "a limit such as committed=2G, Heap=1G or Heap:resident=500M",
 	  "a limit: committed=2G, Heap:resident=500M" },
+	{ OPT_STORE, 0, "store", "FILE", "a file", "this store, not the usual one" },
+	{ OPT_KEEP, 0, "keep", "SIZE", "a size such as 64M or 2G, from 256K",
+	  "the most that the store takes (default 256M)" },
+	{ OPT_TEXTFILE, 0, "textfile", "FILE", "a file", "keep FILE current for node_exporter" },
+	{ OPT_SINCE, 0, "since", "TIME", MOMENT_EXAMPLES, "leave out what came before" },
+	{ OPT_UNTIL, 0, "until", "TIME", MOMENT_EXAMPLES, "leave out what came after" },
+	{ OPT_AT, 0, "at", "TIME", MOMENT_EXAMPLES, "the snapshot nearest to this time" },
 	{ OPT_DETAIL, 'd', "detail", NULL, NULL, "add the sites and the map" },
 	{ OPT_FORMAT, 'f', "format", "FORMAT", NULL, NULL },
 	{ OPT_OUTPUT, 'o', "output", "FILE", "a file", "write to FILE, replacing it atomically" },
@@ -218,6 +227,36 @@ static bool set_style_flag(struct options *o, enum flag flag, const char *text)
 	}
 }
 
+static bool set_moment(const char **option, const char *text)
+{
+	time_t now = time(NULL), moment;
+
+	*option = text;
+	return parse_moment(text, now, now, &moment);
+}
+
+static bool set_store_flag(struct options *o, enum flag flag, const char *text)
+{
+	switch (flag) {
+	case OPT_STORE:
+		o->store = text;
+		return true;
+	case OPT_KEEP:
+		return parse_size(text, &o->keep) && o->keep >= STORE_MIN_KEEP;
+	case OPT_TEXTFILE:
+		o->textfile = text;
+		return true;
+	case OPT_SINCE:
+		return set_moment(&o->since, text);
+	case OPT_UNTIL:
+		return set_moment(&o->until, text);
+	case OPT_AT:
+		return set_moment(&o->at, text);
+	default:
+		return set_style_flag(o, flag, text);
+	}
+}
+
 /* @text is not empty. */
 static bool set_flag(struct options *o, enum flag flag, char *text)
 {
@@ -271,7 +310,7 @@ static bool set_flag(struct options *o, enum flag flag, char *text)
 	case OPT_TAG:
 		return add_tag(o, text);
 	default:
-		return set_style_flag(o, flag, text);
+		return set_store_flag(o, flag, text);
 	}
 }
 

@@ -13,37 +13,43 @@
 
 /* To add one, see flags[] and set_flag() in options.c. */
 enum flag {
-	OPT_PID = 1 << 0,
-	OPT_ID = 1 << 1,
-	OPT_CGROUP = 1 << 2,
-	OPT_ALL = 1 << 3,
-	OPT_LEVEL = 1 << 4,
-	OPT_FOLLOW = 1 << 5,
-	OPT_MALLOC = 1 << 6,
-	OPT_SAMPLE_INTERVAL = 1 << 7,
-	OPT_USER = 1 << 8,
-	OPT_INTERVAL = 1 << 9,
-	OPT_COUNT = 1 << 10,
-	OPT_ABOVE = 1 << 11,
-	OPT_DETAIL = 1 << 12,
-	OPT_FORMAT = 1 << 13,
-	OPT_OUTPUT = 1 << 14,
-	OPT_SCALE = 1 << 15,
-	OPT_TOP = 1 << 16,
-	OPT_GROUP = 1 << 17,
-	OPT_BY = 1 << 18,
-	OPT_SORT = 1 << 19,
-	OPT_GRANULARITY = 1 << 20,
-	OPT_TAG = 1 << 21,
-	OPT_DEBUGINFOD = 1 << 22,
-	OPT_MODULE = 1 << 23,
-	OPT_CHECK = 1 << 24,
-	OPT_MALLOC_VIA = 1 << 25,
-	OPT_ADD_NAMES = 1 << 26,
-	OPT_NO_TOUCH = 1 << 27,
-	OPT_NAME = 1 << 28,
-	OPT_UNIT = 1 << 29,
-	OPT_CONTAINER = 1 << 30,
+	OPT_PID = 1ULL << 0,
+	OPT_ID = 1ULL << 1,
+	OPT_CGROUP = 1ULL << 2,
+	OPT_ALL = 1ULL << 3,
+	OPT_LEVEL = 1ULL << 4,
+	OPT_FOLLOW = 1ULL << 5,
+	OPT_MALLOC = 1ULL << 6,
+	OPT_SAMPLE_INTERVAL = 1ULL << 7,
+	OPT_USER = 1ULL << 8,
+	OPT_INTERVAL = 1ULL << 9,
+	OPT_COUNT = 1ULL << 10,
+	OPT_ABOVE = 1ULL << 11,
+	OPT_DETAIL = 1ULL << 12,
+	OPT_FORMAT = 1ULL << 13,
+	OPT_OUTPUT = 1ULL << 14,
+	OPT_SCALE = 1ULL << 15,
+	OPT_TOP = 1ULL << 16,
+	OPT_GROUP = 1ULL << 17,
+	OPT_BY = 1ULL << 18,
+	OPT_SORT = 1ULL << 19,
+	OPT_GRANULARITY = 1ULL << 20,
+	OPT_TAG = 1ULL << 21,
+	OPT_DEBUGINFOD = 1ULL << 22,
+	OPT_MODULE = 1ULL << 23,
+	OPT_CHECK = 1ULL << 24,
+	OPT_MALLOC_VIA = 1ULL << 25,
+	OPT_ADD_NAMES = 1ULL << 26,
+	OPT_NO_TOUCH = 1ULL << 27,
+	OPT_NAME = 1ULL << 28,
+	OPT_UNIT = 1ULL << 29,
+	OPT_CONTAINER = 1ULL << 30,
+	OPT_STORE = 1ULL << 31,
+	OPT_KEEP = 1ULL << 32,
+	OPT_TEXTFILE = 1ULL << 33,
+	OPT_SINCE = 1ULL << 34,
+	OPT_UNTIL = 1ULL << 35,
+	OPT_AT = 1ULL << 36,
 };
 
 #define OPTS_PROCESS (OPT_PID | OPT_ID | OPT_NAME)
@@ -70,7 +76,7 @@ struct command;
 /* A flag that was not given leaves zeros. At most one of those that choose a target is. */
 struct options {
 	const struct command *command;
-	unsigned int given; /* OPT_ bits; all there is of --all, --follow and --debuginfod */
+	uint64_t given; /* OPT_ bits; all there is of --all, --follow and --debuginfod */
 
 	pid_t pid;
 	uint64_t id;
@@ -88,6 +94,10 @@ struct options {
 	size_t nr_above;
 	struct tag_rule *tags;
 	size_t nr_tags;
+	const char *store, *textfile;
+	uint64_t keep;
+	const char *since, *until,
+		*at; /* they are valid, and the store has a say in what they mean */
 	const char *output;
 	struct style style;
 
@@ -102,10 +112,11 @@ struct command {
 	const char *summary; /* one line for `nmtctl --help` */
 	const char *usage; /* what follows the name; one form to a line */
 	const char *help; /* paragraphs and examples, within 80 columns */
-	unsigned int flags; /* OPT_ bits that it takes */
-	unsigned int needs; /* OPT_ bits of which one must be given */
+	uint64_t flags; /* OPT_ bits that it takes */
+	uint64_t needs; /* OPT_ bits of which one must be given */
 	unsigned int formats; /* 1 << FORMAT_, for OPT_FORMAT */
 	bool json_has_sites; /* even without --detail */
+	bool is_offline; /* --name, --unit and --container are not looked up on this machine */
 	int min_args, max_args; /* without a pid that stands for --pid */
 	int (*run)(const struct options *options); /* the exit status; -1 counts as 1 */
 };

@@ -11,11 +11,10 @@
 
 #include "capture/cgroup.h"
 #include "cli/live.h"
+#include "cli/stores.h"
 #include "util/alloc.h"
 #include "util/boot.h"
 #include "util/message.h"
-
-#define STATE_DIRECTORY "/var/lib/nmt"
 
 static const char *kind_of_kill(const struct nmt_process *process)
 {
@@ -45,9 +44,8 @@ static int save_in(const char *directory, const struct nmt_process *process,
 static int save_kill(struct capture *capture, const struct options *options,
 		     const struct nmt_process *process)
 {
-	const char *chosen = getenv("NMT_STATE_DIR");
 	struct profile *p = take_profile(capture, options, process->id);
-	int status = p ? save_in(chosen && *chosen ? chosen : STATE_DIRECTORY, process, p) : -1;
+	int status = p ? save_in(state_directory(), process, p) : -1;
 
 	/* The disk may be full or read-only, and memory is better than nothing. */
 	if (p && status)

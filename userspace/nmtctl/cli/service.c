@@ -35,7 +35,7 @@ static int begin_standing(struct service *service)
 	bool stood = service->standing.id;
 	char *word;
 
-	if (!stood && !cgroupfs_exists(service->path))
+	if (!stood && !service->may_wait && !cgroupfs_exists(service->path))
 		return fail(
 			"the cgroup %s does not exist; `nmtctl top` lists those that do, and `nmtctl attach --cgroup` can wait for one",
 			service->path);
@@ -47,6 +47,13 @@ static int begin_standing(struct service *service)
 		     word);
 	free(word);
 	return 0;
+}
+
+void service_renew(struct service *service)
+{
+	service_find_cover(service);
+	if (!service->cover.id && !begin_standing(service))
+		track_members(service, true);
 }
 
 int service_track(struct service *service, const struct options *options)
@@ -71,7 +78,8 @@ struct cgroup_profile *service_profile(struct service *service, const struct cgr
 	struct cgroup_profile *c;
 
 	/* A process that was moved in, and has not called exec since, is not tracked yet. */
-	track_members(service, false);
+	if (service->capture.nmt)
+		track_members(service, false);
 	c = capture_cgroup(&service->capture, service->path,
 			   service->standing.id ? service->standing.path : service->path, before);
 	for (size_t i = 0; i < c->nr_members; i++)

@@ -10,6 +10,7 @@
 struct service {
 	struct capture capture;
 	const struct options *options;
+	bool may_wait; /* for a cgroup that does not exist yet */
 	char *path;
 	struct nmt_cgroup standing; /* its id is 0 unless the cgroup stands */
 	struct nmt_cgroup cover; /* the same for it or else for the innermost that it lies in */
@@ -17,6 +18,8 @@ struct service {
 
 /* standing.c: opens the module, and finds the cgroup that the options name. */
 int service_open(struct service *service, const struct options *options);
+/* Looks again whether it stands, or lies in one that does. */
+void service_find_cover(struct service *service);
 void service_close(struct service *service);
 
 /* Fails if the options ask for malloc, and would leave the cgroup at @base's summary level. */
@@ -45,6 +48,8 @@ void attach_present_members(struct nmt *nmt, const struct options *options, cons
 
 /* service.c: service_open(), and the start of tracking if need be. */
 int service_track(struct service *service, const struct options *options);
+/* Tracks it again if it has been detached since, or its path has changed. */
+void service_renew(struct service *service);
 /* A profile that is ready for a report, with the kills since @before, which may be NULL. */
 struct cgroup_profile *service_profile(struct service *service,
 				       const struct cgroup_profile *before);

@@ -31,6 +31,22 @@ static int request_for(const struct service *service, enum nmt_cgroup_op op,
 		    sizeof(request->path) - 1);
 }
 
+void service_find_cover(struct service *service)
+{
+	struct nmt_cgroup request;
+
+	service->standing = (struct nmt_cgroup){};
+	if (!request_for(service, NMT_CGROUP_FIND, &request) &&
+	    !nmt_control_cgroup(service->capture.nmt, &request))
+		service->standing = request;
+	service->cover = service->standing;
+	for (struct nmt_cgroup other = {};
+	     !service->standing.id && next_standing(service->capture.nmt, &other);)
+		if (cgroupfs_covers(other.path, service->path) &&
+		    (!service->cover.id || cgroupfs_covers(service->cover.path, other.path)))
+			service->cover = other;
+}
+
 int service_open(struct service *service, const struct options *options)
 {
 	struct nmt_cgroup request;
@@ -40,14 +56,7 @@ int service_open(struct service *service, const struct options *options)
 	if (!service->path || request_for(service, NMT_CGROUP_FIND, &request) ||
 	    open_capture(&service->capture, options))
 		return -1;
-	if (!nmt_control_cgroup(service->capture.nmt, &request))
-		service->standing = request;
-	service->cover = service->standing;
-	for (struct nmt_cgroup other = {};
-	     !service->standing.id && next_standing(service->capture.nmt, &other);)
-		if (cgroupfs_covers(other.path, service->path) &&
-		    (!service->cover.id || cgroupfs_covers(service->cover.path, other.path)))
-			service->cover = other;
+	service_find_cover(service);
 	return 0;
 }
 

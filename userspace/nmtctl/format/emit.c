@@ -69,12 +69,16 @@ void emit_array_end(struct emitter *e)
 
 void emit_null(struct emitter *e, const char *key)
 {
+	if (e->lean && key)
+		return;
 	begin_value(e, key);
 	fputs_unlocked("null", e->out);
 }
 
 void emit_bool(struct emitter *e, const char *key, bool value)
 {
+	if (e->lean && key && !value)
+		return;
 	begin_value(e, key);
 	fputs_unlocked(value ? "true" : "false", e->out);
 }

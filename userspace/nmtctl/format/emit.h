@@ -13,6 +13,7 @@
 struct emitter {
 	FILE *out;
 	bool one_line; /* otherwise each outer member, and each element of one, gets a line */
+	bool lean; /* members that are null or false are left out */
 	int depth;
 	bool follows; /* the open object or array already has a member */
 };

@@ -42,6 +42,7 @@ extern const char *const view_names[];
 struct style {
 	enum format format;
 	bool detail;
+	bool lean; /* JSON for a store: without conclusions, frames, null and false */
 	bool by_thread;
 	enum figure by; /* ranks sites; FIG_NONE if it was not given */
 	enum sort_key sort;

@@ -73,7 +73,8 @@ void emit_site(struct emitter *e, const struct site *site)
 	emit_fields(e, site_fields, site);
 	emit_string(e, "cut_code", cut_reasons[site->cut_code].code);
 	emit_fields(e, usage_fields, &site->usage);
-	emit_frames(e, site);
+	if (!e->lean)
+		emit_frames(e, site);
 }
 
 void emit_exit(struct emitter *e, const struct process *process)
@@ -257,10 +258,11 @@ static void emit_descendants(struct emitter *e, const struct profile *p)
 static void json_profile(FILE *out, const struct report *report, const struct style *style)
 {
 	const struct profile *p = report->profile;
-	struct emitter e = { .out = out };
+	struct emitter e = { .out = out, .one_line = style->lean, .lean = style->lean };
 
 	begin_report(&e, p, NULL);
-	emit_conclusions(&e, report, style, ANSWER_ROWS);
+	if (!style->lean)
+		emit_conclusions(&e, report, style, ANSWER_ROWS);
 	emit_array(&e, "categories");
 	for (size_t i = 0; i < p->nr_categories; i++)
 		emit_part(&e, category_fields, &p->categories[i], &p->categories[i].usage, NULL);

@@ -135,12 +135,13 @@ static void begin_cgroup(struct emitter *e, const struct cgroup_report *report, 
 	}
 	emit_charged(e, report);
 	emit_gaps(e, report->profile);
-	emit_conclusions(e, report, rows);
+	if (!e->lean)
+		emit_conclusions(e, report, rows);
 }
 
 void json_cgroup(FILE *out, const struct cgroup_report *report, const struct style *style)
 {
-	struct emitter e = { .out = out };
+	struct emitter e = { .out = out, .one_line = style->lean, .lean = style->lean };
 	const char *joint = "\n";
 
 	begin_cgroup(&e, report, style_rows(style, report->nr_rows, ANSWER_ROWS));

@@ -96,6 +96,25 @@ void history_add_finding(struct history *h, const char *code, const char *format
 	free(text);
 }
 
+uint32_t history_add_stack(struct history *h, const struct site *site)
+{
+	struct site *copy;
+
+	if (!site || !site->nr_frames)
+		return NO_ID;
+	copy = profile_add_site(h->stacks, h->stacks->nr_sites);
+	for (size_t i = 0; i < site->nr_frames; i++) {
+		struct frame *frame = site_add_frame(copy);
+
+		*frame = site->frames[i];
+		frame->function = history_intern(h, frame->function);
+		frame->object = history_intern(h, frame->object);
+		frame->build_id = history_intern(h, frame->build_id);
+		frame->file = history_intern(h, frame->file);
+	}
+	return copy->id;
+}
+
 bool incident_is_kill(const struct incident *incident)
 {
 	return incident->kind == INCIDENT_OOM_KILL || incident->exit_signal == SIGKILL;

@@ -18,6 +18,7 @@
 #define MS_PER_S 1000
 
 struct subject {
+	const char *key; /* it is the same in each run of a recorder */
 	bool is_cgroup;
 	const char *name; /* of the unit, the container or the program; or else the cgroup's path */
 	const char *cgroup; /* its path, or that of the process's cgroup */
@@ -44,6 +45,7 @@ struct bands {
 };
 
 struct sample {
+	uint64_t id; /* in its store */
 	uint64_t time;
 	uint64_t pid; /* UNKNOWN for a cgroup */
 	/*
@@ -56,6 +58,8 @@ struct sample {
 	uint64_t committed, resident, swapped, malloc; /* summed over the tracked processes */
 	struct charges charged;
 	uint64_t processes;
+	uint64_t missed; /* the starts and exits since the last sample that were too many to record */
+	bool is_urgent; /* it was taken for an incident or near the limit; only when it is written */
 	bool follows_gap; /* no recorder ran for a while before it */
 	uint64_t *bytes[NR_BAND_KINDS]; /* for each of history.bands[kind]; 0 where it has none */
 };
@@ -83,7 +87,9 @@ enum incident_kind {
 struct incident {
 	uint64_t time;
 	enum incident_kind kind;
+	const char *key; /* so that it is written only once; or NULL */
 	uint64_t pid;
+	bool is_main; /* the process is no worker that another has forked */
 	const char *comm;
 	uint64_t bytes; /* what it had in use at its end, or the height of the spike */
 	uint64_t exit_code, exit_signal;
@@ -151,6 +157,9 @@ struct sample *history_add_sample(struct history *h);
 struct incident *history_add_incident(struct history *h);
 void history_add_finding(struct history *h, const char *code, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
+
+/* The id in h->stacks of a copy of the site's frames, or NO_ID if it has none. @site may be NULL. */
+uint32_t history_add_stack(struct history *h, const struct site *site);
 
 /* Whether the kernel or a daemon killed the process, as they do for memory. */
 bool incident_is_kill(const struct incident *incident);
