@@ -101,6 +101,8 @@ has_library_and_manual() {
 	./user
 	prefix=$(dirname "$(command -v nmtctl)")/..
 	ls "$prefix"/share/man/man8/nmtctl.8* "$prefix/share/bash-completion/completions/nmtctl"
+	grep "^ExecStart=$(command -v nmtctl) record " "$prefix/lib/systemd/system/nmt-record@.service"
+	[[ -z $(compgen -G '/etc/systemd/system/*.wants/nmt-record*') ]]
 }
 
 uninstall_packages() {

@@ -2,7 +2,7 @@
 # A cgroup's reports on real PostgreSQL, nginx and systemd, each started in the guest.
 LONG := 1
 FETCH := servers
-TEST_PROGS := servers.py
+TEST_PROGS := servers.py recorder.py
 TIMEOUT := 900
 
 include ../common.mk

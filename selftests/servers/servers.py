@@ -7,12 +7,10 @@ import sys
 
 sys.path.append(os.environ["NMT_TOP"] + "/selftests/services")
 from groups import *
+from systemd import ROOT, Systemd
 
-ROOT = os.environ["NMT_CACHE"] + "/servers/root"
 POSTGRES = ROOT + "/usr/lib/postgresql/15/bin/"
-LIBRARIES = ROOT + "/usr/lib/x86_64-linux-gnu"
 UNPRIVILEGED = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-os.environ["LD_LIBRARY_PATH"] = f"{LIBRARIES}:{LIBRARIES}/systemd"
 
 
 class Session(Program):
@@ -144,21 +142,11 @@ MemorySwapMax=0
 
 @case
 def systemd_restarts_a_unit_that_is_oom_killed_three_times():
-    """systemd is the first process of a container, whose cgroup it takes as its root."""
-    machine = Group()
-    os.mkdir("units")
     os.mkfifo("input")
-    write("units/leaky.service", UNIT % {"here": os.getcwd(), "service": SERVICE})
-    unit = Group(machine.path + "/system.slice/leaky.service", make=False)
+    systemd = Systemd({"leaky.service": UNIT % {"here": os.getcwd(), "service": SERVICE}}, "leaky.service")
+    unit = Group(systemd.machine.path + "/system.slice/leaky.service", make=False)
     shows(run("attach", "--cgroup", unit.path).stderr, "does not exist yet")
-    init = Program(
-        "unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net", "--uts", "sh", "-c",
-        f'echo 0 >{machine.directory}/cgroup.procs && exec unshare --cgroup sh -c "$0"',
-        "umount -l /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup && mount -t tmpfs none /run && "
-        f"container=test SYSTEMD_UNIT_PATH={os.getcwd()}/units SYSTEMD_GENERATOR_PATH=/none "
-        f"exec {ROOT}/lib/systemd/systemd --unit=leaky.service --log-target=null --show-status=no",
-        greet=False)
-    try:
+    with systemd:
         until(lambda: os.path.exists("served") and read("served"))
         snapshot = report("snapshot", "--unit", "leaky", "--detail")
         comment(unit.screen("snapshot") + "\n" + nmtctl("list"))
@@ -170,11 +158,6 @@ def systemd_restarts_a_unit_that_is_oom_killed_three_times():
             assert charged(last, "keep_session") > 40 * MIB
             same(last["charged"]["cgroup"], unit.path)
             near(last["charged"]["total"], 48 * MIB, 0.02)
-    finally:
-        init.kill()
-        made[1:] = []
-        for directory, _, _ in os.walk(machine.directory):
-            Group(directory.removeprefix(Group.mount), make=False)
 
 
 main()

@@ -234,6 +234,15 @@ static void crowd(void)
 		must(mknod(next_name(), 0600, 0));
 }
 
+/* It adds 64 MiB, and gives them back. */
+static __attribute__((noinline)) void burst(void)
+{
+	char *start = mmap(NULL, 64 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	touch(start, 64 * MIB);
+	munmap(start, 64 * MIB);
+}
+
 #define ROUTE(name)         \
 	{                   \
 #name, name \
@@ -246,7 +255,7 @@ static const struct {
 	ROUTE(keep_session), ROUTE(reserve), ROUTE(tmpfs),	 ROUTE(deleted),     ROUTE(memfd),
 	ROUTE(mapped_memfd), ROUTE(mapping), ROUTE(pool),	 ROUTE(sysv),	     ROUTE(pipes),
 	ROUTE(unix_sockets), ROUTE(tcp),     ROUTE(page_cache),	 ROUTE(slab),	     ROUTE(leased),
-	ROUTE(workers),	     ROUTE(crowd),   ROUTE(keep_blocks), ROUTE(spare_block),
+	ROUTE(workers),	     ROUTE(crowd),   ROUTE(keep_blocks), ROUTE(spare_block), ROUTE(burst),
 };
 
 static void serve(const char *request)

@@ -5,6 +5,7 @@ import sys
 from datetime import datetime
 
 sys.path.append(os.environ["NMT_TOP"] + "/selftests/format")
+import harness
 from harness import *
 
 SIMULATE = os.environ["NMT_BUILD"] + "/store/simulate"
@@ -57,3 +58,9 @@ def night():
         requests += [("start", start), *samples(sizes, start + 1, 2 * MINUTE)]
         requests += [("kill", start + 2 * HOUR - 5, 255 * M)] * (number < 3)
     return requests
+
+
+def main():
+    """A disk would make each sample wait for three flushes."""
+    tempfile.tempdir = "/dev/shm"
+    harness.main()

@@ -104,22 +104,25 @@ static struct floors floors_of(struct stretch stretch, size_t windows)
 	return floors;
 }
 
-/* By least squares, over the floors from number @first on. */
+static int compare_slopes(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* The median of the slopes between any two floors from number @first on, which one stray cannot move. */
 static double floors_slope(const struct floors *floors, size_t first,
 			   double (*value)(const struct sample *))
 {
-	double n = (double)(floors->count - first), t = 0, y = 0, tt = 0, ty = 0;
+	const struct sample *const *all = floors->all;
+	double slopes[LINE_WINDOWS * LINE_WINDOWS / 2] = {};
+	size_t count = 0;
 
-	for (size_t i = first; i < floors->count; i++) {
-		double time = time_between(floors->all[first], floors->all[i]);
-		double change = value(floors->all[i]) - value(floors->all[first]);
-
-		t += time;
-		y += change;
-		tt += time * time;
-		ty += time * change;
-	}
-	return n * tt > t * t ? (n * ty - t * y) / (n * tt - t * t) : 0;
+	for (size_t i = first; i < floors->count; i++)
+		for (size_t j = first; j < i; j++)
+			slopes[count++] =
+				(value(all[i]) - value(all[j])) / time_between(all[j], all[i]);
+	qsort(slopes, count, sizeof(*slopes), compare_slopes);
+	return count ? (slopes[(count - 1) / 2] + slopes[count / 2]) / 2 : 0;
 }
 
 /* How far apart the floors lie around a line of this slope. */
@@ -154,25 +157,26 @@ static bool fit_line(const struct shape *shape, struct stretch stretch, size_t w
 	if (rise < shape->noise || floors_spread(floors, line->slope) > rise / 5 ||
 	    recent < line->slope * 0.75 || recent > line->slope * 1.5)
 		return false;
-	/* It must not have stopped since the last floor. */
+	/* It must not have stopped for most of the last window. */
+	last = floors->all[floors->count - 2];
 	return stretch_high((struct stretch){ last, stretch.last }) - used_of(last) >=
-	       line->slope * time_between(last, stretch.last) / 3;
+	       line->slope * (time_between(last, stretch.last) -
+			      time_between(stretch.first, stretch.last) / (double)windows * 0.7);
 }
 
 /*
  * Any curve looks straight over a short stretch. So that is growth only if it has come to a new high,
  * which a tooth of a saw has not, and is no slower than what came before, as a filling cache is.
  */
-static bool is_new_growth(const struct shape *shape, struct stretch tail, bool is_short)
+static bool is_new_growth(const struct shape *shape, struct stretch tail, const struct line *line,
+			  bool is_short)
 {
-	const struct stretch earlier =
-		stretch_tail((struct stretch){ shape->run.first, tail.first },
-			     time_between(tail.first, tail.last));
-	double rise = used_of(tail.last) - used_of(tail.first);
+	const struct stretch before = { shape->run.first, line->floors.all[0] };
+	const struct stretch after = { line->floors.all[0], tail.last };
+	const struct stretch earlier = stretch_tail(before, time_between(after.first, after.last));
+	double rise = line->slope * time_between(after.first, after.last);
 
-	if (shape->falls &&
-	    stretch_high(tail) <
-		    stretch_high((struct stretch){ shape->run.first, tail.first }) + rise / 4)
+	if (shape->falls && stretch_high(after) < stretch_high(before) + rise / 4)
 		return false;
 	return !is_short || used_of(earlier.last) - used_of(earlier.first) <= rise;
 }
@@ -181,18 +185,18 @@ static bool find_line(const struct shape *shape, struct line *line)
 {
 	double duration = time_between(shape->run.first, shape->run.last);
 
-	if (fit_line(shape, shape->run, LINE_WINDOWS, line))
-		return true;
 	/* A window must hold a whole tooth for its floor to be a trough. */
 	if (shape->falls >= 3 && shape->falls < LINE_WINDOWS &&
 	    fit_line(shape, shape->run, shape->falls, line))
+		return true;
+	if (fit_line(shape, shape->run, LINE_WINDOWS, line))
 		return true;
 	for (int part = 2; part <= SHORTEST_STRETCH; part *= 2) {
 		const struct stretch tail = stretch_tail(shape->run, duration / part);
 
 		if (fit_line(shape, tail, LINE_WINDOWS, line) &&
 		    (shape->falls >= 2 * LINE_WINDOWS * (size_t)part ||
-		     is_new_growth(shape, tail, part > 2)))
+		     is_new_growth(shape, tail, line, part > 2)))
 			return true;
 	}
 	return false;
