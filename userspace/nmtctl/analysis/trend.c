@@ -40,6 +40,7 @@ struct shape {
 	struct stretch run;
 	double low, high, noise;
 	size_t falls;
+	struct floors troughs; /* the first ones */
 };
 
 /* Steady growth. */
@@ -114,13 +115,13 @@ static double floors_slope(const struct floors *floors, size_t first,
 			   double (*value)(const struct sample *))
 {
 	const struct sample *const *all = floors->all;
-	double slopes[LINE_WINDOWS * LINE_WINDOWS / 2] = {};
+	double slopes[PLATEAU_WINDOWS * PLATEAU_WINDOWS / 2] = {};
 	size_t count = 0;
 
 	for (size_t i = first; i < floors->count; i++)
 		for (size_t j = first; j < i; j++)
 			slopes[count++] =
-				(value(all[i]) - value(all[j])) / time_between(all[j], all[i]);
+				(value(all[i]) - value(all[j])) / MAX(time_between(all[j], all[i]), 1);
 	qsort(slopes, count, sizeof(*slopes), compare_slopes);
 	return count ? (slopes[(count - 1) / 2] + slopes[count / 2]) / 2 : 0;
 }
@@ -140,28 +141,40 @@ static double floors_spread(const struct floors *floors, double slope)
 	return high - low;
 }
 
-static bool fit_line(const struct shape *shape, struct stretch stretch, size_t windows,
-		     struct line *line)
+/* Growth may come in steps. It has stopped if it has now rested for much longer than it did between them. */
+static bool has_stopped(struct stretch stretch, double step)
+{
+	const struct sample *landing = stretch.last;
+	double latest = -1, longest = time_between(stretch.first, stretch.last) / 24;
+
+	for (const struct sample *s = stretch.last; s-- > stretch.first;) {
+		if (used_of(s) > used_of(landing) - step)
+			continue;
+		if (latest < 0)
+			latest = time_between(s, landing);
+		else
+			longest = MAX(longest, time_between(s, landing));
+		landing = s;
+	}
+	return latest > 2 * longest;
+}
+
+/* Whether line->floors, which are of @stretch, rise steadily. */
+static bool fit_line(const struct shape *shape, struct stretch stretch, struct line *line)
 {
 	const struct floors *floors = &line->floors;
 	const struct sample *last;
 	double rise, recent;
 
-	line->floors = floors_of(stretch, windows);
-	if (stretch_count(stretch) < MIN_SAMPLES || floors->count < MIN(windows, 4))
+	if (stretch_count(stretch) < MIN_SAMPLES || floors->count < 3)
 		return false;
 	last = floors->all[floors->count - 1];
 	line->slope = floors_slope(floors, 0, used_of);
 	rise = line->slope * time_between(floors->all[0], last);
-	recent = floors_slope(floors, floors->count / 2 - (floors->count < 4), used_of);
-	if (rise < shape->noise || floors_spread(floors, line->slope) > rise / 5 ||
-	    recent < line->slope * 0.75 || recent > line->slope * 1.5)
-		return false;
-	/* It must not have stopped for most of the last window. */
-	last = floors->all[floors->count - 2];
-	return stretch_high((struct stretch){ last, stretch.last }) - used_of(last) >=
-	       line->slope * (time_between(last, stretch.last) -
-			      time_between(stretch.first, stretch.last) / (double)windows * 0.7);
+	recent = floors_slope(floors, floors->count / 2, used_of);
+	return rise >= shape->noise && floors_spread(floors, line->slope) <= rise / 5 &&
+	       recent >= line->slope * 0.75 && recent <= line->slope * 1.5 &&
+	       !has_stopped(stretch, MAX(shape->noise / 2, rise / 50));
 }
 
 /*
@@ -185,16 +198,18 @@ static bool find_line(const struct shape *shape, struct line *line)
 {
 	double duration = time_between(shape->run.first, shape->run.last);
 
-	/* A window must hold a whole tooth for its floor to be a trough. */
-	if (shape->falls >= 3 && shape->falls < LINE_WINDOWS &&
-	    fit_line(shape, shape->run, shape->falls, line))
+	/* Where there are few teeth, a window may lack the trough of one. */
+	line->floors = shape->troughs;
+	if (shape->falls <= PLATEAU_WINDOWS && fit_line(shape, shape->run, line))
 		return true;
-	if (fit_line(shape, shape->run, LINE_WINDOWS, line))
+	line->floors = floors_of(shape->run, LINE_WINDOWS);
+	if (fit_line(shape, shape->run, line))
 		return true;
 	for (int part = 2; part <= SHORTEST_STRETCH; part *= 2) {
 		const struct stretch tail = stretch_tail(shape->run, duration / part);
 
-		if (fit_line(shape, tail, LINE_WINDOWS, line) &&
+		line->floors = floors_of(tail, LINE_WINDOWS);
+		if (fit_line(shape, tail, line) &&
 		    (shape->falls >= 2 * LINE_WINDOWS * (size_t)part ||
 		     is_new_growth(shape, tail, line, part > 2)))
 			return true;
@@ -205,7 +220,8 @@ static bool find_line(const struct shape *shape, struct line *line)
 static struct shape shape_of(struct stretch run)
 {
 	struct shape shape = { .run = run, .low = INFINITY, .high = stretch_high(run) };
-	double step, turn = used_of(run.first);
+	const struct sample *turn = run.first;
+	double step;
 	bool is_falling = false;
 
 	for (const struct sample *s = run.first; s <= run.last; s++)
@@ -213,14 +229,16 @@ static struct shape shape_of(struct stretch run)
 	shape.noise = MAX((double)MiB, shape.high / NOISE_SHARE);
 	step = MAX(shape.noise, (shape.high - shape.low) / 5);
 	for (const struct sample *s = run.first; s <= run.last; s++) {
-		double back = is_falling ? used_of(s) - turn : turn - used_of(s);
+		double back = (used_of(s) - used_of(turn)) * (is_falling ? 1 : -1);
 
 		if (back >= step) {
+			if (is_falling && shape.troughs.count < PLATEAU_WINDOWS)
+				shape.troughs.all[shape.troughs.count++] = turn;
 			is_falling = !is_falling;
 			shape.falls += is_falling;
 		}
 		if (back >= step || back < 0)
-			turn = used_of(s);
+			turn = s;
 	}
 	return shape;
 }

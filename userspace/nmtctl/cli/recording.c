@@ -64,9 +64,9 @@ static int append(struct recording *r, struct history *h, const struct either *r
 		if (report->process)
 			snapshot_add_profile(&snapshot, report->process->profile);
 		for (size_t i = 0; report->cgroup && i < report->cgroup->nr_members; i++)
-			if (report->cgroup->members[i].whole)
+			if (report->cgroup->members[i].member->profile)
 				snapshot_add_profile(&snapshot,
-						     report->cgroup->members[i].whole->profile);
+						     report->cgroup->members[i].member->profile);
 	}
 	status = store_append(r->store, h, report ? &snapshot : NULL);
 	free(snapshot.text.bytes);
@@ -110,7 +110,7 @@ int recording_add_sample(struct recording *r, uint64_t time, struct saved now, b
 	saved_close(&r->last);
 	r->last = now;
 	if (now.cgroup) {
-		report.cgroup = cgroup_report_new(NULL, now.cgroup, &usual, true);
+		report.cgroup = cgroup_report_new(NULL, now.cgroup, &usual, r->textfile);
 		s = history_sample_cgroup(h, report.cgroup);
 	} else {
 		report.process = report_new(NULL, now.process, &usual);

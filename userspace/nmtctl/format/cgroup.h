@@ -7,7 +7,7 @@
 #include "profile/cgroup_report.h"
 #include "profile/top.h"
 
-/* Every format but text needs the members' whole reports. */
+/* Every format but text and lean JSON needs the members' whole reports. */
 int format_cgroup(FILE *out, const struct cgroup_report *report, const struct style *style);
 /* One interval of `watch`, as format_watch() writes it for a process. */
 void format_cgroup_watch(FILE *out, const struct cgroup_report *report, const struct style *style);

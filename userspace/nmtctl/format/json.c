@@ -220,7 +220,8 @@ static void emit_regions(struct emitter *e, const struct report *report)
 {
 	emit_array(e, "regions");
 	for (size_t i = 0; i < report->profile->nr_regions; i++)
-		emit_record(e, NULL, region_fields, report->regions[i]);
+		emit_record(e, NULL, region_fields,
+e->lean ? &report->profile->regions[i] : report->regions[i]);
 	emit_array_end(e);
 	emit_array(e, "folded_regions");
 	for (size_t i = 0; i < report->profile->nr_folded; i++)
@@ -241,7 +242,7 @@ static void emit_sites(struct emitter *e, const struct report *report, const str
 	emit_array(e, "sites");
 	for (size_t i = 0; i < count; i++) {
 		emit_object(e, NULL);
-		emit_site(e, report->sites[i]);
+		emit_site(e, e->lean ? &p->sites[i] : report->sites[i]);
 		emit_object_end(e);
 	}
 	emit_array_end(e);

@@ -149,10 +149,13 @@ void json_cgroup(FILE *out, const struct cgroup_report *report, const struct sty
 	emit_members(&e, report, SIZE_MAX);
 	emit_array(&e, "processes");
 	for (size_t i = 0; i < report->nr_members; i++) {
-		if (!report->members[i].whole)
+		const struct report bare = { .profile = report->members[i].member->profile };
+		const struct report *own = style->lean ? &bare : report->members[i].whole;
+
+		if (!own || !own->profile)
 			continue;
 		fputs(joint, out);
-		json_write(out, report->members[i].whole, style);
+		json_write(out, own, style);
 		joint = ",\n";
 	}
 	emit_array_end(&e);
