@@ -195,6 +195,23 @@ def services_rows(figures: Lookup) -> Iterator[Row]:
                     ratio(figures["cgroup-200.diff"], figures["cgroup-20.diff"]), 11)
 
 
+def recording_rows(figures: Lookup) -> Iterator[Row]:
+    for program, label in (("redis", "redis-server"), ("java", "a JVM")):
+        name = f"record-{program}"
+        yield Row(Table.LIMITS, f"{name}.cpu", f"recording {label}, of a CPU that runs 10^9 instructions a second",
+                  positive(figures[f"{name}.cpu"]), "%", 0.1, noise=0.005)
+        yield Row(Table.LIMITS, f"{name}.memory", f"recording {label}, peak memory",
+                  positive(figures[f"{name}.memory"]), " MiB", 64, noise=1)
+
+
+def history_rows(figures: Lookup) -> Iterator[Row]:
+    yield Row(Table.LIMITS, "month.size", "store of a month of 20 processes",
+              positive(figures["month.size"]), " MiB", 256, noise=4)
+    for format_name in ("text", "json"):
+        yield ratio_row(f"history.{format_name}", f"instructions of history as {format_name}: a month over three days",
+                        ratio(figures[f"month.{format_name}"], figures[f"tenth.{format_name}"]), 10)
+
+
 def program_rows(figures: Lookup, program: str, malloc_limit: float = 1.5) -> Iterator[Row]:
     for mode, label, limit in (("detail", "mappings", 1),
                                ("malloc", "mappings and sampled malloc", malloc_limit)):
@@ -228,6 +245,8 @@ GROUPS = {
     "growth": growth_rows,
     "processes": processes_rows,
     "services": services_rows,
+    "recording": recording_rows,
+    "history": history_rows,
     "wall": wall_rows,
 }
 

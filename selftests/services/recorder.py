@@ -102,7 +102,10 @@ def a_kill_for_files_in_memory_names_the_files():
     service = group.start()
     recorder = Recorder("--cgroup", group.path).await_rows("samples")
     overflow(service, "tmpfs")
-    recorder.await_rows(KILLS).end()
+    recorder.await_rows(KILLS).await_rows("samples", 2)
+    # The search for those files must not have cost the recorder its locks on the store, which lies among them.
+    shows(read("/proc/locks"), f"POSIX .* {recorder.pid} .*:{os.stat(recorder.store + '-shm').st_ino} ")
+    recorder.end()
     [kill] = incidents(recorder.history(), "oom-kill")
     shows(kill["finding"], "not the cause")
     shows(kill["answer"][0]["text"], "spool/job-")

@@ -7,8 +7,9 @@
  * first process holds BYTES in FUNCTION, and every process has SITES other stacks, whose pages vary.
  *
  * Each line of input is "REQUEST SECONDS [BYTES]", where the time counts from the epoch. A request is
- * sample, spike, start, exit or kill; or deploy, after which every stack is new. The answer is a line
- * of "ok" or "failed".
+ * sample, spike, start, exit or kill; or deploy, after which every stack is new. With -c, repeat
+ * stores the last sample again with its snapshot, at a small part of the cost of making one. The answer
+ * is a line of "ok" or "failed".
  */
 #include <err.h>
 #include <inttypes.h>
@@ -16,7 +17,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/analysis.h"
+#include "analysis/cgroup.h"
+#include "analysis/history.h"
 #include "cli/recording.h"
 #include "util/alloc.h"
 #include "util/units.h"
@@ -164,6 +166,36 @@ static int record_process(struct recording *r, const char *request, const struct
 	return status;
 }
 
+static int repeat_sample(struct recording *r, uint64_t time)
+{
+	static const struct style lean = { .format = FORMAT_JSON, .detail = true, .lean = true };
+	static struct stored_snapshot snapshot;
+	static struct history *h;
+	static uint64_t made_at;
+
+	if (made_at != r->last_time) {
+		struct cgroup_report *report =
+			cgroup_report_new(NULL, r->last.cgroup, &(struct request){}, false);
+		FILE *out = blob_compress(&snapshot.text);
+
+		made_at = r->last_time;
+		history_free(h);
+		h = history_new();
+		h->subject = r->subject;
+		history_sample_cgroup(h, report);
+		snapshot.text.size = 0;
+		format_cgroup(out, report, &lean);
+		fclose(out);
+		snapshot.nr_profiles = report->nr_members;
+		snapshot.profiles = snapshot.profiles ?: new_array(nr_processes, sizeof(void *));
+		for (size_t i = 0; i < report->nr_members; i++)
+			snapshot.profiles[i] = report->members[i].member->profile;
+		cgroup_report_free(report);
+	}
+	h->samples->time = time;
+	return store_append(r->store, h, &snapshot);
+}
+
 static int serve(struct recording *r, const char *line)
 {
 	struct occasion when = { .is_main = true };
@@ -179,6 +211,8 @@ static int serve(struct recording *r, const char *line)
 		release++;
 		return 0;
 	}
+	if (!strcmp(request, "repeat"))
+		return repeat_sample(r, when.time);
 	if (strcmp(request, "sample") && strcmp(request, "spike"))
 		return record_process(r, request, &when, bytes);
 	now = make_subject(when.time, bytes);
@@ -189,7 +223,7 @@ static int serve(struct recording *r, const char *line)
 
 int main(int argc, char **argv)
 {
-	struct recording r = { .interval = 60 * MS_PER_S };
+	struct recording r = { .interval = 60ULL * MS_PER_S };
 	uint64_t keep = STORE_DEFAULT_KEEP;
 	char line[128];
 

@@ -15,6 +15,7 @@ import blocks
 import frames
 import mappings
 import programs
+import recording
 import scale
 import services
 import tracker
@@ -42,6 +43,8 @@ GROUPS: dict[str, Callable[[Recorder], None]] = {
     "growth": scale.measure_growth,
     "processes": scale.measure_processes,
     "services": services.measure_services,
+    "recording": recording.measure_recording,
+    "history": recording.measure_history,
     "redis": partial(programs.measure_program, programs.redis),
     "postgres": partial(programs.measure_program, programs.postgres),
     "python": partial(programs.measure_program, programs.python),

@@ -16,6 +16,7 @@
 #include "util/alloc.h"
 
 #define MAX_CHECKS 16384
+#define MAX_OWN_DESCRIPTORS 256 /* the store is opened before anything else */
 #define PAGES_OF_LARGE_FILE 4
 #define LARGE_FILE (4 << 20)
 #define PAGEMAP_PRESENT (1ULL << 63)
@@ -53,6 +54,25 @@ static void read_leases(struct page_owners *owners)
 	sort_numbers(owners->leased, owners->nr_leased);
 }
 
+/* Closing a file drops the process's locks on it, and the recorder's store depends on those. */
+static void find_held_files(struct page_owners *owners)
+{
+	struct stat file;
+
+	for (int fd = STDERR_FILENO + 1; fd < MAX_OWN_DESCRIPTORS; fd++)
+		if (!fstat(fd, &file) && S_ISREG(file.st_mode))
+			*APPEND(owners->held, owners->nr_held) = file;
+}
+
+static bool is_held(const struct page_owners *owners, const struct statx *file)
+{
+	for (size_t i = 0; i < owners->nr_held; i++)
+		if (owners->held[i].st_ino == file->stx_ino &&
+		    owners->held[i].st_dev == makedev(file->stx_dev_major, file->stx_dev_minor))
+			return true;
+	return false;
+}
+
 void page_owners_open(struct page_owners *owners, const char *path)
 {
 	struct cgroup_tree tree = cgroupfs_tree(path);
@@ -68,6 +88,7 @@ void page_owners_open(struct page_owners *owners, const char *path)
 	cgroup_tree_free(&tree);
 	sort_numbers(owners->cgroups, owners->nr_cgroups);
 	read_leases(owners);
+	find_held_files(owners);
 }
 
 void page_owners_close(struct page_owners *owners)
@@ -78,6 +99,7 @@ void page_owners_close(struct page_owners *owners)
 		close(owners->kpagecgroup);
 	free(owners->cgroups);
 	free(owners->leased);
+	free(owners->held);
 }
 
 static uint64_t read_entry(int fd, uint64_t index)
@@ -140,6 +162,8 @@ enum page_owner page_owner_of(struct page_owners *owners, int dir, const char *p
 	bool seen[OWNER_OTHER + 1] = {};
 	int fd;
 
+	if (is_held(owners, file))
+		return OWNER_OTHER;
 	if (!owners->checks_left || has_number(owners->leased, owners->nr_leased, file->stx_ino))
 		return OWNER_UNKNOWN;
 	owners->checks_left--;

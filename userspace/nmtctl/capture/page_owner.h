@@ -19,6 +19,8 @@ struct page_owners {
 	int pagemap, kpagecgroup;
 	uint64_t *cgroups, *leased; /* inode numbers, sorted */
 	size_t nr_cgroups, nr_leased;
+	struct stat *held; /* the files that nmtctl itself has open */
+	size_t nr_held;
 	size_t checks_left;
 };
 
