@@ -237,7 +237,8 @@ static void crowd(void)
 /* It adds 64 MiB, and gives them back. */
 static __attribute__((noinline)) void burst(void)
 {
-	char *start = mmap(NULL, 64 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *start =
+		mmap(NULL, 64 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	touch(start, 64 * MIB);
 	munmap(start, 64 * MIB);

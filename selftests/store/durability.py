@@ -121,6 +121,19 @@ def a_file_that_is_held_open_does_not_make_the_log_grow():
 
 
 @case
+def a_reader_that_never_finishes_does_not_fill_the_disk():
+    with Writer("-k", "256K") as writer:
+        assert writer.sample(0)
+        reader = sqlite3.connect("s.db", isolation_level=None)
+        reader.executescript("BEGIN; SELECT * FROM samples")
+        count = next(n for n in range(1, 200) if not writer.sample(n))
+        reader.close()
+        assert writer.sample(count)
+    has(writer.messages, "locked by another program")
+    same(whole(), count + 1)
+
+
+@case
 def a_second_recorder_is_refused():
     with Writer() as writer:
         assert writer.sample(0)

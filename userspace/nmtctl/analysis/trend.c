@@ -120,8 +120,8 @@ static double floors_slope(const struct floors *floors, size_t first,
 
 	for (size_t i = first; i < floors->count; i++)
 		for (size_t j = first; j < i; j++)
-			slopes[count++] =
-				(value(all[i]) - value(all[j])) / MAX(time_between(all[j], all[i]), 1);
+			slopes[count++] = (value(all[i]) - value(all[j])) /
+					  MAX(time_between(all[j], all[i]), 1);
 	qsort(slopes, count, sizeof(*slopes), compare_slopes);
 	return count ? (slopes[(count - 1) / 2] + slopes[count / 2]) / 2 : 0;
 }
@@ -373,7 +373,11 @@ static struct stretch choose_run(const struct history *h)
 		    (used_of(before + 1) > used_of(before) * 0.75 &&
 		     (double)known_or_zero(in->bytes) < used_of(before) / 4))
 			continue;
+		/* A sample or two may have caught the memory on its way out. */
 		run.first = before + 1;
+		while (run.first < MIN(run.last, before + 3) &&
+		       used_of(run.first + 1) < used_of(run.first) * 0.75)
+			run.first++;
 		if (stretch_count(run) >= MIN_SAMPLES && run.last->processes)
 			return run;
 		run = (struct stretch){ all.first, before };

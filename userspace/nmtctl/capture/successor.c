@@ -10,6 +10,9 @@
 #include "profile/figure.h"
 #include "util/alloc.h"
 
+#define MAX_WAITS 50
+#define WAIT_US 10000
+
 uint64_t ticks_now(void)
 {
 	const uint64_t rate = sysconf(_SC_CLK_TCK);
@@ -39,6 +42,9 @@ bool lineage_begin(struct lineage *lineage, pid_t pid)
 	struct proc_stat stat;
 
 	*lineage = (struct lineage){ .pid = pid, .seen_ticks = ticks_now() };
+	/* The command line of a process that sleeps in the kernel cannot be read. */
+	for (int i = 0; i < MAX_WAITS && proc_read_stat(pid, &stat) && stat.is_blocked; i++)
+		usleep(WAIT_US);
 	if (!proc_read_stat(pid, &stat) || proc_anonymous(pid, false) == UNKNOWN)
 		return false;
 	lineage->comm = must(strdup(stat.comm));

@@ -49,7 +49,9 @@ int recorder_identify(struct recorder *r)
 			"no such process: %d is not running, or is a kernel thread; check the pid with `ps`",
 			r->options->pid);
 	r->key = new_string("process %s in %s: %s", l->exe, l->cgroup, l->title);
-	r->recording.subject = (struct subject){ r->key, false, l->comm, l->cgroup };
+	r->name = must(strdup(l->comm));
+	r->cgroup = must(strdup(l->cgroup));
+	r->recording.subject = (struct subject){ r->key, false, r->name, r->cgroup };
 	return 0;
 }
 
@@ -88,6 +90,7 @@ static int track_process(struct recorder *r, pid_t pid)
 		return -1;
 	r->lookout.nmt = nmt;
 	r->lookout.id = process.id;
+	r->execs = process.execs;
 	r->wants_sample = true;
 	free(r->gauged);
 	r->gauged = *r->lineage.cgroup ? cgroupfs_tightest(r->lineage.cgroup, &limit) : NULL;
@@ -124,12 +127,25 @@ static void follow_unit(struct recorder *r)
 	free(path);
 }
 
+/* A wrapper has become the program itself, which is the command that the next run will be found by. */
+static void follow_exec(struct recorder *r, uint32_t execs)
+{
+	struct lineage now;
+
+	if (execs == r->execs || !lineage_begin(&now, r->lineage.pid))
+		return;
+	lineage_free(&r->lineage);
+	r->lineage = now;
+	r->execs = execs;
+}
+
 static void follow_process(struct recorder *r, bool anew)
 {
 	const struct sighting *s = r->lookout.count ? r->lookout.all : NULL;
 
 	if (s && s->process.state == NMT_STATE_LIVE) {
 		r->lineage.seen_ticks = ticks_now();
+		follow_exec(r, s->process.execs);
 		return;
 	}
 	if (s && !s->end_is_handled)
@@ -182,6 +198,7 @@ void recorder_free(struct recorder *r)
 	lineage_free(&r->lineage);
 	free(r->lookout.all);
 	free(r->gauged);
+	free(r->cgroup);
 	free(r->name);
 	free(r->key);
 }

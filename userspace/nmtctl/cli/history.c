@@ -132,8 +132,18 @@ static const struct snapshot_entry *read_nearest(struct inquiry *q, uint64_t tim
 	return NULL;
 }
 
-static int write_parts(const struct options *options, struct part before, struct part after)
+/* A pager may hold up the output for hours, and the recorder must not wait for that. */
+static void leave_store(struct inquiry *q)
 {
+	store_close(q->chosen.store);
+	q->chosen.store = NULL;
+}
+
+static int write_parts(struct inquiry *q, struct part before, struct part after)
+{
+	const struct options *options = q->options;
+
+	leave_store(q);
 	if (after.cgroup)
 		return write_cgroup_report(options, before.cgroup, after.cgroup);
 	return write_report(options, before.process, after.process, stdout);
@@ -161,7 +171,7 @@ static int show_moment(struct inquiry *q)
 		note("the nearest snapshot is from %s, %s %s that",
 		     moment_text(found->time / MS_PER_S, MOMENT_FULL " %Z").s,
 		     duration_text(seconds).s, found->time < time ? "before" : "after");
-	return write_parts(q->options, (struct part){}, part_of(q, q->ends));
+	return write_parts(q, (struct part){}, part_of(q, q->ends));
 }
 
 /* The samples of a cgroup have no figures by process, so these come from some of its snapshots. */
@@ -268,6 +278,7 @@ static int write_history(struct inquiry *q, bool has_ends)
 	}
 	history_mark_frames(h);
 	add_store_findings(q);
+	leave_store(q);
 	status = open_report(options, stdout, &output, &style);
 	if (!status) {
 		format_history(output.file, h, &style);
@@ -300,7 +311,7 @@ static int show_span(struct inquiry *q)
 	/* The formats that have no timeline get the diff of the span. */
 	if (!has_ends)
 		return refuse_no_snapshot(q);
-	return write_parts(q->options, part_of(q, &q->ends[0]), part_of(q, &q->ends[1]));
+	return write_parts(q, part_of(q, &q->ends[0]), part_of(q, &q->ends[1]));
 }
 
 static int run_history(const struct options *options)

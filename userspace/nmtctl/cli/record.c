@@ -45,6 +45,8 @@ static int keep_recording(struct recorder *r)
 	while (!is_stopping && (!count || done < count)) {
 		bool is_due = monotonic_now() >= due;
 
+		if (is_due && store_check_place(r->recording.store))
+			return -1;
 		recorder_round(r, is_due);
 		if (is_due) {
 			/* A store that cannot take the first sample is a mistake in the set-up. */
@@ -60,22 +62,17 @@ static int keep_recording(struct recorder *r)
 	return r->status;
 }
 
-static int open_store(struct recorder *r)
+static int record_into(struct recorder *r, const char *path)
 {
-	const struct options *options = r->options;
-	char *path = options->store ? NULL : stores_make_path(&r->recording.subject), *word;
+	char *word;
 
-	if (options->store || path)
-		r->recording.store = store_open_to_write(options->store ?: path,
-							 options->keep ?: STORE_DEFAULT_KEEP);
-	if (r->recording.store) {
-		word = shell_word(options->store ?: path);
-		note("recording %s; `nmtctl history --store %s` shows it",
-		     r->recording.subject.name, word);
-		free(word);
-	}
-	free(path);
-	return r->recording.store ? 0 : -1;
+	r->recording.store = store_open_to_write(path, r->options->keep ?: STORE_DEFAULT_KEEP);
+	if (!r->recording.store || recorder_track(r))
+		return -1;
+	word = shell_word(path);
+	note("recording %s; `nmtctl history --store %s` shows it", r->recording.subject.name, word);
+	free(word);
+	return keep_recording(r);
 }
 
 static int run_record(const struct options *options)
@@ -90,10 +87,13 @@ static int run_record(const struct options *options)
 
 	if (options->textfile && output_check(options->textfile))
 		return -1;
-	status = recorder_identify(&r)	    ?:
-			 open_store(&r)	    ?:
-			 recorder_track(&r) ?:
-					      keep_recording(&r);
+	status = recorder_identify(&r);
+	if (!status) {
+		char *usual = options->store ? NULL : stores_make_path(&r.recording.subject);
+
+		status = options->store || usual ? record_into(&r, options->store ?: usual) : -1;
+		free(usual);
+	}
 	recorder_free(&r);
 	return status;
 }

@@ -8,6 +8,8 @@
 #include "cli/recording.h"
 #include "cli/service.h"
 
+#define SPIKE_ROUNDS 10 /* a rise is a spike if it takes no more than these */
+
 /* Lets something happen in bursts, but no more often than that in the long run. Start with zeros. */
 struct ration {
 	uint64_t full_at; /* by the monotonic clock */
@@ -18,15 +20,16 @@ struct recorder {
 	struct recording recording;
 	struct service service; /* for a process, only its capture is used */
 	struct lineage lineage; /* for a process */
-	char *key, *name; /* of the subject */
+	uint32_t execs; /* of the process, when its lineage was read */
+	char *key, *name, *cgroup; /* of the subject */
 
 	struct lookout lookout;
 	struct gauge gauge;
 	char *gauged; /* the cgroup that it reads, or NULL */
 	uint64_t oom_kills; /* by the cgroup's own count; only without the module */
 
-	uint64_t level,
-		base; /* the bytes in use at the last look, and the fewest since the last sample */
+	/* The bytes in use in the latest rounds, the newest first. None is from before the last sample. */
+	uint64_t levels[SPIKE_ROUNDS];
 	int nearness; /* to the limit, at the last sample */
 	bool is_rising; /* a spike has been recorded, and is not over */
 	bool wants_sample;

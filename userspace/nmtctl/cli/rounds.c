@@ -44,12 +44,17 @@ static bool is_live(const struct sighting *s)
 	return s->process.state == NMT_STATE_LIVE;
 }
 
+static bool is_main(const struct recorder *r, const struct nmt_process *process)
+{
+	return !r->options->cgroup || !process->parent_id;
+}
+
 /* The commands that a script runs would bury everything else. */
-static bool matters(const struct nmt_process *process)
+static bool matters(const struct recorder *r, const struct nmt_process *process)
 {
 	int signal = WIFSIGNALED(process->exit_status) ? WTERMSIG(process->exit_status) : 0;
 
-	return !process->parent_id || known_or_zero(process->peak_resident) >= NOTABLE ||
+	return is_main(r, process) || known_or_zero(process->peak_resident) >= NOTABLE ||
 	       (process->ended_at ?: monotonic_now()) >= process->started_at + LASTING ||
 	       (signal && signal != SIGTERM && signal != SIGPIPE);
 }
@@ -99,7 +104,7 @@ static bool handle(struct recorder *r, const struct nmt_process *process, bool i
 	const struct occasion when = {
 		.time = wall_time_ms(is_end ? process->ended_at : process->started_at),
 		.key = key,
-		.is_main = !process->parent_id,
+		.is_main = is_main(r, process),
 	};
 	int status = 0;
 
@@ -117,16 +122,16 @@ static bool handle(struct recorder *r, const struct nmt_process *process, bool i
 	return !status;
 }
 
-static bool has_news(const struct sighting *s)
+static bool has_news(const struct recorder *r, const struct sighting *s)
 {
 	return s->is_ours && (!s->start_is_handled || (!is_live(s) && !s->end_is_handled)) &&
-	       matters(&s->process);
+	       matters(r, &s->process);
 }
 
 static void write_news(struct recorder *r, const struct cgroup_profile *c)
 {
 	for (struct sighting *s = r->lookout.all; s < r->lookout.all + r->lookout.count; s++) {
-		if (!has_news(s))
+		if (!has_news(r, s))
 			continue;
 		s->start_is_handled = s->start_is_handled || handle(r, &s->process, false, c);
 		if (!is_live(s))
@@ -198,20 +203,24 @@ static int nearness_of(const struct gauge *gauge)
 /* Returns the bytes by which the subject has risen, if that is a spike. */
 static uint64_t read_level(struct recorder *r, bool anew)
 {
-	const uint64_t before = r->level;
+	uint64_t level = r->levels[0], base;
 
 	if (r->gauged)
 		gauge_read(&r->gauge, r->gauged, anew);
 	else
 		r->gauge.room = UNKNOWN;
 	if (r->options->cgroup)
-		r->level = r->gauge.used;
+		level = r->gauge.used;
 	else if (r->lookout.count && is_live(r->lookout.all))
-		r->level = known_or_zero(r->lookout.all->process.resident);
-	r->base = MIN(r->base, r->level);
-	if (r->level < before + NOTABLE / CALM)
+		level = known_or_zero(r->lookout.all->process.resident);
+	if (level < r->levels[0] + NOTABLE / CALM)
 		r->is_rising = false;
-	return r->level - r->base >= least_spike(r->base) ? r->level - r->base : 0;
+	base = level;
+	for (size_t i = SPIKE_ROUNDS; i--;) {
+		base = MIN(base, r->levels[i]);
+		r->levels[i] = i ? r->levels[i - 1] : level;
+	}
+	return level - base >= least_spike(base) ? level - base : 0;
 }
 
 /* Whether the latest sample is of what is running now, so that a rise can be told from it. */
@@ -234,10 +243,8 @@ void recorder_round(struct recorder *r, bool is_due)
 		write_peaks(r);
 	else
 		write_counted_kills(r);
-	for (size_t i = 0; i < r->lookout.count; i++)
-		r->wants_sample |=
-			has_news(&r->lookout.all[i]) &&
-			(!is_live(&r->lookout.all[i]) || !r->lookout.all[i].process.parent_id);
+	for (const struct sighting *s = r->lookout.all; s < r->lookout.all + r->lookout.count; s++)
+		r->wants_sample |= has_news(r, s) && (!is_live(s) || is_main(r, &s->process));
 	r->wants_sample |= rise || nearness_of(&r->gauge) > r->nearness;
 	if (is_due || (r->wants_sample && ration_take(&r->urgent_samples, SAMPLE_BURST)))
 		now = recorder_capture(r);
@@ -251,6 +258,7 @@ void recorder_round(struct recorder *r, bool is_due)
 	}
 	r->status = recording_add_sample(&r->recording, when.time, now, r->wants_sample);
 	r->wants_sample = false;
-	r->base = r->level;
+	for (size_t i = 1; i < SPIKE_ROUNDS; i++)
+		r->levels[i] = r->levels[0];
 	r->nearness = nearness_of(&r->gauge);
 }

@@ -221,7 +221,7 @@ static void emit_regions(struct emitter *e, const struct report *report)
 	emit_array(e, "regions");
 	for (size_t i = 0; i < report->profile->nr_regions; i++)
 		emit_record(e, NULL, region_fields,
-e->lean ? &report->profile->regions[i] : report->regions[i]);
+			    e->lean ? &report->profile->regions[i] : report->regions[i]);
 	emit_array_end(e);
 	emit_array(e, "folded_regions");
 	for (size_t i = 0; i < report->profile->nr_folded; i++)

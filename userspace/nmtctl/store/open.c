@@ -257,6 +257,23 @@ void store_checkpoint(struct store *store)
 		sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 }
 
+bool store_log_is_stuck(struct store *store)
+{
+	if (known_or_zero(store_log_size(store)) >= store->keep)
+		store_checkpoint(store);
+	return known_or_zero(store_log_size(store)) >= store->keep;
+}
+
+int store_check_place(struct store *store)
+{
+	int has_moved = 0;
+
+	sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+	return has_moved ? fail("%s has been moved or removed; record again to begin a new store",
+				store->path) :
+			   0;
+}
+
 void store_close(struct store *store)
 {
 	if (!store)

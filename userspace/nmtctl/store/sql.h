@@ -57,6 +57,9 @@ int sql_failed(const struct store *store);
 /* open.c: moves what has been committed from the log into the database, unless that is being copied. */
 void store_checkpoint(struct store *store);
 
+/* Whether a reader has kept the log from being emptied until it is as large as the store. */
+bool store_log_is_stuck(struct store *store);
+
 /* The log may grow to this size while somebody else has the database open. */
 static inline uint64_t store_log_allowance(const struct store *store)
 {

@@ -35,6 +35,8 @@ struct selection {
 struct store *store_open_to_write(const char *path, uint64_t keep);
 /* It changes nothing, and needs no lock. NULL after a message. */
 struct store *store_open_to_read(const char *path);
+/* Fails if the file that is being written is no longer at its path. */
+int store_check_place(struct store *store);
 void store_close(struct store *store);
 
 /*

@@ -120,6 +120,8 @@ int store_append(struct store *store, const struct history *h,
 {
 	int64_t subject, incident = 0;
 
+	if (store_log_is_stuck(store))
+		store->error = SQLITE_BUSY;
 	sql_script(store, "BEGIN IMMEDIATE");
 	subject = add_subject(store, &h->subject);
 	if (h->nr_samples)
