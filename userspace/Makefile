@@ -50,10 +50,12 @@ LIB_SRCS	:= $(wildcard libnmt/*.c)
 PRELOAD_SRCS	:= $(wildcard preload/*.c)
 PLAN_SRCS	:= $(wildcard sampler/plan/*.c)
 SAMPLER_SRCS	:= $(wildcard sampler/*.c) $(PLAN_SRCS)
+PAGE		:= nmtctl/format/page
 PROTOS		:= $(wildcard nmtctl/format/*.proto)
 GEN_SRCS	:= $(PROTOS:nmtctl/format/%.proto=$(O)/gen/%.pb-c.c)
 
-TOOL_OBJS	:= $(TOOL_SRCS:%.c=$(O)/obj/%.o) $(PLAN_SRCS:%.c=$(O)/obj/%.o) $(GEN_SRCS:.c=.o)
+TOOL_OBJS	:= $(TOOL_SRCS:%.c=$(O)/obj/%.o) $(PLAN_SRCS:%.c=$(O)/obj/%.o) $(GEN_SRCS:.c=.o) \
+		   $(O)/gen/page.o
 LIB_OBJS	:= $(LIB_SRCS:%.c=$(O)/obj/%.o) $(O)/obj/libnmt/sampler_image.o
 PRELOAD_OBJS	:= $(PRELOAD_SRCS:%.c=$(O)/obj/%.o)
 SAMPLER_OBJS	:= $(SAMPLER_SRCS:%.c=$(O)/obj/image/%.o) $(O)/obj/image/entry.o
@@ -91,6 +93,7 @@ $(LIB_OBJS): PART_FLAGS := -fPIC -fno-plt
 $(PRELOAD_OBJS): override CFLAGS := $(BARE_CFLAGS)
 $(SAMPLER_OBJS): override CFLAGS := $(BARE_CFLAGS) -Isampler
 $(O)/obj/libnmt/sampler_image.o: PART_FLAGS := -DSAMPLER_FILE='"$(SAMPLER)"'
+$(O)/gen/page.o: PART_FLAGS := -DPAGE_FILE='"$(O)/gen/page.html"'
 $(OBJS): $(O)/settings Makefile
 $(TOOL_OBJS): | $(GEN_SRCS)
 
@@ -120,6 +123,14 @@ $(SAMPLER): sampler/sampler.lds.S $(SAMPLER_OBJS)
 
 $(O)/gen/%.o: $(O)/gen/%.c
 	$(compile)
+
+$(O)/gen/page.o: $(PAGE)/template.S $(O)/gen/page.html
+	$(compile)
+
+$(O)/gen/page.html: $(PAGE)/assemble $(wildcard $(addprefix $(PAGE)/*.,html css js))
+	$(say) GEN $@
+	@mkdir -p $(@D)
+	$(Q)$< >$@
 
 $(O)/gen/%.pb-c.c: nmtctl/format/%.proto
 	$(say) PROTOC $<

@@ -31,7 +31,7 @@ def wrong_usage_exits_2():
     refuses(2, "unknown option --bogus", "report", "--bogus", SAMPLE)
     refuses(2, "report does not take --follow", "report", "--follow", SAMPLE)
     refuses(2, "--format needs a value", "report", SAMPLE, "--format")
-    refuses(2, "takes text, json, hotspot, pprof, folded, prometheus, not 'svg'", "report", "-f", "svg", "x")
+    refuses(2, "takes text, json, hotspot, pprof, folded, prometheus, html, not 'svg'", "report", "-f", "svg", "x")
     refuses(2, "--scale takes B|KB|MB|GB, not '0'", "report", "--scale", 0, SAMPLE)
     refuses(2, "--top takes a number above 0", "report", "--top", -1, SAMPLE)
     refuses(2, "--detail takes no value", "report", "--detail=yes", SAMPLE)

@@ -101,7 +101,7 @@ static void write_all(const struct profile *p, const struct profile *other, stru
 		present_layout(out, p, VIEW_ALL, &style);
 	if (style.format != FORMAT_SVG)
 		present_report(out, NULL, p, &style);
-	if (style.format < FORMAT_PROMETHEUS) {
+	if (style.format != FORMAT_PROMETHEUS && style.format != FORMAT_SVG) {
 		present_report(out, other, p, &style);
 		present_report(out, p, other, &style);
 	}

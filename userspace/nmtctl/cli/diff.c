@@ -89,6 +89,7 @@ const struct command cmd_diff = {
 		"segments, pipes and sockets that it is charged for.\n"
 		"\n"
 		"  nmtctl baseline --pid 4242; sleep 600; nmtctl diff --pid 4242\n"
+		"  nmtctl diff --pid 4242 --format html -o leak.html\n"
 		"  nmtctl diff monday.json friday.json --detail\n",
 	.flags = OPTS_PROCESS | OPTS_CGROUP | OPTS_REPORT | OPTS_CAPTURE,
 	.formats = FORMATS_DIFF,

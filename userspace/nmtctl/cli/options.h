@@ -60,7 +60,9 @@ enum flag {
 	(OPT_DETAIL | OPT_FORMAT | OPT_OUTPUT | OPT_SCALE | OPT_TOP | OPT_GROUP | OPT_BY | OPT_SORT)
 
 #define FORMATS_PLAIN (1 << FORMAT_TEXT | 1 << FORMAT_JSON)
-#define FORMATS_DIFF (FORMATS_PLAIN | 1 << FORMAT_HOTSPOT | 1 << FORMAT_PPROF | 1 << FORMAT_FOLDED)
+#define FORMATS_DIFF                                                                    \
+	(FORMATS_PLAIN | 1 << FORMAT_HOTSPOT | 1 << FORMAT_PPROF | 1 << FORMAT_FOLDED | \
+	 1 << FORMAT_HTML)
 #define FORMATS_REPORT (FORMATS_DIFF | 1 << FORMAT_PROMETHEUS)
 
 /* --above [CATEGORY:]FIGURE=SIZE, or CATEGORY=SIZE for its committed bytes */

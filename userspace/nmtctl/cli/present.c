@@ -99,6 +99,8 @@ static int check_stream(FILE *out, const struct style *style)
 {
 	if (style->format == FORMAT_PPROF && isatty(fileno(out)))
 		return fail("pprof is binary; write it to a file with -o");
+	if (style->format == FORMAT_HTML && isatty(fileno(out)))
+		return fail("html is for a browser; write it to a file with -o");
 	return 0;
 }
 
@@ -182,6 +184,9 @@ int present_reports(FILE *out, struct profile *const *list, size_t count, const 
 	if ((style->format == FORMAT_FOLDED || style->format == FORMAT_PPROF) &&
 	    check_figure_of_any(list, count, style->by))
 		return -1;
+	if (style->format == FORMAT_HTML && count != 1)
+		return fail(
+			"a page holds one process or one cgroup; choose it with --pid or --cgroup");
 	reports = new_array(count, sizeof(struct report *));
 	for (size_t i = 0; i < count && !status; i++) {
 		struct style own = *style;

@@ -13,7 +13,8 @@ static bool shows_lines(const struct options *options)
 {
 	const struct style *style = &options->style;
 
-	return style->format == FORMAT_PPROF || (style->detail && style->format <= FORMAT_JSON) ||
+	return style->format == FORMAT_PPROF || style->format == FORMAT_HTML ||
+	       (style->detail && style->format <= FORMAT_JSON) ||
 	       (options->command->json_has_sites && style->format == FORMAT_JSON);
 }
 

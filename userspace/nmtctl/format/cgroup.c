@@ -16,8 +16,7 @@ static int write_members(FILE *out, const struct cgroup_report *report, const st
 
 	for (const struct member_change *m = report->members;
 	     m < report->members + report->nr_members; m++)
-		if (m->whole &&
-		    (metrics || (!m->member->killed && !m->whole->diff == !report->before)))
+		if (m->whole && (metrics || member_is_in_sum(report, m)))
 			list[count++] = m->whole;
 	if (metrics) {
 		prometheus_cgroup(out, report);
@@ -42,6 +41,8 @@ int format_cgroup(FILE *out, const struct cgroup_report *report, const struct st
 		text_cgroup(out, report, style);
 	else if (style->format == FORMAT_JSON)
 		json_cgroup(out, report, style);
+	else if (style->format == FORMAT_HTML)
+		html_cgroup(out, report, style);
 	else
 		return write_members(out, report, style);
 	return 0;

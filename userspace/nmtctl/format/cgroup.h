@@ -32,6 +32,7 @@ void text_cgroup(FILE *out, const struct cgroup_report *report, const struct sty
 void text_cgroup_watch(FILE *out, const struct cgroup_report *report, const struct style *style);
 void json_cgroup(FILE *out, const struct cgroup_report *report, const struct style *style);
 void json_cgroup_watch(FILE *out, const struct cgroup_report *report, const struct style *style);
+void html_cgroup(FILE *out, const struct cgroup_report *report, const struct style *style);
 void prometheus_cgroup(FILE *out, const struct cgroup_report *report);
 
 #endif

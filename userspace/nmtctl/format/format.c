@@ -14,7 +14,7 @@
 #define MAX_COLUMNS 400
 
 const char *const format_names[] = {
-	"text", "json", "hotspot", "pprof", "folded", "prometheus", "svg", NULL,
+	"text", "json", "hotspot", "pprof", "folded", "prometheus", "html", "svg", NULL,
 };
 
 const char *const view_names[] = { "used", "free", "count", "space", "age", "names", NULL };
@@ -52,6 +52,9 @@ int format_report(FILE *out, const struct report *report, const struct style *st
 		break;
 	case FORMAT_PROMETHEUS:
 		prometheus_write(out, &report, 1);
+		break;
+	case FORMAT_HTML:
+		html_report(out, report, style);
 		break;
 	default:
 		if (report->diff)

@@ -163,7 +163,7 @@ static void begin_report(struct emitter *e, const struct profile *p, const struc
 	emit_health(e, &p->health);
 }
 
-static void emit_row(struct emitter *e, const struct row *row)
+void emit_row(struct emitter *e, const struct row *row)
 {
 	char *text = row_text(row);
 
@@ -359,7 +359,7 @@ static void json_diff(FILE *out, const struct report *report, const struct style
 	emit_conclusions(&e, report, style, ANSWER_ROWS);
 	emit_category_changes(&e, d);
 	emit_thread_changes(&e, d);
-	if (d->before->has_detail && d->after->has_detail) {
+	if (d->before->has_detail && d->after->has_detail && !style->sites_apart) {
 		emit_site_changes(&e, d, style_rows(style, d->nr_sites, SIZE_MAX), style->detail);
 		emit_inner_growth(&e, d, style_rows(style, d->nr_inner, SIZE_MAX));
 	}

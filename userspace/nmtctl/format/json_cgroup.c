@@ -42,7 +42,7 @@ static void emit_gaps(struct emitter *e, const struct cgroup_profile *c)
 	emit_object_end(e);
 }
 
-static void emit_row(struct emitter *e, const struct cgroup_row *row)
+static void emit_cgroup_row(struct emitter *e, const struct cgroup_row *row)
 {
 	char *text = cgroup_row_text(row);
 
@@ -72,7 +72,7 @@ static void emit_conclusions(struct emitter *e, const struct cgroup_report *repo
 {
 	emit_array(e, "answer");
 	for (size_t i = 0; i < rows; i++)
-		emit_row(e, &report->answer[i]);
+		emit_cgroup_row(e, &report->answer[i]);
 	emit_array_end(e);
 	emit_array(e, "findings");
 	for (size_t i = 0; i < report->nr_findings; i++) {

@@ -10,11 +10,14 @@ void text_profile(FILE *out, const struct report *report, const struct style *st
 void text_diff(FILE *out, const struct report *report, const struct style *style);
 void json_write(FILE *out, const struct report *report, const struct style *style);
 void json_watch(FILE *out, const struct report *report, const struct style *style);
+/* Adds the row's "bytes", "sites" and "text" to the object that is open. */
+void emit_row(struct emitter *e, const struct row *row);
 void hotspot_write(FILE *out, const struct report *report, const struct style *style);
 /* The samples of all the reports, of which there is at least one, go into one file. */
 int pprof_write(FILE *out, const struct report *const *list, size_t count,
 		const struct style *style);
 void folded_write(FILE *out, const struct report *report, const struct style *style);
+void html_report(FILE *out, const struct report *report, const struct style *style);
 void prometheus_write(FILE *out, const struct report *const *list, size_t count);
 
 void text_layout(FILE *out, const struct layout *layout, unsigned int views,

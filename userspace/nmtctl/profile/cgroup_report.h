@@ -63,6 +63,13 @@ struct cgroup_report {
 	uint64_t ended_bytes; /* and the anonymous memory that they had */
 };
 
+/* Whether the stacks of a member's whole report add up with those of the others. */
+static inline bool member_is_in_sum(const struct cgroup_report *report,
+				    const struct member_change *m)
+{
+	return !m->member->killed && !m->whole->diff == !report->before;
+}
+
 /* How nmt knows: a process's evidence, "holder" or "charged". */
 const char *cgroup_row_evidence(const struct cgroup_row *row);
 
