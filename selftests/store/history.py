@@ -179,7 +179,8 @@ def a_store_of_version_1_still_opens():
         has(last["answer"][0]["text"], "keep_session")
     has(found["answer"][0]["text"], "keep_session")
     has(found["bands"]["sites"][0]["name"], "keep_session")
-    same(found["trend"]["kind"], "steady")
+    # A sample just after the third kill still has the memory of the run before.
+    same(history("--until", "2026-12-30T06:14:11Z")["trend"]["kind"], "steady")
     record(samples([M], time.time()))
     same(history("--unit", "leaky")["samples"][-1]["time"], found["samples"][-1]["time"])
 

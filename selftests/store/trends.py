@@ -107,9 +107,10 @@ def kills_do_not_make_a_leak_a_sawtooth():
         same(trend["kind"], "steady")
         near(trend["bytes_per_hour"], 120 * M)
         assert abs(seconds(trend["limit_at"]) - START - 8 * HOUR) < 3 * MINUTE, trend
-        just_after = history("--until", "2026-03-01 06:03", store=store)["trend"]
-        same((just_after["kind"], just_after["limit_at"]), ("steady", None))
-        has(just_after["text"], "the run which ended")
+        for end in "05:59:58", "06:03":
+            just_after = history("--until", f"2026-03-01 {end}", store=store)["trend"]
+            same((just_after["kind"], just_after["limit_at"]), ("steady", None))
+            has(just_after["text"], "the run which ended")
 
 
 main()

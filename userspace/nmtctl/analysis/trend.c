@@ -336,7 +336,7 @@ static void tell_other(struct trend *trend, const struct wording *w, const struc
 		fprintf(w->out, "Shrinking: it has fallen from %s to %s.",
 			bytes_of(w, used_of(first)).s, bytes_of(w, used_of(last)).s);
 	} else if (change >= shape->noise && time_between(start, last) >= duration / 6 &&
-		   last - start >= 2 && start != floors.all[0]) {
+		   last - start >= MIN_SAMPLES - 2 && start != floors.all[0]) {
 		trend->kind = TREND_LEVELLED_OFF;
 		trend->since = start->time;
 		fprintf(w->out,
@@ -385,10 +385,20 @@ static struct stretch choose_run(const struct history *h)
 	return stretch_count(run) >= MIN_SAMPLES ? run : all;
 }
 
+/* Whether the run is over, if only by a kill that came after the last sample. */
+static bool run_has_ended(const struct history *h, const struct sample *last)
+{
+	for (size_t i = h->nr_incidents; i-- && h->incidents[i].time >= last->time;)
+		if (incident_is_kill(&h->incidents[i]) &&
+		    (double)known_or_zero(h->incidents[i].bytes) >= used_of(last) / 4)
+			return true;
+	return last != h->samples + h->nr_samples - 1;
+}
+
 static void judge_run(struct history *h, const struct wording *w)
 {
 	const struct shape shape = shape_of(choose_run(h));
-	bool has_ended = shape.run.last != h->samples + h->nr_samples - 1;
+	bool has_ended = run_has_ended(h, shape.run.last);
 	struct line line;
 
 	if (find_line(&shape, &line)) {
