@@ -148,8 +148,8 @@ def current_box():
     return text_of("#flame-status b"), values("#flame-status")[0][0]
 
 
-def stays_text(*selectors):
+def stays_text(*selectors, name=HOSTILE):
     for selector in selectors:
-        assert any(HOSTILE in text for text in texts(selector)), f"{selector}: {texts(selector)}"
+        assert any(name in text for text in texts(selector)), f"{selector}: {texts(selector)}"
     same(each("img, script:not([type])", "e.outerHTML"), [])
     same(re.findall("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]", script("return document.body.innerText")), [])

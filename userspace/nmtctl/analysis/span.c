@@ -117,6 +117,9 @@ void history_choose_ends(const struct history *h, uint64_t *from, uint64_t *to)
 
 void history_mark_frames(struct history *h)
 {
+	/* A store keeps only the frames. The text of a row says whether its stack was cut. */
+	for (size_t i = 0; i < h->stacks->nr_sites; i++)
+		h->stacks->sites[i].complete = true;
 	mark_telling_frames(h->stacks);
 }
 

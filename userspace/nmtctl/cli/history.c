@@ -13,7 +13,7 @@
 #include "util/moment.h"
 
 /* Those that have a timeline. */
-#define FORMATS_HISTORY FORMATS_PLAIN
+#define FORMATS_HISTORY (FORMATS_PLAIN | 1 << FORMAT_HTML)
 
 #define DAY 86400
 #define AFTER_LAST 3600 /* a time of day may lie this long after the store's last sample */
@@ -258,6 +258,9 @@ static int write_history(struct inquiry *q, bool has_ends)
 	const struct request request = { .every_row = options->style.top == SIZE_MAX,
 					 .scale = options->style.scale };
 	const struct part before = part_of(q, &q->ends[0]), after = part_of(q, &q->ends[1]);
+	const bool is_page = options->style.format == FORMAT_HTML;
+	const bool has_bands = is_page ||
+			       (options->style.detail && options->style.format == FORMAT_JSON);
 	struct cgroup_report *cgroup_diff = NULL;
 	struct report *diff = NULL;
 	struct history *h = q->h;
@@ -267,12 +270,12 @@ static int write_history(struct inquiry *q, bool has_ends)
 
 	if (has_ends && after.cgroup)
 		h->cgroup_diff = cgroup_diff =
-			cgroup_report_new(before.cgroup, after.cgroup, &request, false);
+			cgroup_report_new(before.cgroup, after.cgroup, &request, is_page);
 	else if (has_ends)
 		h->diff = diff = report_new(before.process, after.process, &request);
 	if (has_ends)
 		history_take_answer(h, options->style.top ?: ANSWER_ROWS);
-	if (options->style.detail && options->style.format != FORMAT_TEXT && !q->is_of_member) {
+	if (has_bands && !q->is_of_member) {
 		history_reduce(h, MAX_BANDED_SAMPLES);
 		store_read_bands(q->chosen.store, h, MAX_SITE_BANDS);
 	}
@@ -281,8 +284,10 @@ static int write_history(struct inquiry *q, bool has_ends)
 	leave_store(q);
 	status = open_report(options, stdout, &output, &style);
 	if (!status) {
-		format_history(output.file, h, &style);
-		status = output_close(&output, 0);
+		status = check_stream(output.file, &style);
+		if (!status)
+			format_history(output.file, h, &style);
+		status = output_close(&output, status);
 	}
 	if (diff)
 		report_free(diff);
@@ -356,6 +361,7 @@ const struct command cmd_history = {
 		"ago.\n"
 		"\n"
 		"  nmtctl history --unit app --since 12h\n"
+		"  nmtctl history --unit app --format html -o app.html\n"
 		"  nmtctl history --unit app --at 03:00 --detail\n"
 		"  nmtctl history --store app.service.db --at 03:00 --format pprof -o app.pb.gz\n",
 	.flags = OPT_PID | OPT_NAME | OPTS_CGROUP | OPT_STORE | OPT_SINCE | OPT_UNTIL | OPT_AT |

@@ -95,7 +95,7 @@ static bool sites_lack(const struct profile *p, enum figure figure)
 	return figure && p->nr_sites && p->sites[0].usage.of[figure] == UNKNOWN;
 }
 
-static int check_stream(FILE *out, const struct style *style)
+int check_stream(FILE *out, const struct style *style)
 {
 	if (style->format == FORMAT_PPROF && isatty(fileno(out)))
 		return fail("pprof is binary; write it to a file with -o");

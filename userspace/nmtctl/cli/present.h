@@ -26,6 +26,8 @@ struct cgroup_profile *open_saved_cgroup(const char *path);
 
 /* Fails if @p cannot be ranked by that figure. */
 int check_figure(const struct profile *p, enum figure by);
+/* Refuses to write a format to a terminal that is no use there. */
+int check_stream(FILE *out, const struct style *style);
 
 /* A report on @p or, unless @before is NULL, on what has changed since @before. */
 int present_report(FILE *out, const struct profile *before, const struct profile *p,

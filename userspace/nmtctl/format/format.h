@@ -44,7 +44,7 @@ struct style {
 	enum format format;
 	bool detail;
 	bool lean; /* JSON for a store: without conclusions, frames, null and false */
-	bool sites_apart; /* JSON leaves out the sites of a diff, because a page lists them itself */
+	bool sites_apart; /* JSON leaves out the sites, because a page lists them itself */
 	bool by_thread;
 	enum figure by; /* ranks sites; FIG_NONE if it was not given */
 	enum sort_key sort;

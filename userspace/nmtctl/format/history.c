@@ -6,6 +6,8 @@ void format_history(FILE *out, const struct history *h, const struct style *styl
 {
 	if (style->format == FORMAT_JSON)
 		json_history(out, h, style);
+	else if (style->format == FORMAT_HTML)
+		html_history(out, h, style);
 	else
 		text_history(out, h, style);
 }

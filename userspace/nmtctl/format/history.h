@@ -6,12 +6,13 @@
 #include "format/format.h"
 #include "profile/history.h"
 
-/* With style->detail the samples must have their bands. */
+/* For HTML, and for JSON with style->detail, the samples must have their bands. */
 void format_history(FILE *out, const struct history *h, const struct style *style);
 
 /* The rest is between the files of format/. */
 void text_history(FILE *out, const struct history *h, const struct style *style);
 void json_history(FILE *out, const struct history *h, const struct style *style);
+void html_history(FILE *out, const struct history *h, const struct style *style);
 
 /* text_timeline.c: the samples as a chart, with the limit and the incidents. */
 struct term;

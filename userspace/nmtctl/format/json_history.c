@@ -157,7 +157,7 @@ void json_history(FILE *out, const struct history *h, const struct style *style)
 		emit_bands(&e, h);
 	emit_samples(&e, h, style->detail);
 	emit_array(&e, "sites");
-	for (size_t i = 0; i < h->stacks->nr_sites; i++) {
+	for (size_t i = 0; !style->sites_apart && i < h->stacks->nr_sites; i++) {
 		emit_object(&e, NULL);
 		emit_id(&e, "id", h->stacks->sites[i].id);
 		emit_frames(&e, &h->stacks->sites[i]);

@@ -4,6 +4,7 @@
 const CHART = { height: 280, left: 48, right: 12, top: 24, bottom: 24 };
 const COLOURED_LAYERS = 8;
 const FAR_LIMIT = 3; // A limit this many times the peak would flatten the rest, and is only named.
+const MARK_SPACING = 4;
 const MARKS = {
   kill: "M-5-5L5 5M5-5L-5 5",
   spike: "M0-5L5 4H-5Z",
@@ -204,27 +205,28 @@ class Chart {
     ];
   }
 
-  // The graver marks are drawn last, and so lie on top.
+  // Marks of one kind that would cover each other are drawn once. The graver kinds lie on top.
   marks(incidents) {
-    return Object.keys(MARKS)
-      .reverse()
-      .map(mark =>
-        incidents.map(
-          (incident, index) =>
-            incident.mark === mark &&
-            incident.time_ms >= this.from &&
-            incident.time_ms <= this.to &&
-            svg(
-              "g",
-              {
-                class: `mark ${mark}`,
-                "data-index": index,
-                transform: `translate(${this.x(incident.time_ms)} 10)`,
-              },
-              svg("rect", { x: -7, y: -9, width: 14, height: 18 }),
-              svg("path", { d: MARKS[mark] }),
-              mark === "kill" && svg("path", { class: "drop", d: `M0 8V${this.floor - 10}` }),
-            ),
+    const spots = new Map(),
+      order = Object.keys(MARKS);
+
+    incidents.forEach(({ mark, time_ms: time }, index) => {
+      if (time >= this.from && time <= this.to)
+        spots.set(`${mark} ${Math.round(this.x(time) / MARK_SPACING)}`, { mark, time, index });
+    });
+    return [...spots.values()]
+      .sort((a, b) => order.indexOf(b.mark) - order.indexOf(a.mark))
+      .map(({ mark, time, index }) =>
+        svg(
+          "g",
+          {
+            class: `mark ${mark}`,
+            "data-index": index,
+            transform: `translate(${this.x(time)} 10)`,
+          },
+          svg("rect", { x: -7, y: -9, width: 14, height: 18 }),
+          svg("path", { d: MARKS[mark] }),
+          mark === "kill" && svg("path", { class: "drop", d: `M0 8V${this.floor - 10}` }),
         ),
       );
   }

@@ -1,54 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The page of a history.
 
-const LISTED_INCIDENTS = 6;
+const GROWN_ROWS = 3;
 
 class HistoryPage {
   // diff is the JSON of the diff behind the history's answer, or null.
   constructor(history, stacks, diff) {
     linkFrames(stacks.stored, stacks.frames);
     history.stacks = stacks.stored;
-    history.incidents.forEach(
-      (incident, i) => (incident.mark = stacks.kills[i] ? "kill" : incident.kind),
-    );
+    history.incidents.forEach((each, i) => (each.mark = stacks.kills[i] ? "kill" : each.kind));
+    this.nrSamples = history.samples.length + history.omitted_samples;
+    history.samples = history.samples.filter(sample => sample.used !== null);
+
     Object.assign(this, { history, diff, name: history.name ?? history.cgroup });
+    this.kills = history.incidents.filter(incident => incident.mark === "kill");
     this.processes = diff ? joinProcesses(diff.processes ?? [diff], stacks) : [];
     this.clock = new Clock();
     this.explorer = new Explorer();
-    this.timeline = history.samples.length > 0 && new Timeline(history, this.clock, this);
+    this.timeline = history.samples.length > 0 ? new Timeline(history, this.clock, this) : null;
+    this.incidents = new IncidentList(
+      history,
+      this.clock,
+      this.timeline && this.openIncident.bind(this),
+    );
+    this.title = html("div");
+    this.answer = html("section", { id: "answer" });
     this.span = html("div", { id: "span" });
-    this.incidents = html("div");
-    this.isEveryIncident = !history.incidents.some(isNotable);
     this.clockChanged();
   }
 
-  // The diff has every site and figure, but is of one span only.
-  source() {
-    const { history, timeline, diff } = this;
-    const summed = this.processes.filter(process => process.in_sum && process.sites.length);
-
-    if (timeline.span || !summed.length)
-      return spanSource(
-        history,
-        this.name,
-        this.clock,
-        ...(timeline.span ?? timeline.whole).map(index => history.samples[index]),
-      );
-
-    const row = diff.answer.find(each => each.sites.length);
-    const source = sitesSource(this.name, summed, row?.figure ?? figureOfEvidence(row?.evidence));
-
-    return {
-      ...source,
-      caption: figure => [`From ${this.answerSpan()}. `, source.caption(figure)],
-    };
-  }
-
-  answerSpan() {
-    return this.clock.spanText(
-      Date.parse(this.history.answer_from),
-      Date.parse(this.history.answer_to),
-    );
+  clockChanged() {
+    this.drawTitle();
+    this.drawAnswer();
+    this.incidents.draw();
+    if (this.timeline) this.spanChanged();
   }
 
   spanChanged() {
@@ -56,198 +41,113 @@ class HistoryPage {
     this.explorer.load(this.source());
   }
 
-  clockChanged() {
-    this.listIncidents();
-    if (this.timeline) this.spanChanged();
-  }
-
-  // Chooses what led up to it: the life of a process that ended, or the rise of a spike.
   openIncident(incident) {
-    const { samples, incidents } = this.history;
-    const start = incidents.findLast(
-      each =>
-        each.kind === "start" && each.pid === incident.pid && each.time_ms <= incident.time_ms,
-    );
-    let last = samples.findLastIndex(sample => sample.time_ms <= incident.time_ms);
-    let first = samples.findIndex(sample => sample.time_ms >= (start?.time_ms ?? 0));
+    const span = spanOfIncident(this.history, incident);
 
-    if (incident.kind === "spike") first = last - 1;
-    if (incident.kind === "start") last = samples.length - 1;
-    this.timeline.choose(first >= 0 && first < last ? [first, last] : null);
-    this.timeline.moveCursor(last);
+    this.timeline.choose(span);
+    if (span) this.timeline.moveCursor(span[1]);
+    this.timeline.area.focus();
   }
 
-  storedRows(rows, sign) {
-    return rankedRows(rows, sign, row => ({
-      label: row.evidence,
-      sites: storedSites(this.history, row),
-    }));
+  // The diff has every site and figure, but is of one span only.
+  source() {
+    const { history, timeline, diff } = this;
+    const summed = this.processes.filter(process => process.in_sum && process.sites.length);
+    const ends = (timeline.span ?? timeline.whole).map(index => history.samples[index]);
+
+    if (timeline.span || !summed.length) return spanSource(history, this.name, this.clock, ...ends);
+
+    const row = diff.answer.find(each => each.sites.length);
+    const source = sitesSource(this.name, summed, row?.figure ?? figureOfEvidence(row?.evidence));
+
+    return { ...source, caption: figure => [`From ${this.answerSpan}. `, source.caption(figure)] };
   }
 
-  incidentRow(incident) {
-    const [first] = incident.answer,
-      sign = incident.kind === "spike" ? 1 : 0;
-    const summary = [
-      html("time", {}, this.clock.text(incident.time_ms)),
-      html("span", { class: `kind ${incident.mark}` }, incident.kind),
-      html(
-        "span",
-        { class: "what" },
-        incident.text,
-        incident.finding && html("span", { class: "part caveat" }, withCode(incident.finding)),
-        first &&
-          html(
-            "span",
-            { class: "part" },
-            amount(first.bytes, { signed: sign > 0 }),
-            " ",
-            chain(first.text),
-          ),
-      ),
-    ];
+  get answerSpan() {
+    const { answer_from: from, answer_to: to } = this.history;
 
-    return disclosure({ class: "row incident" }, summary, () => [
-      this.timeline &&
-        html(
-          "p",
-          {},
-          button(
-            "Show on the timeline",
-            () => {
-              this.openIncident(incident);
-              this.timeline.area.focus();
-            },
-            { class: "on-timeline" },
-          ),
-        ),
-      this.storedRows(incident.answer, sign),
-    ]);
-  }
-
-  listIncidents() {
-    const list = html("div", { class: "rows" });
-    const chosen = this.history.incidents.filter(each => this.isEveryIncident || isNotable(each));
-
-    show(
-      this.incidents,
-      list,
-      paged(list, chosen.reverse(), LISTED_INCIDENTS, incident => this.incidentRow(incident)),
-    );
-  }
-
-  incidentsSection() {
-    const { incidents, omitted_incidents: omitted } = this.history;
-
-    return (
-      incidents.length > 0 &&
-      section(
-        "incidents",
-        "Incidents, the latest first",
-        incidents.some(isNotable) &&
-          !incidents.every(isNotable) &&
-          checkbox("every-incident", "Starts and exits too", value => {
-            this.isEveryIncident = value;
-            this.listIncidents();
-          }),
-        this.incidents,
-        omitted > 0 &&
-          note(
-            `${counted(omitted, "more incident")} did not fit. Narrow the span with ` +
-              "--since and --until.",
-          ),
-      )
-    );
+    return this.clock.spanText(Date.parse(from), Date.parse(to));
   }
 
   // The history's rows are the diff's, which also knows all their sites.
   describeRow(row) {
     const twin = this.diff?.answer.find(each => each.text === row.text && each.bytes === row.bytes);
-    const process = this.processes.find(
-      each => each.in_sum && (!twin?.pids || each.pid === twin.pids[0]),
-    );
-    const sites = twin ? sitesOfRow(process, twin) : [];
-
-    if (!sites.length || !this.timeline)
-      return { label: row.evidence, sites: storedSites(this.history, row) };
-    return {
-      label: row.evidence,
-      sites,
-      locate: () => {
-        this.timeline.choose(null);
-        this.explorer.locate(sites, twin.figure ?? figureOfEvidence(twin.evidence), "grew");
-      },
+    const isOwner = process => process.in_sum && (!twin.pids || process.pid === twin.pids[0]);
+    const sites = twin ? sitesOfRow(this.processes.find(isOwner), twin) : [];
+    const locate = () => {
+      this.timeline.choose(null);
+      this.explorer.locate(sites, twin.figure ?? figureOfEvidence(twin.evidence), "grew");
     };
+
+    return sites.length && this.timeline
+      ? { label: row.evidence, sites, locate }
+      : { label: row.evidence, sites: storedSites(this.history, row) };
   }
 
-  answerSection() {
+  drawAnswer() {
     const { answer, answer_from: from, findings, trend } = this.history;
+    const kill = this.kills.at(-1);
+    const which =
+      this.kills.length > 1 ? `, the latest of ${counted(this.kills.length, "kill")}` : "";
+    const weights = findings.map(() => "plain");
 
-    return html(
-      "section",
-      { id: "answer" },
-      trend.text && html("p", { id: "trend" }, trend.text),
+    show(
+      this.answer,
+      html("p", { id: "trend" }, this.timeline ? trend.text : "No sample is from this span."),
+      kill &&
+        warning(`At ${this.clock.text(kill.time_ms)}${which}: ${kill.text}`, incidentAnswer(kill)),
       from && [
-        html("h2", {}, "Grew most ", html("small", {}, `from ${this.answerSpan()}`)),
+        html("h2", {}, "Grew most ", html("small", {}, `from ${this.answerSpan}`)),
         answer.length
-          ? rankedRows(answer, 1, row => this.describeRow(row), 3)
+          ? rankedRows(answer, 1, row => this.describeRow(row), GROWN_ROWS)
           : note("Nothing has grown enough to matter."),
       ],
-      findingList(
-        findings,
-        findings.map(() => "plain"),
-        "plain",
-      ),
-      !this.timeline && note("There are no samples in this span."),
+      findingList(findings, weights, "plain"),
     );
   }
 
-  header() {
-    const { samples, incidents, cgroup, omitted_samples: omitted } = this.history,
-      last = samples.at(-1);
-    const kills = incidents.filter(incident => incident.mark === "kill").length;
+  drawTitle() {
+    const { samples, cgroup } = this.history;
 
-    return [
+    show(
+      this.title,
       pageHeader(
         this.name,
-        last && this.clock.spanText(samples[0].time_ms, last.time_ms),
-        counted(samples.length + omitted, "sample"),
-        omitted > 0 && `${countText(samples.length)} drawn`,
+        this.timeline && this.clock.spanText(samples[0].time_ms, samples.at(-1).time_ms),
+        counted(this.nrSamples, "sample"),
+        samples.length < this.nrSamples && `${countText(samples.length)} drawn`,
         cgroup !== this.name && cgroup,
       ),
-      tiles(
-        last && [
-          tile("In use at the end", last.used, null, gauge(last.used, last.limit)),
-          tile(
-            "Peak",
-            largest(samples, sample => sample.used),
-          ),
-        ],
-        kills > 0 &&
-          html(
-            "div",
-            { class: "tile" },
-            html("dt", {}, "Kills"),
-            html("dd", {}, html("span", { class: "up" }, countText(kills))),
-          ),
-      ),
-    ];
+    );
   }
-}
 
-function isNotable(incident) {
-  return incident.mark === "kill" || incident.mark === "spike";
+  // The limit is the cgroup's, which holds more than a process's own memory.
+  tiles() {
+    const { samples } = this.history;
+    const { used, limit, room } = samples.at(-1);
+    const peak = largest(samples, sample => sample.used);
+    const charged = room === null ? null : limit - room;
+    const meter = gauge(charged, limit);
+
+    return tiles(
+      tile("Peak", peak),
+      tile("In use at the end", used, null, charged === used && meter),
+      charged !== used && meter && tile("Cgroup, without cache", charged, null, meter),
+    );
+  }
 }
 
 function historyPage(history, stacks, diff) {
   const page = new HistoryPage(history, stacks, diff);
+  const { timeline } = page;
 
   return {
-    header: page.header(),
+    header: [page.title, timeline && page.tiles()],
     sections: [
-      page.answerSection(),
-      page.timeline && section("timeline", "Timeline", page.timeline.element, page.span),
-      page.incidentsSection(),
-      page.timeline && section("stacks-section", "Stacks", page.explorer.element),
+      page.answer,
+      timeline && section("timeline", "Timeline", timeline.element, page.span),
+      timeline && section("stacks-section", "Stacks", page.explorer.element),
+      page.incidents.element,
     ],
   };
 }

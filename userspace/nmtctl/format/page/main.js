@@ -32,11 +32,7 @@ function themeChoice() {
 function main() {
   const report = readPart("report"),
     stacks = readPart("stacks");
-  const makePage = report.samples
-    ? historyPage
-    : report.scope === "cgroup"
-      ? cgroupPage
-      : processPage;
+  const makePage = { history: historyPage, cgroup: cgroupPage }[report.scope] ?? processPage;
   const { header, sections } = makePage(report, stacks, readPart("diff"));
 
   document

@@ -16,7 +16,7 @@ function grownBands(history, kind, before, after) {
 
 // The sites that stand for a band or for a row of an answer: its heaviest stack, if it has one.
 function storedSites(history, row) {
-  return row.site === null || row.site === undefined ? [] : [history.stacks[row.site]];
+  return (row.sites ?? [row.site]).map(id => history.stacks[id]).filter(Boolean);
 }
 
 function spanRows(history, timeline) {
@@ -57,7 +57,7 @@ function spanRows(history, timeline) {
   ];
 }
 
-// A band as the flame graph draws it. What its name says before its stack stays, such as "Heap, only…".
+// A band as the flame graph draws it. What its name says before its stack becomes a remark.
 function bandEntry(history, band) {
   const [site] = storedSites(history, band),
     head = band.name.split(" ← ")[0];

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The timeline with its controls: a cursor, a chosen span, and zooming to that span.
 
+const EXCESS = {
+  sites: "sites are estimates, or count memory that is not resident",
+  categories: "they include the cache",
+};
+
 class Timeline {
   /*
    * A span and the view are each [first, last], as indexes of samples. The owner has
@@ -32,6 +37,7 @@ class Timeline {
       this.picture,
     );
     this.legend = html("div", { id: "bands" });
+    this.excess = html("span", { id: "excess" });
     this.zoomButton = button("Zoom to the span", () => this.zoom(), { id: "zoom", disabled: true });
     this.element = html(
       "div",
@@ -43,7 +49,8 @@ class Timeline {
         "p",
         { class: "note keys" },
         "Drag, or hold Shift with the arrow keys, to see what grew " +
-          "in a span. Enter zooms to it, and Escape shows the whole.",
+          "in a span. Enter zooms to it, and Escape shows the whole. ",
+        this.excess,
       ),
     );
     onWidth(this.area, () => this.draw());
@@ -122,6 +129,11 @@ class Timeline {
       this.layers,
       Math.min(samples[0].time_ms, before?.time_ms ?? Infinity),
       Math.max(samples.at(-1).time_ms, after?.time_ms ?? 0),
+    );
+    show(
+      this.excess,
+      samples.some(each => sum(each[this.kind], bytes => bytes) > 1.02 * each.used) &&
+        `The layers rise above the line because ${EXCESS[this.kind]}.`,
     );
     show(this.picture, this.chart.draw(this.clock, incidents), this.overlay);
     this.moveCursor(this.cursor);
