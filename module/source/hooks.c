@@ -99,16 +99,20 @@ static void hook_exit_mmap(HOOK_ARGS)
 }
 
 /* The page table's lock, which the caller holds, stands in for rcu_read_lock(). */
-static void notrace hook_new_page(HOOK_ARGS)
+static noinline void hook_sampled_page(HOOK_ARGS)
 {
 	struct vm_area_struct *vma = ARG(struct vm_area_struct *, 1);
 	struct nmt_space *space = nmt_space_find(vma->vm_mm);
-	struct folio *folio = ARG(struct folio *, 0);
-	const u64 address = ARG(u64, 2);
 
-	if (space &&
-	    (unlikely(nmt_page_is_sampled(space, vma, address)) || folio_test_large(folio)))
-		nmt_touch_new_page(space, folio, vma, address);
+	if (space)
+		nmt_touch_new_page(space, ARG(struct folio *, 0), vma, ARG(u64, 2));
+}
+
+static void notrace hook_new_page(HOOK_ARGS)
+{
+	if (unlikely(nmt_page_is_sampled(ARG(struct vm_area_struct *, 1), ARG(u64, 2)) ||
+		     folio_test_large(ARG(struct folio *, 0))))
+		hook_sampled_page(ip, parent_ip, ops, fregs);
 }
 
 #ifdef CONFIG_TRANSPARENT_HUGEPAGE

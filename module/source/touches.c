@@ -57,7 +57,7 @@ static void touches_record_and_unlock(struct nmt_space *space, struct nmt_site *
 			nmt_touch_add(ledger, address, site);
 		address += PAGE_SIZE;
 		if (address < end)
-			address = nmt_next_sampled_page(space, vma, address);
+			address = nmt_next_sampled_page(vma, address);
 		if (address >= end)
 			break;
 		if (nmt_stock_is_low(&ledger->stock, NMT_ITEM_TOUCH)) {
@@ -91,7 +91,7 @@ void nmt_touch_new_page(struct nmt_space *space, struct folio *folio, struct vm_
 	if (folio_test_large(folio)) {
 		if (touch_ends_collapse(space, address))
 			return;
-		address = nmt_next_sampled_page(space, vma, address);
+		address = nmt_next_sampled_page(vma, address);
 	}
 	rcu_read_lock();
 	if (address < end && touches_are_wanted(space))
@@ -120,7 +120,7 @@ void nmt_touch_collapse(struct nmt_space *space, struct vm_area_struct *vma, u64
 	} else {
 		site = touch_origin_lock(space, vma->vm_mm);
 	}
-	touches_record_and_unlock(space, site, vma, pmd, nmt_next_sampled_page(space, vma, address),
+	touches_record_and_unlock(space, site, vma, pmd, nmt_next_sampled_page(vma, address),
 				  address + PMD_SIZE);
 }
 

@@ -70,25 +70,34 @@ static void count_absent_pte(struct nmt_page_walk *walk, pte_t pte)
 static void count_ptes(struct nmt_page_walk *walk, const struct vm_area_struct *vma, pte_t *entry,
 		       unsigned long count)
 {
+	u64 plain = U64_MAX; /* the flags of the last page that needed no closer look */
+	unsigned long resident = 0;
 	pte_t last = __pte(0);
 
 	walk->work += count / ENTRIES_PER_WORK;
 	for (; count--; entry++) {
 		const pte_t pte = ptep_get(entry);
 
+		if (likely(nmt_arch_pte_flags(pte) == plain)) {
+			resident++;
+			continue;
+		}
 		if (pte_none(pte))
 			continue;
 		if (!pte_present(pte)) {
 			count_absent_pte(walk, pte);
 		} else if (!pte_special(pte)) {
-			walk->resident += PAGE_SIZE;
+			resident++;
 			last = pte;
 			if (page_may_be_shared(walk, vma, pte_write(pte)))
 				count_sharing(walk, pte_pfn(pte), 1);
+			else if (pte_dirty(pte))
+				plain = nmt_arch_pte_flags(pte);
 			if (!pte_dirty(pte) && page_is_lazily_freed(vma, pte_pfn(pte)))
 				walk->lazy_free += PAGE_SIZE;
 		}
 	}
+	walk->resident += resident << PAGE_SHIFT;
 	walk->pfn = pte_pfn(last);
 }
 

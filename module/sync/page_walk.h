@@ -12,7 +12,7 @@
 struct nmt_page_walk {
 	u64 address; /* how far it has come */
 	u64 resident, swapped, huge, lazy_free; /* bytes, as in struct nmt_region_info */
-	unsigned long pfn; /* of the first page of the last present entry, within the range; or 0 */
+	unsigned long pfn; /* of a present page within the range, or 0 */
 	bool counts_sharing; /* set by the caller, for these two */
 	u64 shared; /* the part of @resident that is mapped elsewhere too */
 	u64 shared_pss; /* this mapping's share of that, shifted by NMT_PSS_SHIFT */

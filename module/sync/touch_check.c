@@ -19,15 +19,15 @@ void nmt_touch_check_init(struct nmt_touch_check *check, struct nmt_space *space
 }
 
 /* Sets *@pfn if the page is in memory. @vma is the first that ends above @address, or NULL. */
-static enum nmt_touch_state touch_look_up(const struct nmt_space *space, struct vm_area_struct *vma,
-					  u64 address, unsigned long *pfn)
+static enum nmt_touch_state touch_look_up(struct vm_area_struct *vma, u64 address,
+					  unsigned long *pfn)
 {
 	struct nmt_page_walk walk = { .address = address };
 
 	if (!vma || vma->vm_start > address || vma->vm_flags & (VM_SHARED | VM_HUGETLB))
 		return NMT_TOUCH_MISSING;
 	/* Then the touch is from a mapping that mremap had brought here, and that has gone since. */
-	if (!vma->vm_file && !nmt_page_is_sampled(space, vma, address))
+	if (!vma->vm_file && !nmt_page_is_sampled(vma, address))
 		return NMT_TOUCH_MISSING;
 	nmt_page_walk(&walk, vma, address + PAGE_SIZE);
 	if (walk.lazy_free)
@@ -46,7 +46,7 @@ static unsigned long touch_update(struct nmt_touch_check *check, struct nmt_touc
 {
 	struct nmt_space *space = check->space;
 	unsigned long pfn = 0;
-	const enum nmt_touch_state state = touch_look_up(space, vma, touch->address, &pfn);
+	const enum nmt_touch_state state = touch_look_up(vma, touch->address, &pfn);
 	const bool is_certain = touch->state == state || check->purpose == NMT_COUNT_FOR_END;
 
 	if ((state == NMT_TOUCH_MISSING && is_certain) || !space->records_touches) {

@@ -14,6 +14,8 @@
 #define NMT_WINDOW_BITS (NMT_TOUCH_SHIFT - PAGE_SHIFT)
 #define NMT_WINDOW_PAGES BIT(NMT_WINDOW_BITS)
 
+extern u64 nmt_touch_seed; /* odd, and chosen at the load */
+
 static __always_inline u64 nmt_sampling_index(const struct vm_area_struct *vma, u64 address)
 {
 	if (unlikely(vma->vm_file))
@@ -21,31 +23,32 @@ static __always_inline u64 nmt_sampling_index(const struct vm_area_struct *vma, 
 	return ((address - vma->vm_start) >> PAGE_SHIFT) + vma->vm_pgoff;
 }
 
-/* The place of the sample in the window that has @index. */
-static __always_inline u64 nmt_sampling_place(const struct nmt_space *space, u64 index)
+/*
+ * The place of the sample in the window that has @index. Squares repeat at no stride. It needs no
+ * space, so that most faults end before one is looked for.
+ */
+static __always_inline u64 nmt_sampling_place(const struct vm_area_struct *vma, u64 index)
 {
-	const u64 hash = ((index >> NMT_WINDOW_BITS) + space->touch_seed) * GOLDEN_RATIO_64;
+	const u64 root = ((index >> NMT_WINDOW_BITS) + (uintptr_t)vma->vm_mm) * nmt_touch_seed;
 
-	return hash_64(hash ^ hash >> 32, NMT_WINDOW_BITS);
+	return root * root >> (64 - NMT_WINDOW_BITS);
 }
 
-static __always_inline bool nmt_page_is_sampled(const struct nmt_space *space,
-						const struct vm_area_struct *vma, u64 address)
+static __always_inline bool nmt_page_is_sampled(const struct vm_area_struct *vma, u64 address)
 {
 	const u64 index = nmt_sampling_index(vma, address);
 
-	return index % NMT_WINDOW_PAGES == nmt_sampling_place(space, index);
+	return !((index ^ nmt_sampling_place(vma, index)) % NMT_WINDOW_PAGES);
 }
 
 /* The first sampled page at @address or above, as if @vma had no end. */
-static inline u64 nmt_next_sampled_page(const struct nmt_space *space,
-					const struct vm_area_struct *vma, u64 address)
+static inline u64 nmt_next_sampled_page(const struct vm_area_struct *vma, u64 address)
 {
 	const u64 index = nmt_sampling_index(vma, address), offset = index % NMT_WINDOW_PAGES;
-	u64 place = nmt_sampling_place(space, index);
+	u64 place = nmt_sampling_place(vma, index);
 
 	if (place < offset)
-		place = NMT_WINDOW_PAGES + nmt_sampling_place(space, index + NMT_WINDOW_PAGES);
+		place = NMT_WINDOW_PAGES + nmt_sampling_place(vma, index + NMT_WINDOW_PAGES);
 	return address + ((place - offset) << PAGE_SHIFT);
 }
 

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "free_log.h"
 #include "ledger/fork_copy.h"
+#include "sampling.h"
 #include "space.h"
 
 #define MAX_COUNTED_VMAS 65536
@@ -17,6 +18,7 @@ static_assert(sizeof(struct nmt_space) <= PAGE_SIZE);
 
 struct nmt_cache nmt_space_cache = NMT_CACHE(nmt_space, 16);
 struct hlist_head nmt_spaces[1 << NMT_SPACE_HASH_BITS] __read_mostly;
+u64 nmt_touch_seed __read_mostly;
 
 static DEFINE_RAW_SPINLOCK(spaces_lock); /* guards changes to nmt_spaces, and open_count */
 static unsigned int open_count;
@@ -26,6 +28,7 @@ static void (*space_unswap_fn)(struct nmt_space *space);
 void nmt_spaces_init(work_func_t work, work_func_t count_work,
 		     void (*unswap)(struct nmt_space *space))
 {
+	nmt_touch_seed = nmt_random() | 1;
 	space_unswap_fn = unswap;
 	space_work_fn = work;
 	count_work_fn = count_work;
@@ -47,7 +50,6 @@ struct nmt_space *nmt_space_new(struct mm_struct *mm, u8 level, struct nmt_budge
 	refcount_set(&space->refs, 1);
 	INIT_DELAYED_WORK(&space->work, space_work_fn);
 	INIT_DELAYED_WORK(&space->count_work, count_work_fn);
-	space->touch_seed = nmt_random();
 	space->counts.resident_above = SZ_1M >> PAGE_SHIFT;
 	space->counts.not_before = jiffies;
 	space->level = level;

@@ -80,7 +80,6 @@ struct nmt_count_state {
 struct nmt_space {
 	struct hlist_node hash; /* spaces_lock in space.c */
 	struct mm_struct *mm; /* mmgrab()bed; cleared under the ledger's lock soon after closing */
-	u64 touch_seed; /* chooses the pages that are sampled */
 	struct nmt_ledger ledger;
 
 	/* These are guarded by the ledger's lock. */

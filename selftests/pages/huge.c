@@ -105,6 +105,7 @@ TEST_F(nmt, a_collapse_owns_only_the_gaps_that_it_fills)
 
 	setting_change(THP "enabled", "madvise");
 	setting_change(THP "khugepaged/scan_sleep_millisecs", "10");
+	setting_change(THP "khugepaged/alloc_sleep_millisecs", "10");
 	target_map(t, SPARE, 8 * MIB, PROT_RW);
 	RUN(t, write_bytes, 0, MIB / 2, PAGE);
 	t->id = attach(t->pid, NMT_ATTACH_TOUCH);

@@ -11,4 +11,10 @@ static inline unsigned int nmt_arch_swap_type(pte_t pte)
 	return __swp_type(__pte_to_swp_entry(pte));
 }
 
+/* All of an entry but its page. */
+static inline u64 nmt_arch_pte_flags(pte_t pte)
+{
+	return pte_flags(pte);
+}
+
 #endif /* NMT_ARCH_X86_PGTABLE_H */
