@@ -245,9 +245,30 @@ static __always_inline bool walk_plain_frames(const struct walker *w,
 	return complete;
 }
 
+/* A page fault and the sampler's door interrupt their first frame, whose rule is mostly plain too. */
+static __always_inline void walk_leave_interrupted_frame(const struct walker *w)
+{
+	struct nmt_regs *regs = &w->walk->regs;
+	const u64 key = regs->pc ^ w->salt, limit = nmt_peek_limit();
+	const struct nmt_rule_entry *entry = rule_cache_place(w->cache, key, 0);
+	bool has_left;
+
+	if (entry->key != key)
+		entry = rule_cache_place(w->cache, key, 1);
+	if (entry->key != key || entry->site_flags || !nmt_peek_begin())
+		return;
+	has_left = nmt_arch_leave_plain_frame(regs, &entry->rule, limit);
+	nmt_peek_end();
+	if (has_left) {
+		regs->interrupted = false;
+		trace_add_frame(w->trace, entry->frame | NMT_FRAME_INTERRUPTED);
+	}
+}
+
 static __always_inline bool walk_may_be_plain(const struct walker *w)
 {
-	return w->cache && nmt_arch_frame_may_be_plain(&w->walk->regs);
+	return w->cache && nmt_arch_frame_may_be_plain(&w->walk->regs) &&
+	       !w->walk->regs.interrupted;
 }
 
 static __always_inline struct walker live_walker(struct nmt_trace *trace, struct nmt_walk *walk,
@@ -273,6 +294,8 @@ void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct 
 	int end;
 
 	trace->hash = 0;
+	if (walk->regs.interrupted && w.cache && nmt_arch_frame_may_be_plain(&walk->regs))
+		walk_leave_interrupted_frame(&w);
 	do {
 		if (walk_may_be_plain(&w) && walk_plain_frames(&w, NULL))
 			end = NMT_END_COMPLETE;

@@ -27,7 +27,7 @@ static inline u64 nmt_arch_return_slot(const struct nmt_regs *regs)
 /* Whether nmt_arch_leave_plain_frame() may be tried. */
 static inline bool nmt_arch_frame_may_be_plain(const struct nmt_regs *regs)
 {
-	return regs->word == 8 && !regs->interrupted;
+	return regs->word == 8;
 }
 
 /*
