@@ -7,6 +7,7 @@
 #include "profile/frame.h"
 #include "util/alloc.h"
 #include "util/allocator_names.h"
+#include "util/glob.h"
 #include "util/idmap.h"
 
 #define V8_CODE "JavaScript Code"
@@ -94,10 +95,7 @@ static struct rule_match match_function(const struct matcher *matcher, const cha
 		if (!fnmatch(matcher->tags[i].glob, name, 0))
 			match.tag = matcher->tags[i].name;
 	for (size_t i = 0; i < ARRAY_SIZE(rules) && !match.category; i++) {
-		const char *glob = rules[i].function;
-
-		/* Most names fail on their first letter, and fnmatch() is slow to start. */
-		if ((*glob == *name || strchr("*[", *glob)) && !fnmatch(glob, name, 0)) {
+		if (glob_matches(rules[i].function, name)) {
 			match.category = rules[i].category;
 			match.files = rules[i].files;
 		}

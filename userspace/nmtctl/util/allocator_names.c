@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "util/alloc.h"
 #include "util/allocator_names.h"
+#include "util/glob.h"
 
 /* What jemalloc, Rust's build of it, tcmalloc, mimalloc and glibc put before the usual names. */
 static const char *const prefixes[] = { "je_", "_rjem_", "tc_", "mi_", "__libc_", "__GI_" };
@@ -111,7 +111,7 @@ const struct allocator_function *allocator_function(const char *name)
 static bool matches_any(const char *name, const char *const *globs, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (*name == *globs[i] && !fnmatch(globs[i], name, 0))
+		if (glob_matches(globs[i], name))
 			return true;
 	return false;
 }

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Whether @name matches @glob, which may use the extended patterns of FNM_EXTMATCH. */
+/* Whether @name matches @glob, a constant that may use the extended patterns of FNM_EXTMATCH. */
 bool glob_matches(const char *glob, const char *name);
 
 #endif
