@@ -119,30 +119,52 @@ void emit_string(struct emitter *e, const char *key, const char *value)
 	putc_unlocked('"', e->out);
 }
 
-static void emit_integer(struct emitter *e, const char *key, bool known, const char *format,
-			 uint64_t value)
+/* fprintf() would be a tenth of all that the recorder costs. */
+static inline void put_digits(FILE *out, uint64_t value, unsigned int base)
 {
-	if (!known) {
-		emit_null(e, key);
-		return;
-	}
-	begin_value(e, key);
-	fprintf(e->out, format, value);
+	char digits[20];
+	size_t count = 0;
+
+	do {
+		digits[count++] = "0123456789abcdef"[value % base];
+		value /= base;
+	} while (value);
+	while (count)
+		putc_unlocked(digits[--count], out);
 }
 
 void emit_number(struct emitter *e, const char *key, uint64_t value)
 {
-	emit_integer(e, key, value != UINT64_MAX, "%" PRIu64, value);
+	if (value == UINT64_MAX) {
+		emit_null(e, key);
+		return;
+	}
+	begin_value(e, key);
+	put_digits(e->out, value, 10);
 }
 
 void emit_signed(struct emitter *e, const char *key, int64_t value)
 {
-	emit_integer(e, key, value != INT64_MIN, "%" PRId64, value);
+	if (value == INT64_MIN) {
+		emit_null(e, key);
+		return;
+	}
+	begin_value(e, key);
+	if (value < 0)
+		putc_unlocked('-', e->out);
+	put_digits(e->out, imaxabs(value), 10);
 }
 
 void emit_address(struct emitter *e, const char *key, uint64_t value)
 {
-	emit_integer(e, key, value != UINT64_MAX, "\"0x%" PRIx64 "\"", value);
+	if (value == UINT64_MAX) {
+		emit_null(e, key);
+		return;
+	}
+	begin_value(e, key);
+	fputs_unlocked("\"0x", e->out);
+	put_digits(e->out, value, 16);
+	putc_unlocked('"', e->out);
 }
 
 void emit_time(struct emitter *e, const char *key, uint64_t seconds)
