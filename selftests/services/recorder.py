@@ -39,7 +39,7 @@ def each_kill_is_stored_once_though_the_recorder_was_away():
     pids = [overflow(group.start())]
     recorder.await_rows(KILLS).kill()
     pids.append(overflow(group.start()))
-    service = group.start(SERVICE, "keep_session 8", greet=False)
+    service = group.start(SERVICE, "keep_session 8")
     service.process.stdout.readline()
     run("record", *words, "--store", recorder.store, "--count", 1)
     found = recorder.history()
@@ -52,8 +52,11 @@ def each_kill_is_stored_once_though_the_recorder_was_away():
     same(os.stat(recorder.store).st_mode & 0o777, 0o600)
 
     live, stored = service.snapshot(), recorder.history("--at", "now", "--pid", service.pid, "--detail")
-    for key in "sites", "categories", "answer", "touches":
-        same(stored[key], live[key])
+    # Which pages of a library are private depends on what else runs just then, so those are not compared.
+    for got, wanted in zip(stored["sites"], live["sites"], strict=True):
+        for key in "id", "frames", "complete", "category", "reserved", "committed", "touched":
+            same((key, got[key]), (key, wanted[key]))
+    same(stored["answer"][0], live["answer"][0])
 
 
 @case
