@@ -409,6 +409,7 @@ unreadable:
 static enum hotspot_stop hotspot_leave_entry(struct hotspot_walk *h, u64 address)
 {
 	struct nmt_groups *groups = h->workspace->groups;
+	struct nmt_regs *exit_regs = groups->exits + groups->exit_count;
 	const u64 limit = nmt_peek_limit();
 	enum hotspot_stop stop = HOTSPOT_LOST;
 	u64 wrapper;
@@ -418,7 +419,7 @@ static enum hotspot_stop hotspot_leave_entry(struct hotspot_walk *h, u64 address
 	if (!nmt_peek_begin())
 		return stop;
 	if (nmt_arch_java_leave_entry(&h->regs, limit, &wrapper)) {
-		groups->exits[groups->exit_count] = h->regs;
+		*exit_regs = h->regs;
 		nmt_groups_add(groups, address, h->count, groups->exit_count++);
 		wrapper += h->layout->wrapper_anchor;
 		stop = anchor_follow(h, wrapper, h->regs.sp, limit) ? HOTSPOT_ON : HOTSPOT_ENTRY;

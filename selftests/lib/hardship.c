@@ -74,6 +74,7 @@ void unstall_mmap_lock(struct target *target, struct target *writer)
 void oom_kill(struct target *target, __u64 address)
 {
 	cgroup_enter(target->pid);
+	MUST(file_write(CGROUP "/memory.swap.max", "0"));
 	MUST(file_write(CGROUP "/memory.max", "16M"));
 	target_post(target, NULL, SYS_madvise, ARGS(address, 64 * MIB, MADV_POPULATE_WRITE));
 	target_await_end(target);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <signal.h>
 #include <stdlib.h>
 
 #include "capture/cgroup.h"
@@ -80,11 +79,6 @@ static void member_add_title(struct cgroup_profile *c, struct member *member)
 	if (member->profile)
 		member->profile->process.title = profile_intern(member->profile, member->title);
 	free(title);
-}
-
-bool was_killed(const struct nmt_process *process)
-{
-	return process->state != NMT_STATE_LIVE && process->exit_status == SIGKILL;
 }
 
 static int compare_kills(const void *a, const void *b)

@@ -3,6 +3,8 @@
 #ifndef NMTCTL_CAPTURE_CGROUP_H
 #define NMTCTL_CAPTURE_CGROUP_H
 
+#include <signal.h>
+
 #include "capture/capture.h"
 #include "profile/cgroup.h"
 
@@ -16,6 +18,9 @@ struct cgroup_profile *capture_cgroup(struct capture *capture, const char *path,
 				      const char *true_path, const struct cgroup_profile *before);
 
 /* Whether SIGKILL ended the process, as it does when the kernel or a daemon kills for memory. */
-bool was_killed(const struct nmt_process *process);
+static inline bool was_killed(const struct nmt_process *process)
+{
+	return process->state != NMT_STATE_LIVE && process->exit_status == SIGKILL;
+}
 
 #endif
