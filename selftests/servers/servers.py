@@ -160,4 +160,47 @@ def systemd_restarts_a_unit_that_is_oom_killed_three_times():
             near(last["charged"]["total"], 48 * MIB, 0.02)
 
 
+SANDBOXED = """
+[Service]
+ExecStart=/run/session
+StandardInput=file:%(here)s/requests
+StandardOutput=append:%(here)s/replies
+BindReadOnlyPaths=%(program)s:/run/session
+User=nobody
+PrivateDevices=yes
+PrivateTmp=yes
+ProtectSystem=strict
+ProtectHome=yes
+NoNewPrivileges=yes
+MemoryDenyWriteExecute=yes
+SystemCallFilter=@system-service
+SystemCallFilter=~@privileged @resources ioctl
+"""
+
+
+@case
+def malloc_is_tracked_in_systemds_sandbox_and_through_a_restart():
+    os.mkfifo("requests")
+    requests = os.open("requests", os.O_RDWR)
+    write("replies", "")
+
+    def keep(count):
+        before = read("replies")
+        os.write(requests, b"%d\n" % count)
+        until(lambda: read("replies") != before)
+
+    program = os.environ["NMT_BUILD"] + "/malloc/session"
+    with Systemd({"shut.service": SANDBOXED % {"here": os.getcwd(), "program": program}}) as systemd:
+        systemd.control("start", "shut")
+        keep(0)
+        nmtctl("baseline", "--unit", "shut", "--malloc=exact")
+        for count in 1000, 2000:
+            keep(count)
+            [live] = report("snapshot", "--unit", "shut", "--detail")["processes"]
+            same((charged(live, "keep_session", "malloc"), live["malloc_via"]), (count * 4000, "redirect"))
+            shows(read(f"/proc/{live['pid']}/status"), "Seccomp: 2")
+            assert not os.path.exists(f"/proc/{live['pid']}/root/dev/nmt-self")
+            systemd.control("restart", "shut")
+
+
 main()
