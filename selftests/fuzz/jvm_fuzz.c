@@ -82,9 +82,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	memcpy(memory, sound, sizeof(memory));
 	for (; size >= sizeof(change); data += sizeof(change), size -= sizeof(change)) {
 		memcpy(&change, data, sizeof(change));
-		memory[first_word + change.word % words] =
-			change.is_address & 1 ? change.value % MEMORY_SIZE :
-						(uint64_t)(int32_t)change.value << change.shift % 64;
+		memory[first_word + change.word % words] = change.is_address & 1 ?
+								   change.value % MEMORY_SIZE :
+								   (uint64_t)(int32_t)change.value
+									   << change.shift % 64;
 	}
 	read_jvm();
 	return 0;

@@ -12,8 +12,14 @@ struct entry {
 static const void *object[] = { object, object, object + 1 };
 static int version = 25;
 
-#define FIELD(type, field) { #type, #field, .value = 8 }
-#define STATIC(type, field) { #type, #field, .is_static = 1, .address = object }
+#define FIELD(type, field)                \
+	{                                 \
+#type, #field, .value = 8 \
+	}
+#define STATIC(type, field)                                      \
+	{                                                        \
+#type, #field, .is_static = 1, .address = object \
+	}
 
 /* clang-format off */
 static struct entry structs[] = {
@@ -56,7 +62,8 @@ static struct entry others[] = {
 
 /* clang-format on */
 
-struct entry *gHotSpotVMStructs = structs, *gHotSpotVMTypes = others, *gHotSpotVMIntConstants = others;
+struct entry *gHotSpotVMStructs = structs, *gHotSpotVMTypes = others,
+	     *gHotSpotVMIntConstants = others;
 
 #define EXPORT(name, value) uint64_t gHotSpotVM##name __attribute__((section(".data"))) = value
 

@@ -79,8 +79,8 @@ static void apply(struct fake_process *p, const struct change *change)
 		env.fail_in = change->value % 16;
 		break;
 	default:
-		memcpy(env.memory + change->where % (FAKE_END - ENV_MEMORY) / (1 << change->size % 4) *
-					    (1 << change->size % 4),
+		memcpy(env.memory + change->where % (FAKE_END - ENV_MEMORY) /
+					    (1 << change->size % 4) * (1 << change->size % 4),
 		       &value, 1 << change->size % 4);
 	}
 }

@@ -107,7 +107,8 @@ def frees_through_an_old_pointer_are_marked(mode):
     program.attach(f"--malloc={mode}", "--sample-interval", "4k")
     program("free-by-copy", 1000, 3000)
     snapshot = blocks(program)
-    assert held(snapshot, "free_by_copy") <= 4096
+    # Only the last block can be left, and it can hold the picked bytes of two windows.
+    assert held(snapshot, "free_by_copy") <= (3000 if mode == "exact" else 2 * 4096)
     assert "blocks-bypassed" in codes(snapshot)
 
 

@@ -36,7 +36,7 @@ enum fake_place {
 };
 
 #define CALL_RETURN (JVM_CODE + 0x380)
-#define PLAIN_CODE(binary) (CODE + (binary) * CODE_SIZE + 5)
+#define PLAIN_CODE(binary) (CODE + (binary)*CODE_SIZE + 5)
 #define FIRST_CODE (CODE + 21)
 
 /* clang-format off */
@@ -114,7 +114,8 @@ static inline void fake_java_thread(void)
 {
 	FAKE(JVM_VARIABLES, u64, JVM_HEAP, JVM_HEAP, CALL_RETURN);
 	FAKE(JVM_THREAD, u64, JVM_THREAD, STACK + 0xc0, 0, 0, 0, 0, THREAD);
-	FAKE(JVM_HEAP, u64, 1, JVM_HEAP + 16, JVM_HEAP, JVM_CODE, JVM_CODE + 0x400, JVM_MAP, 7, 0x100);
+	FAKE(JVM_HEAP, u64, 1, JVM_HEAP + 16, JVM_HEAP, JVM_CODE, JVM_CODE + 0x400, JVM_MAP, 7,
+	     0x100);
 	FAKE(JVM_MAP, u8, 0, 1, 0, 1, 255, 255, 255, 0);
 	FAKE(JVM_METHOD, u64, JVM_METHOD, JVM_POOL, 1 | 8 << 16 | 1ULL << 32);
 	FAKE(JVM_METHOD + 32, u8, 5, 4 << 3 | 2, 0);
@@ -145,7 +146,8 @@ static inline void fake_process_begin(struct fake_process *p)
 	p->table->rows[1] = (struct nmt_row){ 16, { .cfa = NMT_CFA_END } };
 	for (u32 i = 0; i < 3; i++) {
 		nmt_binary_at(i)->table = p->table;
-		p->code = with_range(&p->account, p->code, CODE + i * CODE_SIZE, NMT_CODE_BINARY, i);
+		p->code =
+			with_range(&p->account, p->code, CODE + i * CODE_SIZE, NMT_CODE_BINARY, i);
 	}
 	nmt_binary_at(0)->runtime_kind = NMT_RUNTIME_PYTHON;
 	nmt_binary_at(0)->runtime = &p->python;
@@ -191,7 +193,8 @@ static inline struct nmt_stack *fake_process_walk(struct fake_process *p)
 }
 
 /* Gives binary 2 its table, and exchanges a waiting stack for the finished one. */
-static inline struct nmt_stack *fake_process_finish(struct fake_process *p, struct nmt_stack *waiting)
+static inline struct nmt_stack *fake_process_finish(struct fake_process *p,
+						    struct nmt_stack *waiting)
 {
 	struct nmt_trace trace = { .frames = (u64[NMT_MAX_MIXED_FRAMES]){} };
 	struct nmt_stack *stack;

@@ -29,7 +29,8 @@ FIXTURE_TEARDOWN(process)
 /* Lists the frames, a native one as its binary's number, and frees the stack. */
 static const char *describe(char *text, struct nmt_stack *stack)
 {
-	static const char *const ends[] = { "complete", "depth", "unreadable", "no-rule", "no-table" };
+	static const char *const ends[] = { "complete", "depth", "unreadable", "no-rule",
+					    "no-table" };
 	char *at = text;
 
 	for (unsigned int i = 0; i < stack->head.depth; i++) {
@@ -37,7 +38,8 @@ static const char *describe(char *text, struct nmt_stack *stack)
 		const struct nmt_line *line = nmt_frame_line(stack->frames[i]);
 
 		if (line)
-			at += sprintf(at, "%s %s:%u, ", line->text, nmt_line_file(line), line->number);
+			at += sprintf(at, "%s %s:%u, ", line->text, nmt_line_file(line),
+				      line->number);
 		else
 			at += binary ? sprintf(at, "%u, ", binary->id) : sprintf(at, "?, ");
 	}
@@ -128,7 +130,8 @@ TEST_F(process, a_fault_in_compiled_code_has_its_method_and_no_line)
 
 	FAKE(THREAD + 16, u64, 0);
 	FAKE(JVM_THREAD + 8, u64, 0);
-	*regs = (struct nmt_regs){ JVM_BLOB + 128 + 19, STACK + 0xc0, .interrupted = true, .word = 8 };
+	*regs = (struct nmt_regs){ JVM_BLOB + 128 + 19, STACK + 0xc0, .interrupted = true,
+				   .word = 8 };
 	EXPECT_STACK("a/B.run B.java:0, a/B.run B.java:7, 0, complete");
 	/* The first instruction probes the stack, before the frame is built. */
 	regs->pc = JVM_BLOB + 128;
