@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "arch/arch.h"
 #include "binary/elf.h"
 #include "binary/python.h"
 #include "binary/runtime.h"
@@ -16,13 +13,6 @@ struct runtime_id runtime_identify(Elf *elf, const struct source *file)
 	if (elf_symbol_named(elf, "gHotSpotVMStructs", &symbol))
 		return (struct runtime_id){ .kind = NMT_RUNTIME_HOTSPOT };
 	return (struct runtime_id){};
-}
-
-void runtime_set_slots(struct nmt_runtime *layout)
-{
-	static const struct nmt_thread_slots slots[] = { ARCH_THREAD_SLOTS };
-
-	memcpy(layout->slots, slots, sizeof(slots));
 }
 
 char *runtime_name(struct runtime_id id)

@@ -7,9 +7,11 @@
 #define NMTCTL_RUNTIME_H
 
 #include <gelf.h>
+#include <string.h>
 
 #include <linux/nmt.h>
 
+#include "arch/arch.h"
 #include "binary/copy.h"
 
 /* What a file says about itself. It is part of an extract's summary. */
@@ -22,7 +24,12 @@ struct runtime_id {
 struct runtime_id runtime_identify(Elf *elf, const struct source *file);
 
 /* Where the C libraries keep a thread's variables. */
-void runtime_set_slots(struct nmt_runtime *layout);
+static inline void runtime_set_slots(struct nmt_runtime *layout)
+{
+	static const struct nmt_thread_slots slots[] = { ARCH_THREAD_SLOTS };
+
+	memcpy(layout->slots, slots, sizeof(slots));
+}
 
 /* Such as "Python 3.7" or "Java 8". The caller frees it. */
 char *runtime_name(struct runtime_id id);

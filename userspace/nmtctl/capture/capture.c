@@ -11,31 +11,7 @@
 #include "util/alloc.h"
 #include "util/boot.h"
 
-#define NS_PER_S 1000000000ULL
 #define NS_PER_MS 1000000
-
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
-uint64_t monotonic_now(void)
-{
-	return read_clock(CLOCK_MONOTONIC);
-}
-
-uint64_t wall_time_ms(uint64_t monotonic_ns)
-{
-	return (read_clock(CLOCK_REALTIME) - monotonic_now() + monotonic_ns) / NS_PER_MS;
-}
-
-uint64_t wall_time(uint64_t monotonic_ns)
-{
-	return wall_time_ms(monotonic_ns) / 1000;
-}
 
 enum process_state state_of(const struct nmt_process *process)
 {
@@ -204,18 +180,6 @@ static void name_region(struct profile *p, const struct nmt_image *snapshot, siz
 			  profile_intern(p, nmt_image_string(snapshot, raw->path));
 	r->tag = i && raw->tag == raw[-1].tag ? r[-1].tag : tag_name(p, snapshot, raw->tag);
 	r->thread_name = i && raw->tid == raw[-1].tid ? r[-1].thread_name : thread_name(p, r->tid);
-}
-
-enum backing backing_of_kind(unsigned int kind)
-{
-	static const enum backing backings[] = {
-		[NMT_KIND_ANON] = BACKING_ANON,	    [NMT_KIND_BRK] = BACKING_BRK,
-		[NMT_KIND_STACK] = BACKING_STACK,   [NMT_KIND_FILE] = BACKING_FILE,
-		[NMT_KIND_SHMEM] = BACKING_SHMEM,   [NMT_KIND_HUGETLB] = BACKING_HUGETLB,
-		[NMT_KIND_DEVICE] = BACKING_DEVICE, [NMT_KIND_KERNEL] = BACKING_KERNEL,
-	};
-
-	return kind < ARRAY_SIZE(backings) ? backings[kind] : BACKING_ANON;
 }
 
 /* What a region has, whether or not it is folded. */

@@ -9,6 +9,7 @@
 
 #include "capture/binaries.h"
 #include "profile/profile.h"
+#include "util/alloc.h"
 
 /* Start with zeros and set what is wanted. It can take any number of profiles. */
 struct capture {
@@ -70,7 +71,17 @@ bool is_sampler(const char *path);
 void add_touches(struct profile *p, const struct nmt_image *image);
 void add_peaks(struct profile *p, const struct nmt_image *image);
 
-enum backing backing_of_kind(unsigned int kind);
+static inline enum backing backing_of_kind(unsigned int kind)
+{
+	static const enum backing backings[] = {
+		[NMT_KIND_ANON] = BACKING_ANON,	    [NMT_KIND_BRK] = BACKING_BRK,
+		[NMT_KIND_STACK] = BACKING_STACK,   [NMT_KIND_FILE] = BACKING_FILE,
+		[NMT_KIND_SHMEM] = BACKING_SHMEM,   [NMT_KIND_HUGETLB] = BACKING_HUGETLB,
+		[NMT_KIND_DEVICE] = BACKING_DEVICE, [NMT_KIND_KERNEL] = BACKING_KERNEL,
+	};
+
+	return kind < ARRAY_SIZE(backings) ? backings[kind] : BACKING_ANON;
+}
 
 void add_limits(struct profile *p, const struct nmt_image *image);
 void add_cgroup_limit(struct capture *capture, struct profile *p,

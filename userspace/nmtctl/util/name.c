@@ -6,7 +6,6 @@
 #include <unictype.h>
 #include <unistr.h>
 
-#include "util/alloc.h"
 #include "util/name.h"
 
 #define ESCAPE_LENGTH 4 /* \xNN */
@@ -37,18 +36,4 @@ char *name_safe(char *buffer, size_t size, const char *name)
 	}
 	stpcpy(out, *in ? "..." : "");
 	return buffer;
-}
-
-char *shell_word(const char *name)
-{
-	char *word = new_array(strlen(name) + 1, strlen("'\\''")), *end = word;
-	bool plain = *name;
-
-	for (const char *c = name; *c; c++)
-		plain &= (isascii(*c) && isalnum((unsigned char)*c)) || strchr("/._-@:+,", *c);
-	end = stpcpy(end, plain ? "" : "'");
-	for (; *name; name++)
-		end = *name == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, name, 1);
-	stpcpy(end, plain ? "" : "'");
-	return word;
 }
