@@ -91,16 +91,16 @@ static struct floors floors_of(struct stretch stretch, size_t windows)
 {
 	double width = (time_between(stretch.first, stretch.last) + 1) / (double)windows;
 	struct floors floors = {};
-	size_t current = SIZE_MAX;
+	size_t current = 0;
 
 	for (const struct sample *s = stretch.first; s <= stretch.last; s++) {
 		size_t window = MIN((size_t)(time_between(stretch.first, s) / width), windows - 1);
 
-		if (window != current)
+		if (!floors.count || window > current)
 			floors.all[floors.count++] = s;
 		else if (used_of(s) < used_of(floors.all[floors.count - 1]))
 			floors.all[floors.count - 1] = s;
-		current = window;
+		current = MAX(current, window);
 	}
 	return floors;
 }
