@@ -106,7 +106,7 @@ void chosen_close(struct chosen *chosen)
 {
 	store_close(chosen->store);
 	free(chosen->path);
-	*chosen = (struct chosen){};
+	*chosen = (struct chosen){ .store = NULL, .path = NULL };
 }
 
 /* Returns 1 if the store has a subject that is meant, 0 if it has none, or -1 after a message. */
