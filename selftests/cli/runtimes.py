@@ -30,7 +30,9 @@ def stacks_are_complete(program):
     # A heap outweighs any number of small sites, so each is judged too. Only JIT code has no table.
     cut = [s for s in sites if s["kind"] == "stack" and not s["complete"]]
     comment(f"{len(cut)} of {len(sites)} sites are cut")
-    same([(s["cut"], names(s)) for s in cut if all(f["object"] for f in s["frames"])], [])
+    # A touch can be sampled anywhere, and V8's deserializer recurses past the limit of 128 frames.
+    too_deep = [s for s in cut if s["cut_code"] == "too-deep" and not s["reserved"] and not s["committed"]]
+    same([(s["cut"], names(s)) for s in cut if all(f["object"] for f in s["frames"]) and s not in too_deep], [])
     return snapshot
 
 

@@ -106,7 +106,7 @@ void chosen_close(struct chosen *chosen)
 {
 	store_close(chosen->store);
 	free(chosen->path);
-	*chosen = (struct chosen){ .store = NULL, .path = NULL };
+	*chosen = (struct chosen){};
 }
 
 /* Returns 1 if the store has a subject that is meant, 0 if it has none, or -1 after a message. */
@@ -186,10 +186,11 @@ static int choose_among(const struct options *options, const char *directory, st
 			    directory);
 	for (int i = 0; i < nr_names; i++) {
 		char *path = new_string("%s/%s", directory, names[i]->d_name);
-		int found = count < MAX_STORES ? choose_in(options, path, h, chosen) : 0;
+		struct chosen one;
+		int found = count < MAX_STORES ? choose_in(options, path, h, &one) : 0;
 
 		if (found > 0)
-			*APPEND(all, count) = *chosen;
+			*APPEND(all, count) = one;
 		status = found < 0 ? -1 : status;
 		free(path);
 		free(names[i]);
