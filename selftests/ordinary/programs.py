@@ -90,7 +90,7 @@ PROGRAMS = {
     "grep_without_a_match": ("grep -E 'no (such|other) word'", TEXT),
     "sort": ("sort -k1n --parallel=2", TEXT),
     "tsort": ("tsort", lines("a{n} b{r}")),
-    "diff": ("diff -u - text", TEXT[::3]),
+    "diff": ("diff -u --label input - text", TEXT[::3]),
     "bc": ("bc", lines("{r} ^ 20 / ({n} + 1)", 300)),
     "gzip": ("gzip -n", TEXT),
     "xz": ("xz -T2 --block-size=8k", TEXT),
