@@ -12,16 +12,10 @@ struct entry {
 static const void *object[] = { object, object, object + 1 };
 static int version = 25;
 
-#define FIELD(type, field)                \
-	{                                 \
-#type, #field, .value = 8 \
-	}
-#define STATIC(type, field)                                      \
-	{                                                        \
-#type, #field, .is_static = 1, .address = object \
-	}
-
 /* clang-format off */
+#define FIELD(type, field) { #type, #field, .value = 8 }
+#define STATIC(type, field) { #type, #field, .is_static = 1, .address = object }
+
 static struct entry structs[] = {
 	{ "Abstract_VM_Version", "_vm_major_version", .is_static = 1, .address = &version },
 	STATIC(AbstractInterpreter, _code), STATIC(BarrierSet, _barrier_set),
@@ -51,6 +45,11 @@ static struct entry structs[] = {
 	FIELD(PcDesc, _pc_offset), FIELD(PcDesc, _scope_decode_offset),
 	FIELD(StubQueue, _buffer_limit), FIELD(StubQueue, _stub_buffer), FIELD(Symbol, _body),
 	FIELD(Symbol, _length), FIELD(VirtualSpace, _high), FIELD(VirtualSpace, _low),
+	FIELD(nmethod, _compile_id), FIELD(nmethod, _deopt_handler_offset),
+	FIELD(nmethod, _deopt_mh_handler_offset), FIELD(nmethod, _dependencies_offset),
+	FIELD(nmethod, _immutable_data), FIELD(nmethod, _metadata_offset), FIELD(nmethod, _method),
+	FIELD(nmethod, _orig_pc_offset), FIELD(nmethod, _scopes_data_offset),
+	FIELD(nmethod, _scopes_pcs_offset),
 	{},
 };
 

@@ -269,7 +269,9 @@ static void choose_shown_line(struct site *site)
 {
 	struct frame *best = NULL;
 
-	for (struct frame *frame = site->frames; frame < site->frames + site->nr_frames; frame++) {
+	for (size_t i = 0; i < site->nr_frames; i++) {
+		struct frame *frame = &site->frames[i];
+
 		frame->shows_line = false;
 		if (frame->kind == FRAME_PYTHON && frame->telling &&
 		    (!best || frame->origin > best->origin))

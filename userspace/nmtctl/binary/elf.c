@@ -103,6 +103,14 @@ static bool elf_translate(Elf *elf, bool to_offset, uint64_t value, uint64_t *re
 	return false;
 }
 
+bool elf_segment_at(Elf *elf, uint64_t address, GElf_Phdr *segment)
+{
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, segment); i++)
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+			return true;
+	return false;
+}
+
 bool elf_file_offset(Elf *elf, uint64_t address, uint64_t *offset)
 {
 	return elf_translate(elf, true, address, offset);

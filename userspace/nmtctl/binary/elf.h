@@ -17,6 +17,8 @@ const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
 Elf_Scn *elf_section_named(Elf *elf, const char *name);
 Elf_Scn *elf_section_typed(Elf *elf, GElf_Word type);
 bool elf_segment_typed(Elf *elf, GElf_Word type, GElf_Phdr *segment);
+/* The loaded segment whose bytes in the file include those for @address. */
+bool elf_segment_at(Elf *elf, uint64_t address, GElf_Phdr *segment);
 
 /* .symtab, or else .dynsym. */
 Elf_Scn *elf_symbol_table(Elf *elf);

@@ -119,8 +119,7 @@ static bool locate_by_index(struct section *section, Elf *elf)
 	const uint8_t *bytes;
 	uint64_t offset;
 	struct cursor c;
-	GElf_Phdr index;
-	size_t size;
+	GElf_Phdr index, load;
 
 	if (!elf_segment_typed(elf, PT_GNU_EH_FRAME, &index) || index.p_filesz < 4)
 		return false;
@@ -134,10 +133,11 @@ static bool locate_by_index(struct section *section, Elf *elf)
 	if (!read_pointer(&c, bytes[1], &offset))
 		return false;
 	section->address = offset;
-	if (!elf_file_offset(elf, section->address, &offset) || !elf_rawfile(elf, &size) ||
-	    offset >= size)
+	if (!elf_segment_at(elf, section->address, &load))
 		return false;
-	section->data = elf_getdata_rawchunk(elf, (int64_t)offset, size - offset, ELF_T_BYTE);
+	offset = section->address - load.p_vaddr;
+	section->data = elf_getdata_rawchunk(elf, (int64_t)(load.p_offset + offset),
+					     load.p_filesz - offset, ELF_T_BYTE);
 	return section->data;
 }
 
