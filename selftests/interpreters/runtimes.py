@@ -80,7 +80,8 @@ def python_stacks_are_its_own(path, threads_have_lines=True):
         if not threads_have_lines and own[-1][0] != "<module>":
             own = [[function, file, None] for function, file, line in own]
         same(lines(site, "python"), own)
-        assert site["complete"], site
+        # Before 3.11 each Python call has native frames too, so the deepest stack passes the limit of 500.
+        assert site["complete"] or (site["cut_code"] == "too-deep" and len(site["frames"]) >= 500), site
         # Each run of Python frames follows the call of the interpreter that runs it.
         for before, frame in zip(site["frames"], site["frames"][1:]):
             if frame["kind"] == "python" and before["kind"] != "python":

@@ -53,8 +53,10 @@ def each_kill_is_stored_once_though_the_recorder_was_away():
 
     live, stored = service.snapshot(), recorder.history("--at", "now", "--pid", service.pid, "--detail")
     # Which pages of a library are private depends on what else runs just then, so those are not compared.
-    for got, wanted in zip(stored["sites"], live["sites"], strict=True):
-        for key in "id", "frames", "complete", "category", "reserved", "committed", "touched":
+    # Nor are the sites that map nothing, since a later fault or count can add one.
+    mappers = ([site for site in snapshot["sites"] if site["reserved"]] for snapshot in (stored, live))
+    for got, wanted in zip(*(sorted(sites, key=lambda site: site["id"]) for sites in mappers), strict=True):
+        for key in "id", "frames", "complete", "category", "reserved", "committed":
             same((key, got[key]), (key, wanted[key]))
     same(stored["answer"][0], live["answer"][0])
 

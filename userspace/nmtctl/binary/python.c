@@ -110,7 +110,9 @@ uint32_t python_version(Elf *elf, const struct source *file)
 		return 0;
 	if (has_symbol(elf, "_Py_DecRefShared"))
 		version |= PYTHON_FREE_THREADED;
-	if (gelf_getclass(elf) != ELFCLASS64 || has_symbol(elf, "_Py_ForgetReference"))
+	/* Up to 3.12, tracing references makes every object larger. From 3.14, any build has the symbol. */
+	if (gelf_getclass(elf) != ELFCLASS64 ||
+	    ((uint16_t)version < PYTHON(13) && has_symbol(elf, "_Py_ForgetReference")))
 		version |= PYTHON_UNUSUAL;
 	return version;
 }
