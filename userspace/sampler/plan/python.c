@@ -78,7 +78,8 @@ static void swap_tables(struct plan *plan, const struct table *table, uintptr_t 
 	}
 }
 
-static bool search_segment(struct plan *plan, const struct object *object, uintptr_t start,
+/* From 3.12 a constant copy of the runtime's first state has such tables too, and comes first. */
+static void search_segment(struct plan *plan, const struct object *object, uintptr_t start,
 			   uintptr_t end)
 {
 	struct hooks hooks;
@@ -95,9 +96,7 @@ static bool search_segment(struct plan *plan, const struct object *object, uintp
 			swap_tables(plan, &hooks.objects.table,
 				    at - start > NEARBY ? at - NEARBY : start,
 				    end - at > NEARBY ? at + NEARBY : end);
-		return true;
 	}
-	return false;
 }
 
 void plan_python(struct plan *plan, const struct object *object)
@@ -109,6 +108,5 @@ void plan_python(struct plan *plan, const struct object *object)
 	    object_find(plan->memory, object, "_Py_DecRefShared"))
 		return;
 	for (size_t i = 0; object_segment(plan->memory, object, &i, PF_W, &start, &end);)
-		if (search_segment(plan, object, start, end))
-			return;
+		search_segment(plan, object, start, end);
 }
