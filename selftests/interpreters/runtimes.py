@@ -103,6 +103,9 @@ def java_stacks_are_its_own(path):
         got = lines(site, "java")
         # The program's own list starts in note(), and the mapping is made inside the JDK.
         caller = next(i for i, frame in enumerate(got) if frame[0] == "Traced.leave")
+        # Java 11 adds an address to the name of a lambda's class when it prints it.
+        if "openjdk-11/" in path:
+            own[2:] = [[re.sub(r"/0x\w+", "", function), *place] for function, *place in own[2:]]
         same(got[caller:], own[2:])
         assert got[0][0].endswith(".map0") and got[0][2] is None, got
         assert site["complete"] and not site["frame_pointer"], site
