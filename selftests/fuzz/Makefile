@@ -4,6 +4,7 @@
 # add prerequisites or FUZZ_CFLAGS for $(OUTPUT)/NAME_fuzz at the end of this file.
 HOST_ONLY := 1
 TEST_PROGS := quick.sh
+TIMEOUT := 600
 TEST_GEN_FILES := $(basename $(wildcard *_fuzz.c))
 
 include ../common.mk
