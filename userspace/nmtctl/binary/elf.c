@@ -88,21 +88,6 @@ bool elf_symbol_named(Elf *elf, const char *name, GElf_Sym *symbol)
 	       table_find_symbol(elf, SHT_SYMTAB, name, symbol);
 }
 
-static bool elf_translate(Elf *elf, bool to_offset, uint64_t value, uint64_t *result)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++) {
-		uint64_t within = value - (to_offset ? segment.p_vaddr : segment.p_offset);
-
-		if (segment.p_type == PT_LOAD && within < segment.p_filesz) {
-			*result = within + (to_offset ? segment.p_offset : segment.p_vaddr);
-			return true;
-		}
-	}
-	return false;
-}
-
 bool elf_segment_at(Elf *elf, uint64_t address, GElf_Phdr *segment)
 {
 	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, segment); i++)
@@ -113,12 +98,25 @@ bool elf_segment_at(Elf *elf, uint64_t address, GElf_Phdr *segment)
 
 bool elf_file_offset(Elf *elf, uint64_t address, uint64_t *offset)
 {
-	return elf_translate(elf, true, address, offset);
+	GElf_Phdr segment;
+
+	if (!elf_segment_at(elf, address, &segment))
+		return false;
+	*offset = address - segment.p_vaddr + segment.p_offset;
+	return true;
 }
 
 bool elf_address(Elf *elf, uint64_t offset, uint64_t *address)
 {
-	return elf_translate(elf, false, offset, address);
+	GElf_Phdr segment;
+
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
+			*address = offset - segment.p_offset + segment.p_vaddr;
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool elf_lacks_code(Elf *elf)
