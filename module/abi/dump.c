@@ -236,4 +236,5 @@ void nmt_dump_stats(struct seq_file *file)
 	DUMP_FIELD(file, &stats, repaired_bytes);
 	DUMP_FIELD(file, &stats, missed_children);
 	DUMP_FIELD(file, &stats, evicted_processes);
+	DUMP_FIELD(file, &stats, missing_features);
 }

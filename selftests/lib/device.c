@@ -131,7 +131,7 @@ int name_helper(const char *path)
 #define AT(type, field) offsetof(struct type, field)
 
 const struct ioctl_shape ioctl_shapes[IOCTL_SHAPES] = {
-	{ SHAPE(STATS, nmt_stats), .on_main = true },
+	{ SHAPE(STATS, nmt_stats), .first_size = AT(nmt_stats, missing_features), .on_main = true },
 	{ SHAPE(ATTACH, nmt_attach), .on_main = true, .flags = 4, .pad = AT(nmt_attach, pad) },
 	{ SHAPE(DETACH, nmt_detach), .on_main = true, .flags = 4, .id = 8 },
 	{ SHAPE(PROCESS, nmt_process), .on_main = true, .id = 8 },

@@ -77,6 +77,11 @@ struct nmt_array {
 	__u32 stride;
 };
 
+/* What a kernel may lack while the rest of nmt works. The module logs each reason as it loads. */
+#define NMT_FEATURE_TOUCHES (1U << 0) /* without it, NMT_ATTACH_TOUCH is accepted and ignored */
+#define NMT_FEATURE_PROBES (1U << 1) /* without it, NMT_IOC_PROBES fails with EOPNOTSUPP */
+#define NMT_FEATURE_DISCARDS (1U << 2) /* without it, madvise() gives no NMT_EVENT_DISCARD */
+
 /**
  * struct nmt_stats - ioctl(NMT_IOC_STATS): the module's version and state
  * @size: sizeof(struct nmt_stats); every other field is output
@@ -97,6 +102,7 @@ struct nmt_array {
  * @repaired_bytes: the sum of their &nmt_process.repaired_bytes
  * @missed_children: children that could not be followed, since the module was loaded
  * @evicted_processes: last states that were dropped to make room, since the module was loaded
+ * @missing_features: the NMT_FEATURE_* flags of what is turned off on this kernel
  */
 struct nmt_stats {
 	__u32 size;
@@ -117,6 +123,7 @@ struct nmt_stats {
 	__aligned_u64 repaired_bytes;
 	__aligned_u64 missed_children;
 	__aligned_u64 evicted_processes;
+	__aligned_u64 missing_features;
 };
 
 #define NMT_IOC_STATS _IO(NMT_IOC_TYPE, 0x00)
