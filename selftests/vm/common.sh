@@ -10,7 +10,7 @@ top=$(realpath "$vm/../..")
 cache=$(realpath -m "${NMT_CACHE:-$HOME/.cache/nmt}")
 # Checkouts share the cache, and each has a build directory of its own inside it.
 build=$cache/build/$(basename "$top" | tr -cd '[:alnum:]')-$(cksum <<<"$top" | cut -d' ' -f1)
-kernels=(6.1 6.12 rt latest debug)
+kernels=(oldest 6.1 6.12 rt latest debug)
 
 # These scripts start builds of their own, which a calling make's variables must not reach.
 unset MAKEFLAGS MAKELEVEL MFLAGS
