@@ -25,8 +25,10 @@ $(NMT_CACHE)/%/recipe:
 TIMEOUT ?= 300
 programs = $(notdir $(TEST_GEN_PROGS) $(TEST_CUSTOM_PROGS) $(TEST_PROGS))
 usual_kernels = $(if $(HOST_ONLY),host,$(filter-out host,$(KERNEL)))
-runs_here = $(and $(filter $(KERNEL),$(or $(ONLY_ON_$1),$(ONLY_ON),$(usual_kernels))),\
-		  $(filter-out $(NOT_ON_$1) $(NOT_ON),$(KERNEL)))
+# Both arm64 kernels answer to "6.12" and to "arm64".
+kernel_names = $(KERNEL) $(if $(filter arm64%,$(KERNEL)),6.12 arm64)
+runs_here = $(and $(filter $(kernel_names),$(or $(ONLY_ON_$1),$(ONLY_ON),$(usual_kernels))),\
+		  $(if $(filter $(kernel_names),$(NOT_ON_$1) $(NOT_ON)),,yes))
 group = $(if $(LONG),long,$(if $(ON_REQUEST)$(filter $(KERNEL),$(BY_NAME_ON_$1)),,all))
 is_wanted = $(or $(filter $(call group,$1) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS)),\
 		 $(and $(filter quick,$(TESTS)),$(filter $1,$(QUICK))))

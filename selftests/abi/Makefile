@@ -10,7 +10,7 @@ include ../common.mk
 HELPERS32 := $(addprefix ../lib/,basics.c compare.c device.c machine.c stub.c suite.c target.c view.c)
 
 $(OUTPUT)/layout32: layout.c $(LOCAL_HDRS)
-	$(LINK.c) -m32 $< -o $@
+	$(CC32) $(CFLAGS) $< -o $@
 
 $(OUTPUT)/structs32: structs.c $(LOCAL_HDRS)
-	$(LINK.c) -m32 $< $(HELPERS32) -o $@
+	$(CC32) $(CFLAGS) $< $(HELPERS32) -o $@

@@ -2,7 +2,7 @@
 # nmtctl on live processes. The workloads are in ../programs.
 TEST_PROGS := stacks.py hostile.py stuck.py parser.py field.py answer.py runtimes.py commands.py errors.py
 TEST_PROGS += inlined.py unattended.py own.py large_pages.py
-INLINED := $(addprefix inlined-,gcc dwarf4 lto clang 32)
+INLINED := $(addprefix inlined-,gcc dwarf4 lto clang $(if $(filter arm64,$(NMT_ARCH)),,32))
 TEST_GEN_FILES := direct trap.so $(INLINED) overnight
 QUICK := stacks.py
 ONLY_ON_parser.py := 6.12
@@ -23,6 +23,6 @@ $(OUTPUT)/trap.so: trap.c Makefile
 $(OUTPUT)/inlined-dwarf4: FLAVOUR := -gdwarf-4 -gz -ffunction-sections -Wl,--gc-sections
 $(OUTPUT)/inlined-lto: FLAVOUR := -flto
 $(OUTPUT)/inlined-clang: CC := clang
-$(OUTPUT)/inlined-32: FLAVOUR := -m32 -idirafter /usr/include/x86_64-linux-gnu
+$(OUTPUT)/inlined-32: CC := $(CC32)
 $(addprefix $(OUTPUT)/,$(INLINED)): inlined.cc Makefile
 	$(CC) -std=c++17 -O2 -g -fno-exceptions -fno-optimize-sibling-calls $(FLAVOUR) -o $@ $<

@@ -30,7 +30,7 @@ $(OUTPUT)/session-asan: SANITIZER := -fsanitize=address
 $(OUTPUT)/session $(OUTPUT)/session-musl $(OUTPUT)/session-asan: session.c Makefile
 	$(CC) -O2 -Wall -fno-builtin -fno-optimize-sibling-calls $(SANITIZER) -o $@ $<
 
-$(OUTPUT)/keeper: keeper.rs
+$(OUTPUT)/keeper: keeper.rs $(RUST)
 	MAKEFLAGS= rustc -O -o $@ $<
 
 TOOL := $(NMT_TOP)/userspace/nmtctl

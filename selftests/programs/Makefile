@@ -8,7 +8,7 @@ CFLAGS += -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
 LEAKS := leaks.c cases.c culprits.c leaks.h
 
 $(OUTPUT)/leaks-static: FLAVOUR := -static -DNO_DLOPEN
-$(OUTPUT)/leaks-32: FLAVOUR := -m32 -idirafter /usr/include/x86_64-linux-gnu
+$(OUTPUT)/leaks-32: CC := $(CC32)
 $(addprefix $(OUTPUT)/,leaks leaks-static leaks-32): $(LEAKS) Makefile
 	$(CC) $(CFLAGS) $(FLAVOUR) -o $@ $(filter %.c,$^)
 

@@ -2,6 +2,8 @@
 # Today's nmt against the last release, which vm/fetch builds from git.
 TEST_PROGS := tools.sh upgrade.py saved.py
 ONLY_ON := 6.12
+# The release has no arm64.
+NOT_ON := arm64
 ONLY_ON_saved.py := host
 TIMEOUT_tools.sh := 600
 

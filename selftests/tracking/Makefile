@@ -13,8 +13,8 @@ CFLAGS += -O0
 
 include ../common.mk
 
-$(OUTPUT)/puppet $(OUTPUT)/puppet32: LDLIBS :=
+$(OUTPUT)/puppet: LDLIBS :=
 $(OUTPUT)/puppet32: puppet.c $(LOCAL_HDRS)
-	$(LINK.c) -m32 $< -o $@
+	$(CC32) $(CFLAGS) $< -o $@
 $(OUTPUT)/puppet-static: puppet.c $(LOCAL_HDRS)
 	$(CC) $(CFLAGS) -static $< -o $@

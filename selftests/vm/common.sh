@@ -9,8 +9,8 @@ vm=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 top=$(realpath "$vm/../..")
 cache=$(realpath -m "${NMT_CACHE:-$HOME/.cache/nmt}")
 # Checkouts share the cache, and each has a build directory of its own inside it.
-build=$cache/build/$(basename "$top" | tr -cd '[:alnum:]')-$(cksum <<<"$top" | cut -d' ' -f1)
-kernels=(oldest 6.1 6.12 rt latest debug)
+builds=$cache/build/$(basename "$top" | tr -cd '[:alnum:]')-$(cksum <<<"$top" | cut -d' ' -f1)
+kernels=(oldest 6.1 6.12 rt latest debug arm64 arm64-16k)
 
 # These scripts start builds of their own, which a calling make's variables must not reach.
 unset MAKEFLAGS MAKELEVEL MFLAGS
@@ -22,6 +22,25 @@ die() {
 
 check_kernel() {
 	[[ " ${kernels[*]} " == *" $1 "* ]] || die "no kernel named '$1': choose from ${kernels[*]}"
+}
+
+# Chooses the machine that is built for and run, x86 or arm64, here and in the scripts that this one
+# starts.
+use_arch() {
+	export NMT_ARCH=$1
+	case $1 in
+	x86) build=$builds guest_root=/ ;;
+	arm64) build=$builds/arm64 guest_root=$cache/root-arm64/root ;;
+	*) die "no architecture named '$1': set NMT_ARCH to x86 or arm64" ;;
+	esac
+}
+use_arch "${NMT_ARCH:-x86}"
+
+use_arch_of() {
+	case $1 in
+	arm64*) use_arch arm64 ;;
+	*) use_arch x86 ;;
+	esac
 }
 
 # The environment of the tests, as NAME=VALUE lines. Debian's programs come before local ones.
