@@ -122,7 +122,7 @@ shell:
 	@$(GUEST) --no-tests --interactive --timeout 28800 -- bash --norc
 
 test:
-	@$(VM)/deps build guest test fuzz $(filter debug,$(KERNELS))
+	@$(VM)/deps build guest test fuzz $(filter debug 6.18,$(subst :, ,$(KERNELS)))
 	@TESTS='$(TESTS)' selftests/run $(KERNELS)
 
 test-long:

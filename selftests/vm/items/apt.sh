@@ -15,7 +15,7 @@ use_suite() {
 		echo "$deb $main $1 main"
 		case $1 in
 		bullseye | bookworm) echo "$deb ${security:-$main-security} $1-security main" ;;
-		trixie) echo "$deb $main trixie-backports main" ;;
+		trixie) printf '%s\n' {"$deb","${deb/deb/deb-src}"}" $main trixie-backports main" ;;
 		esac
 	} >"$state/sources.list"
 	apt=(-qq -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state"

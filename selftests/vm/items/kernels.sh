@@ -65,6 +65,34 @@ trixie_toolchain() {
 	ln -s root/usr/bin bin
 }
 
+# A series that trixie-backports has left behind, such as 6.18. The archive keeps its image and its
+# source but not its headers, so they are made here. They have no Module.symvers.
+superseded() {
+	local release version
+
+	use_suite trixie
+	release=$(apt-cache "${apt[@]:1}" pkgnames "linux-image-$1." |
+		sed -n 's/^linux-image-\(.*+deb13-amd64\)$/\1/p' | sort -V | tail -n 1)
+	[[ $release ]] || die "trixie-backports no longer has a kernel $1"
+	version=$(apt-cache "${apt[@]:1}" show "linux-image-$release" | sed -n 's/^Version: //p')
+	unpack "linux-image-$release"
+	apt-get "${apt[@]}" source --tar-only --download-only --only-source "linux=$version"
+	mkdir build bin
+	tar -xf linux_*.orig.tar.xz -C build --strip-components=1 --exclude='*/drivers/*.[ch]'
+	rm linux_*
+	cp "$(find root -type f -name "config-$release")" build/.config
+	echo "+${release#*+}" >build/localversion
+	keep_kernel "$release"
+	echo "$release" >release
+	# Kconfig drops BTF if it finds no pahole, and struct module would then differ from the image's.
+	# No BTF is made, so the version is all that is asked of it.
+	awk -F= '$1 == "CONFIG_PAHOLE_VERSION" { printf "#!/bin/sh\necho v%d.%d\n", $2 / 100, $2 % 100 }' \
+		build/.config >bin/pahole
+	chmod +x bin/pahole
+	PATH=$PWD/bin:$PATH make -sC build -j"$(nproc)" CONFIG_DEBUG_INFO_BTF= olddefconfig modules_prepare
+	echo 'export KBUILD_MODPOST_WARN := 1' >>build/Makefile
+}
+
 debug_kernel() {
 	mkdir build modules
 	tar -xf "$cache/source/linux.tar.xz" -C build --strip-components=1
