@@ -259,6 +259,6 @@ def rows_of(results: Results) -> list[Row]:
 
 
 def profilable_rows() -> dict[str, str]:
-    """The group of each row that repeats one call, by the row's name."""
+    """The group of each row that repeats one call or one job, by the row's name."""
     return {row.name: group for group, rows in GROUPS.items() for row in rows(Lookup())
-            if row.table == Table.CALLS and row.bare is not None}
+            if row.table == Table.CALLS and row.bare is not None or " job, " in row.label}

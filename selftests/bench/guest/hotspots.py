@@ -11,13 +11,14 @@ INSTRUCTIONS = 500_000_000
 # Leaked mappings have to fit the workload's list.
 MAX_LEAKED = 32768
 FUNCTIONS = 60
+JOBS = 4
 
 
-def sample(subject: Subject, work: str, count: int) -> Counter[tuple[str, str]]:
-    """The samples in each object and function of the whole machine, while the work is done."""
+def sample(command: list[str]) -> Counter[tuple[str, str]]:
+    """The samples in each object and function of the whole machine, while the command runs."""
     output_of("perf", "record", "--all-cpus", "--event=cpu-clock:I", f"--count={PERIOD}",
               "--mmap-pages=8M", "--no-buildid", "--no-bpf-event", "--output=/tmp/profile.data",
-              "--", *subject.client(f"run {work} {count}"))
+              "--", *command)
     report = output_of("perf", "report", "--input=/tmp/profile.data", "--stdio", "--quiet",
                        "--fields=sample,dso,symbol", "--field-separator=;")
     samples: Counter[tuple[str, str]] = Counter()
@@ -28,10 +29,20 @@ def sample(subject: Subject, work: str, count: int) -> Counter[tuple[str, str]]:
     return samples
 
 
-def write_profile(subject: Subject, work: str, cost: float) -> None:
-    """Shares out the cost of one operation by the samples, and writes it to profile.txt."""
+def profile_work(subject: Subject, work: str, cost: float) -> None:
     count = int(INSTRUCTIONS / cost)
-    samples = sample(subject, work, min(count, MAX_LEAKED) if work == "leak" else count)
+    count = min(count, MAX_LEAKED) if work == "leak" else count
+    write_profile(sample(subject.client(f"run {work} {count}")), cost)
+
+
+def profile_job(client: list[str]) -> None:
+    """An operation is one job, with its client."""
+    samples = sample(["sh", "-c", f'for job in $(seq {JOBS}); do "$@"; done', "sh", *client])
+    write_profile(samples, samples.total() * PERIOD / JOBS)
+
+
+def write_profile(samples: Counter[tuple[str, str]], cost: float) -> None:
+    """Shares out the cost of one operation by the samples, and writes it to profile.txt."""
     each = cost / samples.total()
     binaries: Counter[str] = Counter()
     for (binary, _), number in samples.items():

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+import hotspots
 import tracker
 from commands import BUILD, Background, meter, output_of
-from recorder import Recorder
+from recorder import Profiled, Recorder
 from subject import Subject
 
 WARM_UP_JOBS = 3
@@ -76,6 +77,9 @@ def postgres(wrapper: list[str]) -> Iterator[Running]:
 def measure_jobs(recorder: Recorder, name: str, client: list[str]) -> None:
     costs = [meter(*client) for _ in range(WARM_UP_JOBS + JOBS)]
     recorder.record_rounds(name, [cost.machine - cost.own for cost in costs[WARM_UP_JOBS:]])
+    if name == recorder.profile:
+        hotspots.profile_job(client)
+        raise Profiled
 
 
 def measure_program(program: Program, recorder: Recorder) -> None:

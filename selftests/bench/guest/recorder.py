@@ -48,5 +48,5 @@ class Recorder:
         rounds = subject.measure(work, count)
         self.record_rounds(name, rounds)
         if name == self.profile:
-            hotspots.write_profile(subject, work, middle_mean(rounds))
+            hotspots.profile_work(subject, work, middle_mean(rounds))
             raise Profiled
