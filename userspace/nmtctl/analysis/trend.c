@@ -90,13 +90,13 @@ static double stretch_high(struct stretch stretch)
 static struct floors floors_of(struct stretch stretch, size_t windows)
 {
 	double width = (time_between(stretch.first, stretch.last) + 1) / (double)windows;
-	struct floors floors = {};
+	struct floors floors = { .all = { stretch.first }, .count = 1 };
 	size_t current = 0;
 
 	for (const struct sample *s = stretch.first; s <= stretch.last; s++) {
 		size_t window = MIN((size_t)(time_between(stretch.first, s) / width), windows - 1);
 
-		if (!floors.count || window > current)
+		if (window > current)
 			floors.all[floors.count++] = s;
 		else if (used_of(s) < used_of(floors.all[floors.count - 1]))
 			floors.all[floors.count - 1] = s;
