@@ -15,6 +15,7 @@
 
 struct nmt_ledger;
 struct nmt_site;
+struct nmt_touch;
 
 struct nmt_peak_share {
 	u64 bytes;
@@ -64,5 +65,16 @@ void nmt_peaks_begin_count(struct nmt_ledger *ledger);
 /* The share of @site in the count that is under way, to be added to. */
 struct nmt_count_share *nmt_site_running_count(struct nmt_ledger *ledger, struct nmt_site *site);
 void nmt_peaks_end_count(struct nmt_ledger *ledger, u64 resident, u64 time);
+
+static inline bool nmt_peaks_last_count_is_best(const struct nmt_peaks *peaks)
+{
+	return peaks->best_count && peaks->best_count == peaks->last_count;
+}
+
+/*
+ * Adds the pages that a fresh @touch stands for to the last count, which must be the best, as far as
+ * they fit into its region. Returns their bytes, for the caller to end the count again with.
+ */
+u64 nmt_peaks_extend_count(struct nmt_ledger *ledger, struct nmt_touch *touch);
 
 #endif /* NMT_LEDGER_PEAKS_H */

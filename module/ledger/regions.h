@@ -72,6 +72,12 @@ static inline bool nmt_region_is_committed(const struct nmt_region *region)
 	return region->prot & NMT_PROT_ACCESS;
 }
 
+/* The site that its resident pages are charged to. */
+static inline struct nmt_site *nmt_region_owner(const struct nmt_region *region)
+{
+	return nmt_region_is_committed(region) ? region->protector : region->reserver;
+}
+
 static inline void nmt_region_add_pages(struct nmt_region *region, const struct nmt_region *other)
 {
 	region->pages.resident += other->pages.resident;

@@ -48,9 +48,14 @@ void nmt_touch_add(struct nmt_ledger *ledger, u64 address, struct nmt_site *site
 			return;
 		}
 		touch->address = address;
+		INIT_HLIST_NODE(&touch->fresh);
 		rb_link_node(&touch->node, parent, link);
 		rb_insert_color(&touch->node, &ledger->touches.tree);
 		ledger->touches.count++;
+	}
+	if (hlist_unhashed(&touch->fresh)) {
+		hlist_add_head(&touch->fresh, &ledger->touches.fresh);
+		ledger->touches.fresh_count++;
 	}
 	touch->site = nmt_site_get(site);
 	touch->state = NMT_TOUCH_PRESENT;
@@ -59,9 +64,18 @@ void nmt_touch_add(struct nmt_ledger *ledger, u64 address, struct nmt_site *site
 	nmt_site_real(site)->touches++;
 }
 
-void nmt_touch_drop(struct nmt_ledger *ledger, struct nmt_touch *touch)
+void nmt_touch_counted(struct nmt_ledger *ledger, struct nmt_touch *touch)
 {
 	nmt_ledger_assert_locked(ledger);
+	if (!hlist_unhashed(&touch->fresh)) {
+		hlist_del_init(&touch->fresh);
+		ledger->touches.fresh_count--;
+	}
+}
+
+void nmt_touch_drop(struct nmt_ledger *ledger, struct nmt_touch *touch)
+{
+	nmt_touch_counted(ledger, touch);
 	rb_erase(&touch->node, &ledger->touches.tree);
 	ledger->touches.count--;
 	touch_leave_site(ledger, touch);

@@ -25,6 +25,7 @@ enum nmt_touch_state {
 
 struct nmt_touch {
 	struct rb_node node;
+	struct hlist_node fresh; /* listed until a count for the peak has included it */
 	u64 address;
 	struct nmt_site *site;
 	u8 state;
@@ -33,18 +34,28 @@ struct nmt_touch {
 
 struct nmt_touches {
 	struct rb_root tree;
-	u64 count;
+	struct hlist_head fresh;
+	u64 count, fresh_count;
 };
 
 /* Records that @site has the page at @address now, and adds a user to it. Needs NMT_NEED_TOUCHES. */
 void nmt_touch_add(struct nmt_ledger *ledger, u64 address, struct nmt_site *site);
 void nmt_touch_drop(struct nmt_ledger *ledger, struct nmt_touch *touch);
+/* Notes that a count for the peak has included @touch. */
+void nmt_touch_counted(struct nmt_ledger *ledger, struct nmt_touch *touch);
 /* It takes the place of any other touch at @address. */
 void nmt_touch_move(struct nmt_ledger *ledger, struct nmt_touch *touch, u64 address);
 
 /* Returns the first touch at @address or above, or NULL. */
 struct nmt_touch *nmt_touches_find(struct nmt_ledger *ledger, u64 address);
 struct nmt_touch *nmt_touch_next(struct nmt_touch *touch);
+
+/* Returns a touch that no count for the peak has included, or NULL. */
+static inline struct nmt_touch *nmt_touches_first_fresh(const struct nmt_touches *touches)
+{
+	return hlist_entry_safe(touches->fresh.first, struct nmt_touch, fresh);
+}
+
 /* Returns false if there was none. */
 bool nmt_touches_drop_one(struct nmt_ledger *ledger);
 

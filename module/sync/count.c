@@ -17,6 +17,8 @@
 /* The next count is due when the resident bytes have risen by this fraction, and by this much. */
 #define PEAK_FRACTION 24
 #define PEAK_MIN_PAGES (SZ_512K / PAGE_SIZE)
+/* For so long after it, a count may be extended by the touches that have come since. */
+#define MAX_EXTENDED_NS (10 * NSEC_PER_SEC)
 /* The pause after a count, for each unit of its work. It is about a hundred times the work itself. */
 #define PAUSE_US_PER_WORK 8
 #define MIN_PAUSE (HZ / 100)
@@ -45,8 +47,7 @@ static void count_init(struct count *count, struct nmt_space *space, enum nmt_co
 static void count_add_pages(struct count *count, struct nmt_region *region,
 			    const struct nmt_page_walk *walk)
 {
-	struct nmt_site *owner = nmt_region_is_committed(region) ? region->protector :
-								   region->reserver;
+	struct nmt_site *owner = nmt_region_owner(region);
 
 	if (count->position <= region->start) {
 		count->region_resident = 0;
@@ -145,31 +146,102 @@ static bool count_in_steps(struct count *count, struct mm_struct *mm)
 	return true;
 }
 
+static unsigned long file_pages_of(struct mm_struct *mm)
+{
+	return get_mm_counter(mm, MM_FILEPAGES) + get_mm_counter(mm, MM_SHMEMPAGES);
+}
+
+/* Ends a count for the peak, which began when the kernel's counter said @pages. */
+static void count_end(struct nmt_space *space, u64 resident, unsigned long pages, u64 time)
+{
+	nmt_peaks_end_count(&space->ledger, resident, time);
+	space->counts.counted_at = time;
+	space->counts.resident_above = max(space->counts.resident_above,
+					   pages + max(pages / PEAK_FRACTION, PEAK_MIN_PAGES));
+}
+
+/*
+ * Whether the best count, with @more bytes of anonymous memory, is how the process stands now. Pages
+ * that have gone since make that sum larger than the kernel's counter. Pages that move to and from
+ * swap could hide that, and file pages have no touches.
+ */
+static bool count_is_current(const struct nmt_space *space, u64 more)
+{
+	const struct nmt_peaks *peaks = &space->ledger.peaks;
+	const long files = space->counts.file_pages;
+	const long anonymous = ((peaks->resident + more) >> PAGE_SHIFT) - files;
+	struct mm_struct *mm = space->mm;
+
+	nmt_ledger_assert_locked(&space->ledger);
+	if (space->ledger.closed || space->counts.ending || !nmt_peaks_last_count_is_best(peaks))
+		return false;
+	return abs((long)get_mm_counter(mm, MM_ANONPAGES) - anonymous) +
+		       abs((long)file_pages_of(mm) - files) + get_mm_counter(mm, MM_SWAPENTS) <=
+	       get_mm_rss(mm) / PEAK_FRACTION;
+}
+
+/* Returns false if the page tables have to be read. Needs the space's mutex. */
+static bool count_extend(struct nmt_space *space)
+{
+	struct nmt_ledger *ledger = &space->ledger;
+	const u64 time = nmt_now();
+	struct nmt_touch *touch;
+	u64 left, more = 0;
+	bool is_current;
+
+	nmt_space_drain(space);
+	nmt_ledger_lock(ledger);
+	left = ledger->touches.fresh_count;
+	is_current = left && space->records_touches &&
+		     get_mm_rss(space->mm) > space->counts.resident_above &&
+		     time - space->counts.read_at < MAX_EXTENDED_NS &&
+		     count_is_current(space, left * NMT_TOUCH_BYTES);
+	while (is_current && left-- && (touch = nmt_touches_first_fresh(&ledger->touches))) {
+		more += nmt_peaks_extend_count(ledger, touch);
+		if (left % NMT_BATCH && nmt_touches_first_fresh(&ledger->touches))
+			continue;
+		nmt_peaks_end_count(ledger, ledger->peaks.resident + more, time);
+		more = 0;
+		nmt_ledger_unlock(ledger);
+		cond_resched();
+		nmt_ledger_lock(ledger);
+		is_current = count_is_current(space, ledger->touches.fresh_count * NMT_TOUCH_BYTES);
+	}
+	if (is_current)
+		count_end(space, ledger->peaks.resident, ledger->peaks.resident >> PAGE_SHIFT,
+			  time);
+	nmt_ledger_unlock(ledger);
+	return is_current;
+}
+
 /* Returns how long the next count has to wait. Needs the space's mutex, which keeps its mm. */
 static unsigned long count_for_peak(struct nmt_space *space)
 {
 	struct nmt_ledger *ledger = &space->ledger;
+	unsigned long pages, file_pages;
 	struct count count;
-	unsigned long pages;
 	bool possible;
 
 	nmt_ledger_lock(ledger);
 	possible = nmt_space_needs_count(space) && nmt_trust_is_imported(&ledger->trust);
-	nmt_peaks_begin_count(ledger);
 	nmt_ledger_unlock(ledger);
 	if (!possible)
 		return RETRY_PAUSE;
+	if (count_extend(space))
+		return MIN_PAUSE;
+	nmt_ledger_lock(ledger);
+	nmt_peaks_begin_count(ledger);
+	nmt_ledger_unlock(ledger);
 	pages = get_mm_rss(space->mm);
+	file_pages = file_pages_of(space->mm);
 	count_init(&count, space, NMT_COUNT_FOR_PEAK);
 	possible = count_in_steps(&count, space->mm);
 
 	nmt_ledger_lock(ledger);
 	if (possible && !ledger->closed && !space->counts.ending) {
-		nmt_peaks_end_count(ledger, count.resident, count.time);
-		space->counts.counted_at = count.time;
-		space->counts.resident_above =
-			max(space->counts.resident_above,
-			    pages + max(pages / PEAK_FRACTION, PEAK_MIN_PAGES));
+		count_end(space, count.resident, pages, count.time);
+		space->counts.read_at = count.time;
+		space->counts.file_pages = file_pages;
 	}
 	nmt_ledger_unlock(ledger);
 	nmt_ledger_trim(ledger);

@@ -55,6 +55,7 @@ static unsigned long touch_update(struct nmt_touch_check *check, struct nmt_touc
 	}
 	touch->state = state;
 	if (check->purpose == NMT_COUNT_FOR_PEAK) {
+		nmt_touch_counted(&space->ledger, touch);
 		nmt_site_running_count(&space->ledger, touch->site)->touches += state ==
 										NMT_TOUCH_PRESENT;
 		return 0;

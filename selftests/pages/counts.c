@@ -93,6 +93,44 @@ TEST_F(nmt, the_peak_outlasts_the_memory)
 	EXPECT_LE(t->view.head.peak_committed_at, t->view.head.counted_peak_at);
 }
 
+/* A count that was only extended by new touches would leave the first site all its pages. */
+TEST_F(nmt, the_peak_leaves_out_what_was_given_back_on_the_way_up)
+{
+	struct target *t = arena_target(MIB, 0);
+
+	map_from(t, 1, GIB, 32 * MIB);
+	map_from(t, 2, 2 * GIB, 64 * MIB);
+	touch_from(t, 3, GIB, 32 * MIB);
+	for (__u64 step = 0; step < 32; step++) {
+		ASSERT_TRUE(EVENTUALLY(peak_is_counted(t)));
+		advise(t, GIB + step * MIB, MIB, MADV_DONTNEED);
+		touch_from(t, 4, 2 * GIB + 2 * step * MIB, 2 * MIB);
+	}
+	ASSERT_TRUE(EVENTUALLY(peak_is_counted(t)));
+	EXPECT_GT(t->view.process->peak_resident / 10 * 11, t->view.head.counted_peak);
+	EXPECT_GT(10 * MIB, shares_of(t, 1).resident_at_peak);
+	EXPECT_GT(10 * MIB, shares_of(t, 3).touched_at_peak);
+	EXPECT_LT(48 * MIB, shares_of(t, 2).resident_at_peak);
+	EXPECT_LT(48 * MIB, shares_of(t, 4).touched_at_peak);
+}
+
+/* Each of these mappings is far smaller than what one touch stands for. */
+TEST_F(nmt, the_peak_has_the_pages_of_small_mappings)
+{
+	const __u64 size = 64 << 10;
+	struct target *t = arena_target(32 * MIB, 0);
+
+	touch_from(t, 1, 0, 32 * MIB);
+	ASSERT_TRUE(EVENTUALLY(peak_is_counted(t)));
+	for (__u64 i = 0; i < 512; i++) {
+		map_from(t, 2, GIB + 2 * i * size, size);
+		touch_from(t, 3, GIB + 2 * i * size, size);
+	}
+	ASSERT_TRUE(EVENTUALLY(peak_is_counted(t)));
+	EXPECT_LT(24 * MIB, shares_of(t, 2).resident_at_peak);
+	EXPECT_GE(32 * MIB, shares_of(t, 2).resident_at_peak);
+}
+
 TEST_F(nmt, the_peak_is_counted_without_touches_too)
 {
 	struct target *t = arena_target(16 * MIB, NMT_ATTACH_NO_TOUCH);

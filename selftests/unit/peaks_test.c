@@ -112,6 +112,16 @@ static void change_touches_at_random(struct nmt_ledger *ledger, u64 *owners)
 	}
 }
 
+static u64 count_fresh(struct nmt_ledger *ledger)
+{
+	struct nmt_touch *touch;
+	u64 count = 0;
+
+	hlist_for_each_entry(touch, &ledger->touches.fresh, fresh)
+		count += nmt_touches_find(ledger, touch->address) == touch;
+	return count;
+}
+
 TEST_F(ledger, touches_follow_random_changes)
 {
 	struct nmt_ledger *ledger = self->ledger;
@@ -125,6 +135,9 @@ TEST_F(ledger, touches_follow_random_changes)
 			found[t->address] = number_of(t->site);
 			counts[number_of(t->site)]++;
 		}
+		if (!env_random(4) && ledger->touches.fresh_count)
+			nmt_touch_counted(ledger, nmt_touches_first_fresh(&ledger->touches));
+		ASSERT_EQ(count_fresh(ledger), ledger->touches.fresh_count);
 		ASSERT_EQ(memcmp(found, owners, sizeof(owners)), 0);
 		for (u64 number = 1; number <= SITES; number++)
 			ASSERT_EQ(peek_site(ledger, number)->touches, counts[number]);
