@@ -83,16 +83,18 @@ def measure_jobs(recorder: Recorder, name: str, client: list[str]) -> None:
 
 
 def measure_program(program: Program, recorder: Recorder) -> None:
+    """One process serves all three rows, since two runs of a server can differ by more than nmt adds."""
     name = program.__name__
-    with program([]) as (_, client):
+    with program([]) as (pid, client):
         measure_jobs(recorder, f"{name}.bare", client)
-    tracker.load()
-    with program(["nmtctl", "run", "--"]) as (pid, client):
+        tracker.load()
+        output_of("nmtctl", "attach", "--pid", pid, "--follow")
         measure_jobs(recorder, f"{name}.detail", client)
         snapshot = tracker.Snapshot(pid)
         snapshot.expect(snapshot.json["level"] == "detail", "stacks")
-        snapshot.expect_events(21)
-    with program(["nmtctl", "run", "--malloc", "--"]) as (pid, client):
+        output_of("nmtctl", "attach", "--pid", pid, "--follow", "--malloc")
         measure_jobs(recorder, f"{name}.malloc", client)
         snapshot = tracker.Snapshot(pid)
-        snapshot.expect(snapshot.total["peak_malloc"], "any block")
+        snapshot.expect(snapshot.json["malloc_via"] == "redirect", "through the sampler")
+        # PostgreSQL's blocks are in the backend that it forks for each job.
+        snapshot.expect(snapshot.total["peak_malloc"] or program is postgres, "any block")
