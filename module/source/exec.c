@@ -41,11 +41,13 @@ static bool current_sampling(struct nmt_sampling *sampling)
 int nmt_exec_give_sampler(struct nmt_space *space, const struct nmt_sampling *sampling,
 			  bool in_code, u64 *sampler)
 {
+	const u64 exact = !sampling->interval;
 	struct mm_struct *mm = current->mm;
 
 	static_assert(sizeof(mm->saved_auxv) <= NMT_AUXILIARY_WORDS * sizeof(u64));
 	return nmt_redirect_allow_self(space, sampling, in_code) ?:
 		       nmt_sampler_map(space, sampler)		 ?:
+		       nmt_remote_write(mm, *sampler + NMT_PAGE_FIELD(exact), &exact, sizeof(exact)) ?:
 		       nmt_remote_write(mm, *sampler + NMT_PAGE_FIELD(auxiliary), mm->saved_auxv,
 					sizeof(mm->saved_auxv));
 }

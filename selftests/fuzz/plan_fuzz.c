@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct plan *plan = calloc(1, sizeof(*plan));
 	bool past_entries = false;
 
-	plan_redirect(plan, &memory, &program, SAMPLER);
+	plan_redirect(plan, &memory, &program, SAMPLER, size % 2);
 	if (plan->nr_swaps > NMT_MAX_SWAPS || (!size && plan->nr_pending < 10))
 		abort();
 	for (const struct nmt_swap *swap = plan->swaps; swap < plan->swaps + plan->nr_swaps;

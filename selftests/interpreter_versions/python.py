@@ -23,6 +23,7 @@ def add_version(version):
 
     def check_dict():
         a_growing_dict_is_its_lines(interpreter(version))
+        small_objects_come_and_go(interpreter(version), "--malloc", "--sample-interval", "8k")
     check_dict.__name__ = "a_growing_dict_in_" + version
     # The sampler does not see the small objects of a free-threaded build.
     if "freethreading" not in version:

@@ -49,6 +49,22 @@ def a_growing_dict_is_charged_to_the_line_that_fills_it():
 
 
 @case
+def sampled_objects_are_followed_through_realloc_and_free():
+    small_objects_come_and_go("/usr/bin/python3", "--malloc", "--sample-interval", "8k")
+
+
+@case
+def so_they_are_under_the_debugging_hooks():
+    small_objects_come_and_go("/usr/bin/python3", "--malloc", "--sample-interval", "8k",
+                              env={**os.environ, "PYTHONMALLOC": "debug"})
+
+
+@case
+def so_they_are_in_exact_mode():
+    small_objects_come_and_go("/usr/bin/python3", "--malloc=exact")
+
+
+@case
 def names_stay_text():
     program = python().attach()
     program("awkward")

@@ -70,6 +70,23 @@ def a_growing_dict_is_its_lines(path):
     assert first["bytes"] > 7 * MIB and sum(row["bytes"] for row in others) < first["bytes"] / 2, others
 
 
+def small_objects_come_and_go(path, *options, **how):
+    program = python(path, **how)
+    nmtctl("attach", "--pid", program.pid, *options)
+
+    def held():
+        snapshot = program.snapshot()
+        assert snapshot["health"]["degraded_codes"] == ["older-blocks"], snapshot["health"]
+        return sum(site["malloc"] for site in snapshot["sites"] if lines(site, "python")[:1] ==
+                   [["lengthen", TRACED, line_of("items.append(None)")]])
+
+    size = program("hold")
+    # Python's debugging hooks add 24 bytes to each 320.
+    assert 0.75 * size < held() < 1.35 * size, (held(), size)
+    program("release")
+    same(held(), 0)
+
+
 def python_stacks_are_its_own(path, threads_have_lines=True):
     program = python(path).attach()
     program("variety")

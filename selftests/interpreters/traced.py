@@ -165,6 +165,24 @@ def serve():
         remember(number)
 
 
+def lengthen():
+    """Each list's items lie in a small block that only realloc has made."""
+    items = []
+    for _ in range(40):
+        items.append(None)
+    return items
+
+
+def hold():
+    """Returns the bytes of the items of the lists that it keeps."""
+    kept[:] = [lengthen() for _ in range(8000)]
+    return sum(sys.getsizeof(items) - sys.getsizeof([]) for items in kept)
+
+
+def release():
+    kept.clear()
+
+
 def embed():
     import numpy
 

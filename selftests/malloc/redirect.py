@@ -91,6 +91,21 @@ def a_second_allocator_is_marked_and_then_seen():
 
 
 @case
+def unseen_frees_that_begin_late_are_found():
+    """By then most blocks go unchecked. 1,000 windows' worth is freed unseen."""
+    window = 16 << 10
+    program = plain()
+    program("copy-free")
+    program.attach("--malloc", "--sample-interval", window)
+    program("keep", 300, window)
+    same(codes(program.snapshot()), OLDER)
+    program("keep-over-freed", 1000 * window // 64, 64)
+    snapshot = program.snapshot()
+    assert "blocks-bypassed" in codes(snapshot)
+    assert held(snapshot, "free_by_copy") < 250 * window, held(snapshot, "free_by_copy")
+
+
+@case
 def another_namespace_has_its_own_malloc():
     program = plain()
     program("call", 0, 0, PLUGIN, "plugin_keep", "apart")

@@ -75,7 +75,25 @@ static SITE long free_by_copy(const struct request *request)
 	return 0;
 }
 
+/* The address of each block that is freed unseen goes to one that stays. */
+static long keep_over_freed(const struct request *request)
+{
+	const struct request one = { .first = 1, .second = request->second };
+	static void *volatile kept;
+
+	for (long i = 0; i < request->first; i++) {
+		free_by_copy(&one);
+		kept = malloc(request->second);
+	}
+	return !kept;
+}
+
 const struct command redirect_commands[] = {
-	{ "confine", confine },	    { "call", call_library },	      { "symbol", call_symbol },
-	{ "copy-free", copy_free }, { "free-by-copy", free_by_copy }, {},
+	{ "confine", confine },
+	{ "call", call_library },
+	{ "symbol", call_symbol },
+	{ "copy-free", copy_free },
+	{ "free-by-copy", free_by_copy },
+	{ "keep-over-freed", keep_over_freed },
+	{},
 };

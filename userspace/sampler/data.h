@@ -17,6 +17,12 @@ struct start {
 	uintptr_t *entry_slot; /* the value of AT_ENTRY, while it is the sampler's */
 };
 
+/* What python_objects.c knows of the way that sampled objects take. */
+struct detour {
+	uintptr_t proven_for; /* the free of the pymalloc with which it has been tried */
+	uintptr_t header; /* the bytes of malloc's block that lie before the object */
+};
+
 struct data {
 	union {
 		struct nmt_sampler_page page;
@@ -31,7 +37,10 @@ struct data {
 	 * Threads may share a counter, and a race between them only moves the next sample a little.
 	 */
 	union {
-		size_t countdowns[PYTHON_COUNTER + 1];
+		struct {
+			size_t countdowns[PYTHON_COUNTER + 1];
+			uint64_t malloc_samples; /* how many there have been */
+		};
 		char countdown_pages[TAKEN_AT - COUNTDOWNS_AT];
 	};
 	/* The sampled blocks: for each hash value, a bit for each layer whose slot is taken. */
@@ -40,6 +49,7 @@ struct data {
 	size_t rests[PYTHON_COUNTER +
 		     1]; /* of the window, after the byte that the countdown leads to */
 	uint64_t draws; /* how many random numbers there have been */
+	struct detour detour;
 	struct start start;
 	struct plan plan;
 };

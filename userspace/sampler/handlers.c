@@ -1,23 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/*
- * The handler of each bank. It gets the five arguments that any function of an allocator may have,
- * which travel in registers whatever their types, and then its entry.
- *
- * nmtctl knows the handlers' names, to show each as the function that the program called.
- */
-#include "track.h"
+/* The handlers for the functions of allocators. */
+#include "handlers.h"
 
-/* pymalloc passes a larger request on to malloc, where it is counted. */
-#define PYTHON_SMALL 512
-
-#define PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e
-#define ARGUMENTS a, b, c, d, e
-#define HANDLER(name)                                          \
-	uintptr_t name(PARAMETERS, const struct entry *entry); \
-	uintptr_t name(PARAMETERS, const struct entry *entry)
-#define CALL(function) ((uintptr_t(*)(PARAMETERS))(function))(ARGUMENTS)
-
-#define INLINE static inline __attribute__((always_inline))
+/* Every block is checked until there have been so many samples, and then after one sample in so many. */
+#define CHECKED_AT_FIRST 64
+#define CHECKED_LATER 16
 
 INLINE uintptr_t allocated(uintptr_t block, size_t size)
 {
@@ -28,6 +15,22 @@ INLINE uintptr_t allocated(uintptr_t block, size_t size)
 	return block;
 }
 
+/*
+ * The *check* of a new block asks whether its address is that of a sample. That finds an inner call's
+ * sample, and a block that was freed unseen. A program that frees unseen keeps doing so, and so most
+ * blocks can go unchecked until the first such block has been found.
+ */
+static void choose_route(struct entry *entry)
+{
+	const uint64_t number = __atomic_add_fetch(&data.malloc_samples, 1, __ATOMIC_RELAXED);
+	const bool checks = entry->shape.may_nest || LOAD(data.page.missed) ||
+			    number <= CHECKED_AT_FIRST || number % CHECKED_LATER == 0;
+	const uintptr_t route = checks ? entry->plain : entry->next;
+
+	if (LOAD(entry->route) != route)
+		STORE(entry->route, route);
+}
+
 /* The thunk has found that the countdown ends here. An inner call must not take that sample away. */
 HANDLER(sampler_malloc)
 {
@@ -35,6 +38,8 @@ HANDLER(sampler_malloc)
 	const uintptr_t block = CALL(entry->next);
 
 	track_closely(block, a, weight, !entry->shape.may_nest);
+	if (weight)
+		choose_route(&data.entries[entry - data.entries]);
 	return block;
 }
 
@@ -47,20 +52,35 @@ uintptr_t sampler_malloc_reused(uintptr_t block, const struct entry *entry)
 	return block;
 }
 
-/* If the product overflows there is no block to count. */
+/* The same after calloc or realloc, which in any allocator may call malloc. */
+uintptr_t sampler_inner_reused(uintptr_t block);
+uintptr_t sampler_inner_reused(uintptr_t block)
+{
+	if (!track_is_exact())
+		track_closely(block, 0, 0, false);
+	return block;
+}
+
+/* These two also weigh first. If the product overflows there is no block to count. */
 HANDLER(sampler_calloc)
 {
-	return allocated(CALL(entry->next), a * b);
+	const size_t weight = track_weigh(this_counter(), a * b);
+	const uintptr_t block = CALL(entry->next);
+
+	track_closely(block, a * b, weight, false);
+	return block;
 }
 
 HANDLER(sampler_realloc)
 {
-	uintptr_t block;
+	const size_t weight = track_weigh(this_counter(), b);
+	const bool resizing = track_may_know(a) && track_resize_begin(a);
+	const uintptr_t block = CALL(entry->next);
 
-	if (!track_may_know(a) || !track_resize_begin(a))
-		return allocated(CALL(entry->next), b);
-	block = CALL(entry->next);
-	track_resized(a, block, b);
+	if (resizing)
+		track_resized(a, block, b, weight);
+	else
+		track_closely(block, b, weight, false);
 	return block;
 }
 
@@ -109,7 +129,7 @@ static void resized_in_place(uintptr_t block, size_t size, size_t extra, size_t 
 	track_closely(block, size, track_weigh(this_counter(), size), false);
 }
 
-HANDLER(sampler_other)
+uintptr_t sampler_other(PARAMETERS, const struct entry *entry)
 {
 	const uintptr_t arguments[MAX_ARGUMENTS + 1] = { 0, ARGUMENTS };
 	const struct shape shape = entry->shape;
@@ -129,42 +149,8 @@ HANDLER(sampler_other)
 	if (shape.result == RESULT_USABLE)
 		resized_in_place(old, size, c, result);
 	else if (resizing)
-		track_resized(old, block, size);
+		track_resized(old, block, size, track_weigh(this_counter(), size));
 	else
 		allocated(block, size);
 	return result;
-}
-
-/*
- * The thunk has taken @size from the countdown, and that has ended. One counter will do under Python's
- * lock, and every free passes the same table, so no address comes back while it is still recorded.
- */
-INLINE uintptr_t python_allocate(PARAMETERS, const struct entry *entry, size_t size)
-{
-	const intptr_t before = (intptr_t)(LOAD(data.countdowns[PYTHON_COUNTER]) + size);
-	size_t weight;
-	uintptr_t block;
-
-	STORE(data.countdowns[PYTHON_COUNTER], before > 0 ? before : 0);
-	weight = track_weigh(PYTHON_COUNTER, size);
-	block = CALL(entry->next);
-	if (size - 1 < PYTHON_SMALL)
-		track_closely(block, size, weight, false);
-	return block;
-}
-
-HANDLER(sampler_python_malloc)
-{
-	return python_allocate(ARGUMENTS, entry, b);
-}
-
-HANDLER(sampler_python_calloc)
-{
-	return python_allocate(ARGUMENTS, entry, b * c);
-}
-
-HANDLER(sampler_python_free)
-{
-	track_free(b);
-	return CALL(entry->next);
 }

@@ -4,8 +4,8 @@
  *
  * A redirected word leads to a *thunk*. Each thunk has an *entry*, which says what function the call
  * was meant for, and hands that entry to the handler of its *bank*. An entry never changes once it is
- * filled, because the process may keep the thunk's address for good. The thunks of malloc and free
- * deal with the commonest case themselves, in which the block is no sample.
+ * filled, but for its route, because the process may keep the thunk's address for good. The thunks of
+ * the commonest functions deal themselves with a block that is no sample.
  */
 #ifndef NMT_SAMPLER_LAYOUT_H
 #define NMT_SAMPLER_LAYOUT_H
@@ -15,7 +15,10 @@
 #define PAGE_MISSED_AT 528 /* these two are within struct nmt_sampler_page */
 #define PAGE_ENTRY_AT 536
 #define THUNKS_AT 0x400
-#define THUNK_SIZE 96
+#define THUNK_SIZE 128
+/* Within the thunk of a malloc, the code that calls it and checks the block. */
+#define THUNK_CHECK_AT 64
+#define ENTRY_ROUTE_AT 24
 #define ENTRIES_AT (NMT_SAMPLER_DATA + 0x1000)
 #define ENTRY_SIZE 32
 #define BANK_SIZE 64
@@ -44,6 +47,7 @@ enum bank {
 	BANK_FREE, /* f(block, ...) */
 	BANK_PYTHON_FREE, /* f(context, block) */
 	BANK_REALLOC, /* f(block, size, ...) */
+	BANK_PYTHON_REALLOC, /* f(context, block, size) */
 	BANK_OTHER, /* as its entry's shape says */
 	BANK_MALLOC, /* f(size, ...) */
 	BANK_CALLOC, /* f(count, size, ...) */
@@ -75,15 +79,21 @@ struct shape {
 
 struct entry {
 	uintptr_t next; /* the allocator's function, or 0 while the entry is vacant */
-	uintptr_t plain; /* for BANK_NEW: the same allocator's malloc or memalign */
+	/*
+	 * For BANK_NEW, its allocator's malloc or memalign. For Python, pymalloc's free. For BANK_MALLOC,
+	 * the thunk's own check.
+	 */
+	uintptr_t plain;
 	union {
 		struct shape shape;
 		uint64_t shape_word;
 	};
-	uint64_t pad;
+	uintptr_t route; /* for BANK_MALLOC: @plain or @next, for a block that is no sample */
 };
 
-_Static_assert(sizeof(struct entry) == ENTRY_SIZE, "the thunks know this size");
+_Static_assert(sizeof(struct entry) == ENTRY_SIZE &&
+		       offsetof(struct entry, route) == ENTRY_ROUTE_AT,
+	       "the thunks know these");
 _Static_assert(ENTRIES_AT + NR_ENTRIES * ENTRY_SIZE <= NMT_SAMPLER_TALLY, "the entries fit");
 
 #endif /* __ASSEMBLER__ */

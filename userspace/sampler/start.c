@@ -74,7 +74,7 @@ void sampler_begin(void)
 	const struct program program = this_program();
 	struct plan *plan = &data.plan;
 
-	plan_redirect(plan, NULL, &program, (uintptr_t)&data - NMT_SAMPLER_DATA);
+	plan_redirect(plan, NULL, &program, (uintptr_t)&data - NMT_SAMPLER_DATA, data.page.exact);
 	if (plan->flags & PLAN_UNSEEN)
 		track_missed();
 	hand_over(plan->nr_swaps || plan->flags ? plan->swaps : NULL, plan->nr_swaps);

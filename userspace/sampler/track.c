@@ -149,10 +149,8 @@ bool track_resize_begin(uintptr_t old)
 	return true;
 }
 
-void track_resized(uintptr_t old, uintptr_t block, size_t size)
+void track_resized(uintptr_t old, uintptr_t block, size_t size, size_t weight)
 {
-	const size_t weight = block ? track_weigh(this_counter(), size) : 0;
-
 	/* With a size of 0, a result of 0 means that the block was freed. */
 	if (!block && size)
 		report_step(track_is_exact() || remember(old) ? NMT_BLOCK_KEEP : NMT_BLOCK_GONE,

@@ -53,7 +53,7 @@ void track_free(uintptr_t block);
 
 /* Before resizing such a block. If it returns true, finish with track_resized(). */
 bool track_resize_begin(uintptr_t old);
-void track_resized(uintptr_t old, uintptr_t block, size_t size);
+void track_resized(uintptr_t old, uintptr_t block, size_t size, size_t weight);
 
 /* Marks the report as incomplete. */
 static inline void track_missed(void)

@@ -41,6 +41,7 @@
  * @interval: the bytes that one sample stands for
  * @mode: 0 while the sampler is idle. Its upper half is random, and its lower half is 0 or
  *	NMT_MODE_EXACT. The module sets it last, and the sampler clears it if the door keeps not answering
+ * @exact: for a sampler that plans its own swaps, 1 if it is going to record every block
  */
 struct nmt_sampler_page {
 	struct nmt_free_log log;
@@ -49,6 +50,7 @@ struct nmt_sampler_page {
 	__aligned_u64 auxiliary[NMT_AUXILIARY_WORDS];
 	__aligned_u64 interval;
 	__aligned_u64 mode;
+	__aligned_u64 exact;
 };
 
 /* With NMT_BLOCK_ALLOC: if a block is recorded at that address, then its free has passed unseen. */

@@ -20,6 +20,7 @@ enum {
 struct request {
 	pid_t pid;
 	uint64_t sampler;
+	bool is_exact;
 };
 
 /* Each block has the start of the next one too, so that no read has to span two. */
@@ -88,7 +89,7 @@ static bool write_plan(int out, const struct child_inputs *inputs, const void *c
 		return false;
 	memory->fd = inputs->files[MEMORY_FILE].fd;
 	program = program_of(vector, ARRAY_SIZE(vector));
-	plan_redirect(plan, memory, &program, request->sampler);
+	plan_redirect(plan, memory, &program, request->sampler, request->is_exact);
 	if (request->sampler)
 		missed = memory_at(memory, request->sampler + NMT_SAMPLER_DATA + PAGE_MISSED_AT,
 				   sizeof(*missed));
@@ -102,9 +103,9 @@ static bool write_plan(int out, const struct child_inputs *inputs, const void *c
 	       child_write(out, plan->swaps, plan->nr_swaps * sizeof(*plan->swaps));
 }
 
-struct redirect_plan *redirect_plan_new(pid_t pid, uint64_t sampler)
+struct redirect_plan *redirect_plan_new(pid_t pid, uint64_t sampler, bool is_exact)
 {
-	const struct request request = { pid, sampler };
+	const struct request request = { pid, sampler, is_exact };
 	const struct child_job job = { open_process, write_plan, &request, {} };
 	struct redirect_plan *plan;
 	struct reply reply;

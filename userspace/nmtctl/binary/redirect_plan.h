@@ -22,6 +22,6 @@ struct redirect_plan {
 };
 
 /* @sampler is its address, or 0 if there is none yet. NULL if the process cannot be read. */
-struct redirect_plan *redirect_plan_new(pid_t pid, uint64_t sampler);
+struct redirect_plan *redirect_plan_new(pid_t pid, uint64_t sampler, bool is_exact);
 
 #endif

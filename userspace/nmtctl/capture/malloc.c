@@ -57,7 +57,8 @@ static bool has_little_to_lock(pid_t pid)
 /* Why a redirect would not do for the process, or NULL. Nothing in the process is changed. */
 static const char *find_obstacle(struct job *job, const struct nmt_process *process)
 {
-	struct redirect_plan *plan = process->pid ? redirect_plan_new(process->pid, 0) : NULL;
+	struct redirect_plan *plan = process->pid ? redirect_plan_new(process->pid, 0, false) :
+						    NULL;
 	const char *obstacle = NULL;
 
 	if (!plan)

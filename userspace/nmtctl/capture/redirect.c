@@ -48,7 +48,7 @@ int redirect_process(struct nmt *nmt, const struct nmt_process *process, uint64_
 
 		err = find_sampler(nmt, process, &sampler);
 		if (!err)
-			plan = redirect_plan_new(process->pid, sampler);
+			plan = redirect_plan_new(process->pid, sampler, !sample_interval);
 		if (!err && (!plan || !plan->nr_swaps))
 			err = -EAGAIN;
 		done = !err && begun && !plan->nr_pending;
@@ -68,7 +68,7 @@ static bool catch_up(struct nmt *nmt, const struct nmt_process *process)
 	bool complete;
 
 	if (!find_sampler(nmt, process, &sampler))
-		plan = redirect_plan_new(process->pid, sampler);
+		plan = redirect_plan_new(process->pid, sampler, !process->sample_interval);
 	complete = !plan || (!plan->flags && !plan->nr_pending);
 	if (!complete && (plan->nr_pending || !(process->degraded & NMT_DEGRADED_BLOCKS))) {
 		plan->flags |= PLAN_UNSEEN;

@@ -106,6 +106,7 @@ static const char *called_name(const char *handler)
 		{ "sampler_new", "operator new" },
 		{ "sampler_python_malloc", "PyObject_Malloc" },
 		{ "sampler_python_calloc", "PyObject_Calloc" },
+		{ "sampler_python_realloc", "PyObject_Realloc" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)

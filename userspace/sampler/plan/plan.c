@@ -200,12 +200,13 @@ static void swap_loader_variables(struct plan *plan, const struct object *loader
 }
 
 void plan_redirect(struct plan *plan, struct memory *memory, const struct program *program,
-		   uintptr_t sampler)
+		   uintptr_t sampler, bool is_exact)
 {
 	struct objects walk;
 
 	plan->memory = memory;
 	plan->sampler = sampler;
+	plan->is_exact = is_exact;
 	if (!objects_begin(&walk, memory, program) || !find_allocators(plan, &walk) ||
 	    !plan->nr_allocators)
 		return;

@@ -52,6 +52,7 @@ struct plan {
 	/* Private. */
 	struct memory *memory;
 	uintptr_t sampler;
+	bool is_exact;
 	uint8_t turns[NMT_MAX_SWAPS];
 	uintptr_t functions[NR_ENTRIES]; /* what each entry leads to, or will */
 	uintptr_t lowest, highest; /* of those */
@@ -61,6 +62,6 @@ struct plan {
 
 /* Fills @plan, which must be all zeros. With 0 for @sampler, only its flags and counts mean anything. */
 void plan_redirect(struct plan *plan, struct memory *memory, const struct program *program,
-		   uintptr_t sampler);
+		   uintptr_t sampler, bool is_exact);
 
 #endif

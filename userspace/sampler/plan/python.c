@@ -62,12 +62,17 @@ static void swap_tables(struct plan *plan, const struct table *table, uintptr_t 
 	} kinds[NR_FUNCTIONS] = {
 		[MALLOC] = { BANK_PYTHON_MALLOC, {} },
 		[CALLOC] = { BANK_PYTHON_CALLOC, {} },
-		[REALLOC] = { BANK_OTHER, { .old = 2, .size = 3 } },
+		[REALLOC] = { BANK_PYTHON_REALLOC, { .old = 2, .size = 3 } },
 		[FREE] = { BANK_PYTHON_FREE, {} },
 	};
+	const int known_free = plan_find_entry(plan, table->functions[FREE]);
+	const uintptr_t own_free = known_free == NO_ENTRY ? table->functions[FREE] :
+							    plan->functions[known_free];
 
-	for (int i = 0; i < NR_FUNCTIONS; i++) {
+	/* Sampled objects end in the C library's free: see python_objects.c. */
+	for (int i = 0; i < (plan->is_exact ? NR_FUNCTIONS : FREE); i++) {
 		const struct entry wanted = { .next = table->functions[i],
+					      .plain = own_free,
 					      .shape = kinds[i].shape };
 		const int entry = plan_add_entry(plan, kinds[i].bank, &wanted);
 		uintptr_t word;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "swaps.h"
+#include "../arch/arch.h"
 #include "objects.h"
 
 /* An entry is filled before any word leads to it. The turn of a word is its bank's number, plus 1. */
@@ -67,24 +68,37 @@ int plan_add_entry(struct plan *plan, enum bank bank, const struct entry *wanted
 {
 	const int first = (int)bank * BANK_SIZE;
 	int entry = plan_find_entry(plan, wanted->next);
-	uintptr_t at;
+	uintptr_t at, plain;
 
 	if (entry != NO_ENTRY)
 		return entry;
 	for (entry = first; entry < first + BANK_SIZE && plan->functions[entry]; entry++)
 		continue;
-	if (entry == first + BANK_SIZE || !has_room(plan, 3)) {
+	if (entry == first + BANK_SIZE || !has_room(plan, 4)) {
 		plan->flags |= PLAN_UNSEEN;
 		return NO_ENTRY;
 	}
 	/* The function comes last, since it says that the entry is whole. */
 	at = entry_address(plan, entry);
-	if (wanted->plain)
-		append(plan, ENTRY_TURN, at + offsetof(struct entry, plain), 0, wanted->plain);
+	plain = bank == BANK_MALLOC ? thunk_address(plan, entry) + THUNK_CHECK_AT : wanted->plain;
+	if (plain)
+		append(plan, ENTRY_TURN, at + offsetof(struct entry, plain), 0, plain);
+	if (bank == BANK_MALLOC)
+		append(plan, ENTRY_TURN, at + offsetof(struct entry, route), 0, plain);
 	append(plan, ENTRY_TURN, at + offsetof(struct entry, shape), 0, wanted->shape_word);
 	append(plan, ENTRY_TURN, at + offsetof(struct entry, next), 0, wanted->next);
 	note_function(plan, entry, wanted->next);
 	return entry;
+}
+
+/* A function with no landing pad proves that its process needs none, so the thunk's own is passed by. */
+static uintptr_t thunk_entrance(const struct plan *plan, int entry)
+{
+	uint32_t code;
+
+	if (!READ(plan->memory, plan->functions[entry], &code))
+		return thunk_address(plan, entry);
+	return thunk_address(plan, entry) + arch_pad_to_skip(code);
 }
 
 void plan_add_swap(struct plan *plan, int entry, uintptr_t address, uintptr_t base, uintptr_t value)
@@ -97,7 +111,7 @@ void plan_add_swap(struct plan *plan, int entry, uintptr_t address, uintptr_t ba
 		return;
 	}
 	append(plan, (uint8_t)(entry / BANK_SIZE + 1), address, plan->functions[entry] - base,
-	       thunk_address(plan, entry) - base);
+	       thunk_entrance(plan, entry) - base);
 	plan->nr_pending += value + base == plan->functions[entry];
 }
 

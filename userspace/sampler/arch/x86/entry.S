@@ -71,26 +71,28 @@ END(sampler_unseen)
 	jmp	\handler
 .endm
 
-/* Only %rax and %r9 to %r11 hold no argument. */
-.macro pass_free handler, block
+/* These use %rax, %r10 and %r11, which like %r9 hold no argument. Each may leave for label 1. */
+.macro unless_known block
 	imul	$SAMPLES_HASH_FACTOR, \block, %eax
 	shr	$32 - SAMPLES_HASH_BITS, %eax
 	lea	DATA(TAKEN_AT)(%rip), %r10
 	cmpl	$0, (%r10, %rax, 4)
 	jne	1f
-	jmp	*ENTRY
-1:	hand_over \handler
 .endm
 
 /* The countdown is stored only while it is above 0, so that a race cannot make it wrap. */
-.macro pass_malloc handler
+.macro count_down size
 	mov	%esp, %eax
 	shr	$COUNTER_SHIFT, %eax
 	lea	DATA(COUNTDOWNS_AT)(%rip), %r10
 	mov	(%r10, %rax, 8), %r11
-	sub	%rdi, %r11
+	sub	\size, %r11
 	jbe	1f
 	mov	%r11, (%r10, %rax, 8)
+.endm
+
+/* After count_down. */
+.macro call_and_check handler
 	push	%r10
 	.cfi_adjust_cfa_offset 8
 	call	*ENTRY
@@ -101,9 +103,39 @@ END(sampler_unseen)
 	cmpl	$0, TAKEN_AT - COUNTDOWNS_AT(%rdx, %rcx, 4)
 	jne	2f
 	ret
-1:	hand_over \handler
 2:	mov	%rax, %rdi
-	hand_over \handler\()_reused, %rsi
+	hand_over \handler, %rsi
+.endm
+
+.macro pass_free handler, block
+	unless_known \block
+	jmp	*ENTRY
+1:	hand_over \handler
+.endm
+
+.macro pass_malloc handler
+	count_down %rdi
+	jmp	*ENTRY_ROUTE_AT + ENTRY
+1:	hand_over \handler
+	AT(THUNKS_AT + index * THUNK_SIZE + THUNK_CHECK_AT)
+	endbr64
+	call_and_check sampler_malloc_reused
+.endm
+
+/* If the product overflows, the call fails. */
+.macro pass_calloc handler
+	mov	%rdi, %r9
+	imul	%rsi, %r9
+	count_down %r9
+	call_and_check sampler_inner_reused
+1:	hand_over \handler
+.endm
+
+.macro pass_realloc handler
+	unless_known %edi
+	count_down %rsi
+	call_and_check sampler_inner_reused
+1:	hand_over \handler
 .endm
 
 /* Python refuses sizes of 2^63 and more itself, so a signed countdown is safe in any race. */
@@ -134,10 +166,11 @@ FUNCTION(sampler_thunks)
 	.set	index, 0
 	bank	pass_free, sampler_free, %edi
 	bank	pass_free, sampler_python_free, %esi
-	bank	hand_over, sampler_realloc
+	bank	pass_realloc, sampler_realloc
+	bank	pass_python_malloc, sampler_python_realloc, %rdx
 	bank	hand_over, sampler_other
 	bank	pass_malloc, sampler_malloc
-	bank	hand_over, sampler_calloc
+	bank	pass_calloc, sampler_calloc
 	bank	hand_over, sampler_new
 	bank	pass_python_malloc, sampler_python_malloc
 	bank	pass_python_calloc, sampler_python_calloc
