@@ -70,9 +70,8 @@ struct nmt_hook_state {
 /* The counts of its pages that nobody has asked for: at each new peak, and at its end. */
 struct nmt_count_state {
 	u64 counted_at; /* when the last one that was finished began, or 0 */
-	u64 read_at; /* the same, for the last one that read the page tables and did not only extend one */
-	unsigned long
-		file_pages; /* the kernel's count of file and shared memory pages at that time */
+	u64 read_at; /* the same, for the last one that read the page tables */
+	unsigned long file_pages; /* with shared memory, as the kernel counted them then */
 	unsigned long resident_above; /* with more pages than this, another is due */
 	unsigned long not_before; /* in jiffies */
 	bool queued;

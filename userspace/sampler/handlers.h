@@ -19,6 +19,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-uintptr_t sampler_other(PARAMETERS, const struct entry *entry);
+uintptr_t sampler_other(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
+			const struct entry *entry);
 
 #endif
