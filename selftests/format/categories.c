@@ -220,6 +220,17 @@ TEST_F(map, stacks_whose_guards_do_not_split_the_mapping)
 	EXPECT_NE(NO_ID, p->regions[single].stack_tid);
 }
 
+TEST_F(map, stacks_with_the_guards_of_larger_pages)
+{
+	const uint64_t with_16k = 8 * MiB + 16 * KiB, with_64k = 8 * MiB + 64 * KiB;
+	size_t first = merged_stacks(5 * with_16k, with_16k, 1, 2);
+	size_t second = merged_stacks(5 * with_64k, with_64k, 1, 2);
+
+	analyze_captured(p, NULL, 0);
+	EXPECT_CATEGORY("Thread Stack", first);
+	EXPECT_CATEGORY("Thread Stack", second);
+}
+
 /* Folds the region that was added last. */
 static void fold(size_t index, uint64_t count)
 {

@@ -10,6 +10,7 @@
 #include "arch/arch.h"
 
 #define MIN_STACK (16ULL << 10)
+#define MAX_GUARD (64ULL << 10) /* the largest page, and glibc's guard on arm64 */
 #define MAX_DEPTH (1ULL << 20) /* how much of its stack the topmost thread may be using */
 
 /* Whether @r is a row of stacks of @size bytes, each with its thread in the upper half. */
@@ -25,16 +26,21 @@ static bool is_row_of(const struct region *r, const struct stack_sighting *insid
 }
 
 /*
- * A stack is mostly a power of two and one guard page. This also finds the row when most of its
- * threads have ended. A size divides another by chance unless it is large or many threads confirm it.
+ * A stack is mostly a power of two and a guard of 4, 16 or 64 KiB. This also finds the row when most
+ * of its threads have ended. A size divides another by chance unless it is large or many threads
+ * confirm it.
  */
 static bool has_usual_stacks(const struct region *r, const struct stack_sighting *inside,
 			     size_t count)
 {
-	for (uint64_t size = MIN_STACK; size < region_size(r); size *= 2)
-		if ((size >= MAX_DEPTH || count * size >= region_size(r) / 4) &&
-		    is_row_of(r, inside, count, size + ARCH_MIN_PAGE_SIZE))
-			return true;
+	for (uint64_t size = MIN_STACK; size < region_size(r); size *= 2) {
+		if (size < MAX_DEPTH && count * size < region_size(r) / 4)
+			continue;
+		for (uint64_t guard = ARCH_MIN_PAGE_SIZE; guard <= MIN(MAX_GUARD, size / 2);
+		     guard *= 4)
+			if (is_row_of(r, inside, count, size + guard))
+				return true;
+	}
 	return false;
 }
 
