@@ -13,6 +13,13 @@ LOCAL_HDRS += $(TEST_HEADERS) $(wildcard *.h) $(wildcard $(HELPERS)) Makefile
 LDFLAGS += -L$(NMT_PREFIX)/lib -Wl,-rpath,$(NMT_PREFIX)/lib -Wl,--as-needed
 LDLIBS += $(wildcard $(HELPERS)) $(if $(wildcard $(NMT_PREFIX)/lib/libnmt.so),-lnmt) -ljson-c -lm
 
+# For a run of nothing but "quick", ./run has only what that needs built.
+ifdef NMT_ONLY_QUICK
+TEST_GEN_FILES := $(if $(TEST_GEN_PROGS)$(TEST_PROGS),$(if $(QUICK),$(TEST_GEN_FILES)),$(TEST_GEN_FILES))
+TEST_GEN_FILES := $(filter-out $(NOT_FOR_QUICK),$(TEST_GEN_FILES))
+TEST_GEN_PROGS := $(filter $(QUICK),$(TEST_GEN_PROGS))
+endif
+
 include $(KSELFTEST)/lib.mk
 
 # A rule that needs one of FETCH on the host has $(NMT_CACHE)/ITEM/recipe as a prerequisite.
