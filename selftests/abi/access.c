@@ -127,7 +127,7 @@ TEST_F(nmt, the_self_device_is_for_any_tracked_process)
 	RUN(t, lose_privileges);
 	target_map(t, SPARE, PAGE, PROT_RW);
 	target_map(other, SPARE, PAGE, PROT_RW);
-	EXPECT_EQ(-ENOENT, REMOTE(t, open, ADDRESS(NMT_SELF_DEVICE), O_RDWR));
+	EXPECT_EQ(-ENOENT, REMOTE(t, openat, AT_FDCWD, ADDRESS(NMT_SELF_DEVICE), O_RDWR));
 	t->id = attach(t->pid, 0);
 	EXPECT_EQ(NOBODY, process_by_id(t->id).uid);
 	EXPECT_EQ(0, SELF(t, TAG, nmt_tag_range, .start = SPARE, .length = 1, .name = "mine"));

@@ -175,7 +175,7 @@ TEST_F(nmt, a_process_lists_its_code)
 		EXPECT_EQ(CODE + i * MIB + STUB_FILE_SIZE, info.address);
 	}
 	EXPECT_EQ(-ENOENT, TRY(OBJECT, nmt_object_info, .find = NMT_OBJECT_MAPPED,
-			       .process_id = t->id, .address = 1ULL << 47));
+			       .process_id = t->id, .address = 1ULL << 53));
 	EXPECT_EQ(-ENOENT,
 		  TRY(OBJECT, nmt_object_info, .find = NMT_OBJECT_MAPPED, .process_id = NO_ID));
 }
@@ -216,9 +216,11 @@ TEST_F(nmt, objects_serve_the_mapped_file)
 	EXPECT_EQ(-ESTALE, ASK(OBJECT_READ, &read));
 }
 
+#define SECOND_ROW 4096
+
 static const struct nmt_row good_rows[] = {
 	{ 0, { .cfa = NMT_CFA_SP, .cfa_offset = 16 } },
-	{ PAGE, { .cfa = NMT_CFA_END } },
+	{ SECOND_ROW, { .cfa = NMT_CFA_END } },
 };
 
 static int load_rows(__u32 object, const struct nmt_row *rows, __u32 count)
@@ -304,7 +306,7 @@ TEST_F(nmt, a_late_table_finishes_a_waiting_stack)
 	__u64 *stack = (__u64 *)t->box->data;
 	const struct nmt_site_info *site;
 
-	stack[1] = CODE + PAGE + 8;
+	stack[1] = CODE + SECOND_ROW + 8;
 	target_map_from(t, CODE, ADDRESS(stack), 0, DATA);
 	stack[1] = 0;
 	ASSERT_EXACT(t);
@@ -316,7 +318,7 @@ TEST_F(nmt, a_late_table_finishes_a_waiting_stack)
 	EXPECT_EQ(NMT_END_COMPLETE, site->end);
 	ASSERT_EQ(2, site->frames);
 	EXPECT_EQ(object, t->view.frames[site->first_frame + 1].object);
-	EXPECT_EQ(PAGE + 8, t->view.frames[site->first_frame + 1].offset);
+	EXPECT_EQ(SECOND_ROW + 8, t->view.frames[site->first_frame + 1].offset);
 }
 
 TEST_F(nmt, a_last_state_keeps_the_blocks_of_waiting_stacks)

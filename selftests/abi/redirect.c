@@ -85,7 +85,7 @@ TEST_F(nmt, nothing_else_is_ever_written)
 		EXPECT_EQ(0, swap_word(t, zeros[i], 0));
 		EXPECT_EQ(0, word_of(t, zeros[i]));
 	}
-	EXPECT_EQ(0, swap_word(t, 0xffffffff81000000ULL, 0));
+	EXPECT_EQ(0, swap_word(t, KERNEL_ADDRESS, 0));
 	EXPECT_EQ(-EINVAL, swap_word(t, shared[0] + 4, 0));
 	EXPECT_TRUE(process_by_id(t->id).degraded & NMT_DEGRADED_BLOCKS);
 }

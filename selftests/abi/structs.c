@@ -157,7 +157,7 @@ TEST_F(nmt, arrays_are_bounded)
 	EXPECT_GT(0, read_regions(0, last, 2, ~0U));
 	EXPECT_EQ(-EFAULT, read_regions(0, last, 2, stride));
 	EXPECT_EQ(-EFAULT, read_regions(0, 0, 1, stride));
-	EXPECT_EQ(-EFAULT, read_regions(0, 0xffffffff81000000ULL, 1, stride));
+	EXPECT_EQ(-EFAULT, read_regions(0, KERNEL_ADDRESS, 1, stride));
 }
 
 TEST_F(nmt, a_caller_describes_its_own_blocks)

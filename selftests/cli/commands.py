@@ -201,7 +201,7 @@ def run_passes_signals_on():
 @case
 def runs_match_under_aslr():
     for name, times in ("a", 1), ("b", 3):
-        nmtctl("run", "-d", "-f", "json", "-o", name, "setarch", "x86_64", LEAKS, "leak_small",
+        nmtctl("run", "-d", "-f", "json", "-o", name, "setarch", MACHINE, LEAKS, "leak_small",
                *["keep"] * times)
     assert len({json.loads(read(name))["regions"][0]["start"] for name in "ab"}) == 2
     changed = report("diff", "a", "b", "--by", "committed")["sites"]

@@ -13,7 +13,11 @@ from subprocess import DEVNULL, PIPE
 sys.path.append(os.environ["NMT_TOP"] + "/selftests/lib")
 from tap import case, cases, comment, run_cases, same
 
-PAGE, MIB = 4096, 1 << 20
+PAGE, MIB = os.sysconf("SC_PAGE_SIZE"), 1 << 20
+MACHINE = os.uname().machine
+ARM64 = MACHINE == "aarch64"
+LIBRARIES = f"/usr/lib/{MACHINE}-linux-gnu/"
+LOADER = "/lib/ld-linux-aarch64.so.1" if ARM64 else "/lib64/ld-linux-x86-64.so.2"
 NOBODY = 65534
 ADDR_NO_RANDOMIZE, CLONE_NEWNS = 0x40000, 0x20000
 PROGRAMS = os.environ["NMT_BUILD"] + "/programs/"

@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #define INLINED inline __attribute__((always_inline))
+#define PAGE sysconf(_SC_PAGESIZE)
 
 extern "C" {
 static INLINED void *map_pages(int pages)
 {
-	return mmap(nullptr, pages * 4096L, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); // map
+	return mmap(nullptr, pages * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); // map
 }
 }
 

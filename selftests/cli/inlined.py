@@ -49,7 +49,7 @@ def build_by(flavour):
     check(leak(BUILT + flavour).snapshot())
 
 
-for flavour in "gcc", "dwarf4", "lto", "clang", "32":
+for flavour in "gcc", "dwarf4", "lto", "clang", *["32"] * (not ARM64):
     one = functools.partial(build_by, flavour)
     one.__name__ = "build_" + flavour
     case(one)

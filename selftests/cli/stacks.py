@@ -6,13 +6,15 @@ import shutil
 from harness import *
 
 PLUGIN = PROGRAMS + "plugin.so"
+JIT_SIZE = 20 if ARM64 else 8
 CHAIN = ["plugin_leak", "cache::Store<int>::grow", "pool::Arena::refill", "pool::borrow",
          "plugin_entry"]
 
 
 def exercise(path):
     program = Program(path).attach()
-    for command in "leak_small", "churn", "in_signal", "on_altstack", "realigned", "too_deep":
+    for command in "leak_small", "churn", "in_signal", "on_altstack", "realigned", "too_deep", \
+            "fault_in_leaf":
         program(command)
     program("commit", hex(program("reserve")))
     snapshot = program.snapshot()
@@ -24,7 +26,10 @@ def exercise(path):
     same(charged(snapshot, "on_altstack"), 7 * PAGE)
     same(charged(snapshot, "handler"), 14 * PAGE)
     same(charged(snapshot, "realigned"), 9 * PAGE)
-    for function in "leak_small", "handler", "realigned":
+    same(charged(snapshot, "map_the_missing_page"), PAGE)
+    for site in through(snapshot, "map_the_missing_page"):
+        same(names(site)[names(site).index("write_in_leaf") + 1], "fault_in_leaf")
+    for function in "leak_small", "handler", "realigned", "map_the_missing_page":
         for site in through(snapshot, function):
             assert "main" in names(site) and names(site)[-1] == "_start", names(site)
             assert not site["frame_pointer"], site
@@ -61,15 +66,36 @@ def static_program():
 
 @case
 def program_of_32_bits():
-    exercise(LEAKS + "-32")
+    if not ARM64:
+        return exercise(LEAKS + "-32")
+    # 32-bit Arm code is counted, but its stacks are not walked.
+    program = Program(LEAKS + "-32").attach()
+    before = program.snapshot()["total"]["committed"]
+    address = program("leak_small")
+    snapshot = program.snapshot()
+    same(snapshot["total"]["committed"] - before, 100 * 3 * PAGE)
+    [site] = [s for s in snapshot["sites"] if s["id"] == region_at(snapshot, address)["commit_site"]]
+    same((site["committed"], site["complete"]), (100 * 3 * PAGE, False))
+
+
+def signed_return_addresses():
+    for path in LEAKS + "-signed", LEAKS + "-signed-b":
+        # One signature in 128 is zero, and each process has keys of its own.
+        assert any(Program(path)("saved_return") >> 48 for _ in range(5))
+        exercise(path)
+
+
+if ARM64:
+    case(signed_return_addresses)
 
 
 @case
 def jit_frames_are_named_by_the_perf_map_even_after_exit():
     program = Program().attach()
-    code = program("jit")
+    code, size = program("jit"), JIT_SIZE
     perf_map = f"/tmp/perf-{program.pid}.map"
-    write(perf_map, f"{code:x} 8 stale\n0x{code:x} 0x8 JS:*grow app.js:7\r\n{code + 8:x} 8 next")
+    write(perf_map, f"{code:x} {size:x} stale\n0x{code:x} 0x{size:x} JS:*grow app.js:7\r\n"
+                    f"{code + size:x} 8 next")
     snapshot = program.snapshot()
     same(charged(snapshot, "from_jit"), 11 * PAGE)
     [site] = through(snapshot, "from_jit")
@@ -160,7 +186,7 @@ def debug_files():
 CONTAINER = f"""
 mount -t tmpfs files box && cd box && mkdir -p lower upper work root && cd lower
 mkdir -p tmp usr/lib/debug/.build-id/01
-cp --parents /lib64/ld-linux-x86-64.so.2 /lib/x86_64-linux-gnu/libc.so.6 .
+cp --parents {LOADER} {LIBRARIES}libc.so.6 .
 cp {LEAKS} {PROGRAMS}plugin-stripped.so .
 cp {PROGRAMS}plugin.debug usr/lib/debug/.build-id/01/23456789abcdef.debug
 cd .. && mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work image root
@@ -177,7 +203,7 @@ def container_while_it_runs_and_once_its_files_are_gone():
     program.pid = int(read(f"/proc/{outer}/task/{outer}/children"))
     program.attach()("load", "/plugin-stripped.so")
     program("call", 4)
-    write(f"/proc/{program.pid}/root/tmp/perf-1.map", f"{program('jit'):x} 8 inside\n")
+    write(f"/proc/{program.pid}/root/tmp/perf-1.map", f"{program('jit'):x} {JIT_SIZE:x} inside\n")
     live = program.snapshot()
     program.finish()
     same(os.listdir("box"), [])

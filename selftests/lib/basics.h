@@ -12,11 +12,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch.h"
+
 #define KIB 1024ULL
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
-#define PAGE (4 * KIB)
-#define HUGE_PAGE (2 * MIB)
+#define PAGE ((__u64)getpagesize())
+/* What one page of a page table maps. */
+#define HUGE_PAGE (PAGE / sizeof(__u64) * PAGE)
 #define PROT_RW (PROT_READ | PROT_WRITE)
 #define MAP_PLAIN (MAP_PRIVATE | MAP_ANONYMOUS)
 #define NOBODY 65534

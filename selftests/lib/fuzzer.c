@@ -71,9 +71,8 @@ static __u64 odd_number(void)
 
 static __u64 bad_pointer(void)
 {
-	const __u64 pointers[] = {
-		0, 1, ADDRESS(fuzz.call_end), 1ULL << 47, 0xffffffff81000000ULL, ~0ULL - 7
-	};
+	const __u64 pointers[] = { 0,	     1, ADDRESS(fuzz.call_end), 1ULL << 47, KERNEL_ADDRESS,
+				   ~0ULL - 7 };
 
 	return pointers[below(COUNT(pointers))];
 }
@@ -388,7 +387,7 @@ static void one_walk(void)
 	const __u64 first = below(STACK_SIZE / 8 - 64), address = heap_address() & -PAGE;
 	const __u64 stub = CODE + STUB_SIZE * below(one_in(2) ? 8 : STUB_FILE_SIZE / STUB_SIZE);
 	const struct stub_frame frame = { one_in(8) ? stack_word() : STACK + 8 * first,
-					  stack_word(), stack_word() };
+					  stack_word(), stack_word(), stack_word() };
 	const __u64 *args = ARGS(address, PAGE, below(4), MAP_PLAIN | MAP_FIXED, -1);
 
 	for (__u64 i = first; i < first + 64; i++)

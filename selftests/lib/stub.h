@@ -7,8 +7,9 @@
 
 #define STUB_SIZE 32
 
+/* On arm64 @bp is x29, @bx is x19 and @lr is x30. x86 ignores @lr. */
 struct stub_frame {
-	__u64 sp, bp, bx;
+	__u64 sp, bp, bx, lr;
 };
 
 void stubs_fill(void *code, size_t size);

@@ -3,7 +3,8 @@
 """attach --malloc-via probes."""
 from subjects import *
 
-BREAKPOINT = 0xcc
+# The first byte of "brk #5", or int3.
+BREAKPOINT = 0xa0 if ARM64 else 0xcc
 PROBES = "--malloc-via=probes"
 
 

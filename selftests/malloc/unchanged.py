@@ -22,7 +22,7 @@ def plugin_with_its_own_new():
 @case
 def other_preloaded_libraries():
     same(tracked("fakeroot", "id", "-u")[0], "0\n")
-    same(tracked("env", "LD_PRELOAD=/usr/lib/x86_64-linux-gnu/faketime/libfaketime.so.1",
+    same(tracked("env", f"LD_PRELOAD={LIBRARIES}faketime/libfaketime.so.1",
                  "FAKETIME=2001-02-03 04:05:06", "date", "+%F")[0], "2001-02-03\n")
 
 
@@ -49,7 +49,7 @@ def address_sanitizer():
 @case
 def constructors_and_a_loader_that_is_run_by_name():
     """libstdc++ sets a pool aside for exceptions before the program starts."""
-    _, last = tracked("/lib64/ld-linux-x86-64.so.2", "--preload", "libstdc++.so.6", "/bin/true")
+    _, last = tracked(LOADER, "--preload", "libstdc++.so.6", "/bin/true")
     assert last["total"]["malloc"] > 70_000 and not reasons(last), last["total"]
 
 

@@ -9,8 +9,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../lib/arch.h"
+
 #define MIB (1L << 20)
-#define PAGE 4096L
+#define PAGE ((long)getpagesize())
 #define OWN static __attribute__((noipa))
 
 extern char _init[], etext[];
@@ -91,9 +93,8 @@ OWN void move_text(void)
 /* Generated code, which calls @function with a frame pointer that leads to @word. */
 OWN void call_with_junk(void (*function)(void), uintptr_t word)
 {
-	/* push %rbp; mov %rsi, %rbp; call *%rdi; pop %rbp; ret */
-	static const uint8_t code[] = { 0x55, 0x48, 0x89, 0xf5, 0xff, 0xd7, 0x5d, 0xc3 };
-	void *page = memcpy(map(PAGE), code, sizeof(code));
+	static const code_unit code[] = { JUNK_CALL };
+	void *page = write_code(map(PAGE), code, sizeof(code));
 	uintptr_t record[2] = { 0, word };
 
 	mprotect(page, PAGE, PROT_READ | PROT_EXEC);

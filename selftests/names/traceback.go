@@ -15,7 +15,9 @@ import (
 	"syscall"
 )
 
-const page, mib = 4096, 1 << 20
+const mib = 1 << 20
+
+var page = os.Getpagesize()
 
 type frame struct {
 	Function, File string

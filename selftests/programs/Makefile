@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Workloads for ../cli and the demo. They are built as distributions build: no frame pointers.
 TEST_GEN_FILES := leaks leaks-static leaks-32 plugin.so plugin-other.so plugin-stripped.so Leaky.class
+SIGNED := $(if $(filter arm64,$(NMT_ARCH)),leaks-signed leaks-signed-b)
+TEST_GEN_FILES += $(SIGNED)
+NOT_FOR_QUICK := Leaky.class
 
 include ../common.mk
 
@@ -9,7 +12,9 @@ LEAKS := leaks.c cases.c culprits.c leaks.h
 
 $(OUTPUT)/leaks-static: FLAVOUR := -static -DNO_DLOPEN
 $(OUTPUT)/leaks-32: CC := $(CC32)
-$(addprefix $(OUTPUT)/,leaks leaks-static leaks-32): $(LEAKS) Makefile
+$(OUTPUT)/leaks-signed: FLAVOUR := -mbranch-protection=standard
+$(OUTPUT)/leaks-signed-b: FLAVOUR := -march=armv8.3-a -mbranch-protection=pac-ret+leaf+b-key
+$(addprefix $(OUTPUT)/,leaks leaks-static leaks-32 $(SIGNED)): $(LEAKS) Makefile
 	$(CC) $(CFLAGS) $(FLAVOUR) -o $@ $(filter %.c,$^)
 
 $(OUTPUT)/plugin-other.so: FLAVOUR := -Dplugin_leak=impost_leak

@@ -122,7 +122,7 @@ STEP allocate_in_thread(const char *argument)
 /* Mappings and holes of many sizes. */
 STEP scatter(const char *argument)
 {
-	char *start = map(1024 * MIB, PROT_READ), *at = start;
+	char *start = map(PAGE << 18, PROT_READ), *at = start;
 
 	for (size_t i = 0; i < 60; i++) {
 		size_t hole = (i % 5 + 1) * PAGE << i % 11;

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "arch.h"
 #include "leaks.h"
 
 static void *library;
@@ -115,6 +116,33 @@ static STEP on_altstack(const char *argument)
 	return raise_with(SA_ONSTACK | SA_SIGINFO);
 }
 
+static void map_the_missing_page(int number, siginfo_t *info, void *context)
+{
+	if (mprotect(info->si_addr, PAGE, READ_WRITE))
+		abort();
+}
+
+/* It has no frame. On arm64 only the signal's saved link register then names its caller. */
+static STEP write_in_leaf(char *page)
+{
+	return *page = 1;
+}
+
+static STEP fault_in_leaf(const char *argument)
+{
+	const struct sigaction action = { .sa_sigaction = map_the_missing_page,
+					  .sa_flags = SA_SIGINFO | SA_RESETHAND };
+
+	sigaction(SIGSEGV, &action, NULL);
+	return write_in_leaf(map(PAGE, PROT_NONE)) + 1;
+}
+
+/* Answers with its return address as it lies in its frame record, signature and all. */
+static STEP saved_return(const char *argument)
+{
+	return getpid() ? ((uintptr_t *)__builtin_frame_address(0))[1] : 0;
+}
+
 static STEP descend(int depth)
 {
 	return depth ? descend(depth - 1) ^ depth : (uintptr_t)map(PAGE, READ_WRITE);
@@ -146,12 +174,11 @@ static STEP from_jit(void)
 /* Answers with the address of code that keeps a frame pointer and calls from_jit(). */
 static STEP jit(const char *argument)
 {
-	/* push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret */
-	static const unsigned char text[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
+	static const code_unit text[] = { FRAMED_CALL };
 	void *page = map(PAGE, READ_WRITE | PROT_EXEC);
 	void (*code)(void *callee) = page;
 
-	memcpy(code, text, sizeof(text));
+	write_code(page, text, sizeof(text));
 	code(from_jit);
 	return (uintptr_t)code;
 }
@@ -243,6 +270,8 @@ static const struct {
 	COMMAND(map_shared),
 	COMMAND(in_signal),
 	COMMAND(on_altstack),
+	COMMAND(fault_in_leaf),
+	COMMAND(saved_return),
 	COMMAND(too_deep),
 	COMMAND(realigned),
 	COMMAND(jit),

@@ -5,8 +5,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#define PAGE 4096UL
+#define PAGE ((size_t)getpagesize())
 #define MIB (1UL << 20)
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 

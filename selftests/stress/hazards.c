@@ -219,7 +219,7 @@ TEST_F(nmt, a_mapped_file_is_not_held_afterwards)
 	MUST(sendfile(file, stubs, &(off_t){ 0 }, STUB_FILE_SIZE));
 	close(file);
 	strcpy(t->box->data, text("%s/code", directory));
-	file = MUST(REMOTE(t, open, ADDRESS(t->box->data), O_RDONLY));
+	file = MUST(REMOTE(t, openat, AT_FDCWD, ADDRESS(t->box->data), O_RDONLY));
 	MUST(REMOTE(t, mmap, SPARE, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, file));
 	target_map_from(t, SPARE, 0, 0, SPARE + GIB);
 	ASSERT_EXACT(t);

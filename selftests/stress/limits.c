@@ -251,7 +251,7 @@ static void run_out_of_tags(struct __test_metadata *_metadata, unsigned int limi
 {
 	struct target *t = target_tracked(0), *bystander = target_tracked(0);
 
-	target_map(t, SPARE, 2 * MIB, PROT_RW);
+	target_map(t, SPARE, 512 * PAGE, PROT_RW);
 	for (unsigned int i = 0; i < limit; i++)
 		ASSERT_EQ(0, tag_page(t, i));
 	EXPECT_EQ(-ENOSPC, tag_page(t, limit));

@@ -313,13 +313,17 @@ TEST_F(nmt, limits_of_the_process_are_reported)
 	EXPECT_STREQ(program, view_string(&t->view, t->view.head.exe));
 }
 
-/* i386's numbers. */
+/* The numbers of i386 and of 32-bit Arm. */
 #define SYS_brk32 45
 #define SYS_munmap32 91
 #define SYS_mprotect32 125
 #define SYS_mremap32 163
 #define SYS_mmap32 192
+#ifdef __aarch64__
+#define SYS_madvise32 220
+#else
 #define SYS_madvise32 219
+#endif
 
 TEST_F(nmt, a_32_bit_task)
 {
@@ -342,6 +346,8 @@ TEST_F(nmt, a_32_bit_task)
 	ASSERT_EXACT(t);
 }
 
+/* An arm64 task has no way into the other table of system calls. */
+#ifdef __x86_64__
 static __s64 grow_through_int80(struct mailbox *box)
 {
 	const __u64 junk = 0xdeadULL << 32;
@@ -362,3 +368,4 @@ TEST_F(nmt, a_32_bit_call_from_a_64_bit_task)
 	ASSERT_EQ(low, RUN(t, grow_through_int80, low));
 	ASSERT_EXACT(t);
 }
+#endif

@@ -33,7 +33,7 @@ static void want_a_table(struct target *t)
 	int own;
 
 	strcpy(t->box->data, text("/proc/%d/fd/%d", getpid(), file));
-	own = MUST(REMOTE(t, open, ADDRESS(t->box->data), O_RDONLY));
+	own = MUST(REMOTE(t, openat, AT_FDCWD, ADDRESS(t->box->data), O_RDONLY));
 	MUST(REMOTE(t, mmap, 0, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, own));
 	close(file);
 }

@@ -75,7 +75,7 @@ static const char *fail_to_fork(struct target *t)
 	cgroup_enter(t->pid);
 	MUST(file_write(CGROUP "/pids.max", "1"));
 	for (int i = 0; i < 200; i++)
-		INSIST(REMOTE(t, fork) == -EAGAIN);
+		INSIST(REMOTE(t, clone, SIGCHLD) == -EAGAIN);
 	for (int tenths = 0; tenths < 50 && device_stats().tracker_bytes > allowed; tenths++)
 		usleep(100000);
 	return device_stats().tracker_bytes > allowed ? "failed forks are still tracked" : "";

@@ -175,7 +175,7 @@ TEST_F(nmt, a_failed_fork_leaves_nothing)
 	cgroup_enter(t->pid);
 	MUST(file_write(CGROUP "/pids.max", "1"));
 	for (int i = 0; i < 10; i++)
-		ASSERT_EQ(-EAGAIN, REMOTE(t, fork));
+		ASSERT_EQ(-EAGAIN, REMOTE(t, clone, SIGCHLD));
 	ASSERT_EXACT(t);
 	EXPECT_EQ(1, device_stats().live_processes);
 	EXPECT_EQ(0, device_stats().kept_processes);
