@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "arch/unwind.h"
 #include "base/user_array.h"
 #include "binary_ioctls.h"
 #include "sync/borrow.h"
@@ -264,9 +265,10 @@ int nmt_ioctl_load_table(const struct nmt_table_load *request)
 	int error;
 
 	if (request->flags & ~(NMT_TABLE_UNREADABLE | NMT_TABLE_FOR_USER) ||
-	    request->runtime_kind > NMT_RUNTIME_HOTSPOT)
+	    request->runtime_kind > NMT_RUNTIME_HOTSPOT ||
+	    (request->rows.count && request->machine != NMT_MACHINE))
 		return -EOPNOTSUPP;
-	if (request->build_id_size > NMT_BUILD_ID_SIZE ||
+	if (request->pad || request->build_id_size > NMT_BUILD_ID_SIZE ||
 	    (request->rows.count && request->rows.stride != sizeof(struct nmt_row)))
 		return -EINVAL;
 	binary = nmt_binary_by_id(request->object);

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "base/user_array.h"
+#include "arch/unwind.h"
 #include "binary_ioctls.h"
 #include "debugfs.h"
 #include "device.h"
@@ -295,6 +296,7 @@ static int ioctl_block(void *context, union nmt_argument *argument)
 
 	if (IS_ERR(space))
 		return PTR_ERR(space);
+	argument->block.address = nmt_arch_untagged(argument->block.address);
 	error = nmt_describe_block(space, &argument->block);
 	nmt_space_put(space);
 	return error;

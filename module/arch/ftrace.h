@@ -11,8 +11,10 @@
 
 #ifdef CONFIG_X86_64
 #include "x86/ftrace.h"
+#elif defined(CONFIG_ARM64) && !defined(CONFIG_CPU_BIG_ENDIAN)
+#include "arm64/ftrace.h"
 #else
-#error "nmt supports x86-64 only"
+#error "nmt supports only x86-64 and little-endian arm64"
 #endif
 
 #endif /* NMT_ARCH_FTRACE_H */

@@ -4,7 +4,7 @@
  *
  * nmt_peek_bytes() is for a single read. A series of nmt_peek() is cheaper, but must stand between
  * nmt_peek_begin() and nmt_peek_end() with no function call in between. Each architecture supplies
- * nmt_peek_confine() and nmt_peek_limit(), the first address that it refuses.
+ * nmt_peek_bytes(), nmt_peek_confine(), and nmt_peek_limit(), the first address that it refuses.
  */
 #ifndef NMT_ARCH_PEEK_H
 #define NMT_ARCH_PEEK_H
@@ -14,7 +14,11 @@
 #ifdef __KERNEL__
 #include <linux/uaccess.h>
 
+#ifdef CONFIG_ARM64
+#include "arm64/peek.h"
+#else
 #include "x86/peek.h"
+#endif
 
 static __always_inline bool nmt_peek_begin(void)
 {
@@ -34,11 +38,6 @@ static __always_inline void nmt_peek_end(void)
 /* Reads @value at an address that has been confined, or less than a page after one. */
 #define nmt_peek_confined(value, address, label) \
 	unsafe_get_user(value, (typeof(value) __user *)(address), label)
-
-static inline bool nmt_peek_bytes(void *to, u64 address, size_t size)
-{
-	return !copy_from_user_nofault(to, (const void __user *)address, size);
-}
 #endif
 
 /* A single read of a variable. @value must be on the kernel's stack. */

@@ -14,6 +14,10 @@ enum nmt_cause {
 	NMT_CAUSE_FOREIGN, /* a task that does not run the address space's code */
 };
 
+#ifdef CONFIG_ARM64
+#include "arm64/task.h"
+#else
 #include "x86/task.h"
+#endif
 
 #endif /* NMT_ARCH_TASK_H */

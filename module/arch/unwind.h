@@ -2,14 +2,19 @@
 /*
  * Getting from one frame's registers to its caller's. The walker in unwind/ finds the rule for each
  * frame, and the architecture applies it. Besides the functions below, each architecture supplies
- * struct nmt_regs, with at least @pc, @sp, @word and @interrupted, and the inline functions of
+ * struct nmt_regs, with at least @pc, @sp, @bp, @word and @interrupted, and the rest of
  * x86/unwind.h.
  */
 #ifndef NMT_ARCH_UNWIND_H
 #define NMT_ARCH_UNWIND_H
 
 #include "peek.h"
+
+#ifdef CONFIG_ARM64
+#include "arm64/unwind.h"
+#else
 #include "x86/unwind.h"
+#endif
 
 /* The stack's memory, which is the calling task's own or a copy of it. */
 struct nmt_stack_reader {
@@ -27,7 +32,7 @@ int nmt_arch_leave_vdso(struct nmt_regs *regs, const struct nmt_stack_reader *re
 struct nmt_rule nmt_arch_frame_pointer_rule(const struct nmt_regs *regs);
 /* Whether the code where @regs stand ends a call instruction, or cannot be read. */
 bool nmt_arch_may_follow_call(const struct nmt_regs *regs, const struct nmt_stack_reader *reader);
-/* False if @rule has a kind or a flag from a later release. */
+/* False if @rule has a kind or a flag from a later release, or for another machine. */
 bool nmt_arch_rule_is_known(const struct nmt_rule *rule);
 
 #endif /* NMT_ARCH_UNWIND_H */

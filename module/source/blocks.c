@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Blocks are applied as they are reported. They never wait in staging, nor for a table. */
+#include "arch/unwind.h"
 #include "blocks.h"
 #include "origin.h"
 #include "target/free_log.h"
@@ -80,7 +81,7 @@ static void blocks_record_allocation(struct nmt_space *space, const struct nmt_b
 {
 	struct nmt_ledger *ledger = &space->ledger;
 	struct nmt_block draft = {
-		.address = record->address,
+		.address = nmt_arch_untagged(record->address),
 		.length = record->length,
 		.weight = record->weight ?: record->length,
 		.tid = current->pid,
@@ -96,7 +97,8 @@ static void blocks_record_allocation(struct nmt_space *space, const struct nmt_b
 	draft.time = nmt_space_now(space);
 	draft.tag = nmt_thread_tag(&ledger->threads, draft.tid);
 	if (record->old)
-		nmt_block_end_resize(ledger, record->kind, record->old, draft.tid, true);
+		nmt_block_end_resize(ledger, record->kind, nmt_arch_untagged(record->old),
+				     draft.tid, true);
 	if (unlikely(nmt_block_add(ledger, &draft)) && fresh)
 		ledger->degraded |= NMT_DEGRADED_BLOCKS;
 	if (space->malloc.source == NMT_MALLOC_OFF)
@@ -107,18 +109,20 @@ static void blocks_record_allocation(struct nmt_space *space, const struct nmt_b
 static void blocks_record_other(struct nmt_space *space, const struct nmt_block_record *record)
 {
 	struct nmt_ledger *ledger = &space->ledger;
+	u64 address;
 
 	nmt_ledger_lock(ledger);
 	if (!blocks_prepare(space, record)) {
 		nmt_ledger_unlock(ledger);
 		return;
 	}
+	address = nmt_arch_untagged(record->address);
 	if (record->op == NMT_BLOCK_FREE)
-		nmt_block_free(ledger, record->kind, record->address);
+		nmt_block_free(ledger, record->kind, address);
 	else if (record->op == NMT_BLOCK_RESIZE)
-		nmt_block_begin_resize(ledger, record->kind, record->address, current->pid);
+		nmt_block_begin_resize(ledger, record->kind, address, current->pid);
 	else
-		nmt_block_end_resize(ledger, record->kind, record->address, current->pid,
+		nmt_block_end_resize(ledger, record->kind, address, current->pid,
 				     record->op == NMT_BLOCK_GONE);
 	nmt_space_unlock_after_event(space);
 }

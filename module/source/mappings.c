@@ -241,14 +241,14 @@ void nmt_mapping_discarded(struct mm_struct *mm, u64 start, u64 length)
 {
 	struct nmt_record draft = {
 		.op = NMT_OP_DISCARD,
-		.start = start,
-		.end = start + PAGE_ALIGN(length),
+		.start = nmt_arch_untagged(start),
+		.end = nmt_arch_untagged(start) + PAGE_ALIGN(length),
 		.tid = current->pid,
 	};
 	struct nmt_space *space;
 
 	/* The kernel has not checked the arguments yet. */
-	if (!PAGE_ALIGNED(start) || draft.end <= start)
+	if (!PAGE_ALIGNED(start) || draft.end <= draft.start)
 		return;
 	rcu_read_lock();
 	space = nmt_space_find(mm);

@@ -49,6 +49,9 @@ static void call_read_arguments(struct nmt_call *call, struct pt_regs *regs)
 	default:
 		call->length = nmt_arch_function_argument(regs, 1);
 	}
+	/* The result of posix_memalign() is read through its pointer, which needs its tag for that. */
+	if (call->kind != NMT_PROBE_POSIX_MEMALIGN)
+		call->pointer = nmt_arch_untagged(call->pointer);
 }
 
 /* Returns the bytes from one sampled byte to the next, which lies anywhere in the next interval. */
@@ -166,7 +169,7 @@ static void call_end(struct nmt_space *space, struct nmt_thread *thread, struct 
 {
 	struct nmt_ledger *ledger = &space->ledger;
 	struct nmt_call *call = &thread->call;
-	const u64 address = call_read_result(call, regs);
+	const u64 address = nmt_arch_untagged(call_read_result(call, regs));
 
 	if (call_resizes(call))
 		nmt_block_end_resize(ledger, NMT_BLOCK_MALLOC, call->pointer, current->pid,

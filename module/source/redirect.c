@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whatever step fails or is never reached, every word leads to a function that does the call's job. */
 #include <linux/sched/mm.h>
+#include <linux/sizes.h>
 
 #include "base/random.h"
 #include "redirect.h"
@@ -19,7 +20,7 @@ static int page_set(struct mm_struct *mm, u64 sampler, size_t field, u64 value)
 	return nmt_remote_write(mm, sampler + field, &value, sizeof(value));
 }
 
-/* Makes a sampler that has been on before forget its samples. */
+/* Makes a sampler that has been on before forget its samples, which fill whole pages of 4 KiB. */
 static int sampler_reset(struct mm_struct *mm, u64 sampler)
 {
 	u64 interval, offset;
@@ -30,9 +31,8 @@ static int sampler_reset(struct mm_struct *mm, u64 sampler)
 		return error;
 	error = page_set(mm, sampler, NMT_PAGE_FIELD(mode), 0) ?:
 			page_set(mm, sampler, NMT_PAGE_FIELD(missed), 0);
-	for (offset = NMT_SAMPLER_TALLY; offset < NMT_SAMPLER_TALLY_END && !error;
-	     offset += PAGE_SIZE)
-		error = nmt_remote_write(mm, sampler + offset, NULL, PAGE_SIZE);
+	for (offset = NMT_SAMPLER_TALLY; offset < NMT_SAMPLER_TALLY_END && !error; offset += SZ_4K)
+		error = nmt_remote_write(mm, sampler + offset, NULL, SZ_4K);
 	return error;
 }
 

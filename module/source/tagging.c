@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a tag's name to its number, and on to a range or a thread. */
+#include "arch/unwind.h"
 #include "sync/check.h"
 #include "sync/mmap_walk.h"
 #include "tagging.h"
@@ -60,12 +61,13 @@ static int space_finish_import(struct nmt_space *space)
 
 int nmt_tag_range(struct nmt_space *space, const struct nmt_tag_range *request)
 {
+	const u64 start = nmt_arch_untagged(request->start);
 	struct range_tagging tagging = {
 		.space = space,
 		.draft = {
 			.op = NMT_OP_TAG,
-			.start = request->start & PAGE_MASK,
-			.end = PAGE_ALIGN(request->start + request->length),
+			.start = start & PAGE_MASK,
+			.end = PAGE_ALIGN(start + request->length),
 			.tid = current->pid,
 			.time = nmt_now(),
 		},
@@ -74,7 +76,7 @@ int nmt_tag_range(struct nmt_space *space, const struct nmt_tag_range *request)
 
 	if (request->flags)
 		return -EOPNOTSUPP;
-	if (request->start + request->length <= request->start || !tagging.draft.end)
+	if (start + request->length <= start || !tagging.draft.end)
 		return -EINVAL;
 	tag = tag_number(&space->ledger, request->name);
 	if (tag < 0)

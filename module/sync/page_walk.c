@@ -101,6 +101,22 @@ static void count_ptes(struct nmt_page_walk *walk, const struct vm_area_struct *
 	walk->pfn = pte_pfn(last);
 }
 
+static void count_hugetlb_ptes(struct nmt_page_walk *walk, pte_t *entry, unsigned long count)
+{
+	struct nmt_page_walk pages = {};
+
+	walk->work += count / ENTRIES_PER_WORK;
+	for (; count--; entry++) {
+		const pte_t pte = READ_ONCE(*entry);
+
+		if (pte_present(pte))
+			pages.resident += PAGE_SIZE;
+		else if (!pte_none(pte))
+			count_absent_pte(&pages, pte);
+	}
+	walk->huge += pages.resident;
+}
+
 static void count_huge_page(struct nmt_page_walk *walk, const struct vm_area_struct *vma,
 			    unsigned long pfn, bool dirty, bool writable, u64 bytes)
 {
@@ -139,6 +155,9 @@ static u64 count_pmd(struct nmt_page_walk *walk, const struct vm_area_struct *vm
 	} else if (pmd_leaf(pmd)) {
 		count_huge_page(walk, vma, pmd_pfn(pmd) + pte_index(address), pmd_dirty(pmd),
 				pmd_write(pmd), end - address);
+	} else if (NMT_HUGETLB_HAS_PTES && vma->vm_flags & VM_HUGETLB) {
+		count_hugetlb_ptes(walk, pte_offset_kernel(&pmd, address),
+				   (end - address) >> PAGE_SHIFT);
 	} else {
 		count_ptes(walk, vma, pte_offset_kernel(&pmd, address),
 			   (end - address) >> PAGE_SHIFT);
@@ -149,16 +168,19 @@ static u64 count_pmd(struct nmt_page_walk *walk, const struct vm_area_struct *vm
 static u64 count_from_pgd(struct nmt_page_walk *walk, struct vm_area_struct *vma, u64 end)
 {
 	const u64 address = walk->address;
-	pgd_t pgd = READ_ONCE(*pgd_offset(vma->vm_mm, address));
-	p4d_t p4d;
-	pud_t pud;
+	pgd_t *pgdp = pgd_offset(vma->vm_mm, address), pgd = READ_ONCE(*pgdp);
+	p4d_t *p4dp, p4d;
+	pud_t *pudp, pud;
 
 	if (pgd_none(pgd))
 		return pgd_addr_end(address, end);
-	p4d = READ_ONCE(*p4d_offset(&pgd, address));
+	/* A level that is folded at run time is found from the entry's place, and not from a copy. */
+	p4dp = p4d_offset_lockless(pgdp, pgd, address);
+	p4d = READ_ONCE(*p4dp);
 	if (!p4d_present(p4d))
 		return p4d_addr_end(address, end);
-	pud = READ_ONCE(*pud_offset(&p4d, address));
+	pudp = pud_offset_lockless(p4dp, p4d, address);
+	pud = READ_ONCE(*pudp);
 	end = pud_addr_end(address, end);
 	if (!pud_present(pud))
 		return end;
@@ -167,7 +189,7 @@ static u64 count_from_pgd(struct nmt_page_walk *walk, struct vm_area_struct *vma
 				true, pud_write(pud), end - address);
 		return end;
 	}
-	return count_pmd(walk, vma, READ_ONCE(*pmd_offset(&pud, address)), end);
+	return count_pmd(walk, vma, READ_ONCE(*pmd_offset_lockless(pudp, pud, address)), end);
 }
 
 int nmt_page_walk(struct nmt_page_walk *walk, struct vm_area_struct *vma, u64 end)

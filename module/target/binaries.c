@@ -327,7 +327,8 @@ int nmt_binary_set_table(struct nmt_binary *binary, struct nmt_table *table,
 	/* Pairs with nmt_binary_table(). */
 	smp_store_release(&binary->table, table && !error ? table : &empty_table);
 	table_charge(entry, table_size(binary->table->count));
-	WRITE_ONCE(tables_loaded, tables_loaded + 1);
+	/* Pairs with nmt_tables_loaded(). */
+	smp_store_release(&tables_loaded, tables_loaded + 1);
 	/* Pairs with nmt_code_map_find_runtimes(). */
 	smp_store_release(&nmt_runtimes_loaded, nmt_runtimes_loaded + !!runtime);
 unlock:
@@ -341,7 +342,8 @@ unlock:
 
 unsigned int nmt_tables_loaded(void)
 {
-	return READ_ONCE(tables_loaded);
+	/* Pairs with nmt_binary_set_table(): whoever has seen the count finds the table. */
+	return smp_load_acquire(&tables_loaded);
 }
 
 void nmt_binaries_add_supplier(void)

@@ -6,6 +6,8 @@
  */
 #include <linux/mm.h>
 
+#include "arch/shared_word.h"
+#include "arch/unwind.h"
 #include "free_log.h"
 #include "remote.h"
 
@@ -19,14 +21,19 @@ static atomic64_t *slot_mask(__u64 *field)
 void nmt_free_log_apply(struct nmt_space *space)
 {
 	struct nmt_free_log *log = space->free_log;
-	const u64 ready = atomic64_xchg(slot_mask(&log->ready), 0);
-	u64 left;
+	u64 ready, left;
 
 	nmt_ledger_assert_locked(&space->ledger);
+	/* The frees then wait for the next record, and may end a block that has taken their place. */
+	if (!nmt_shared_word_take(&log->ready, &ready)) {
+		space->ledger.degraded |= NMT_DEGRADED_BLOCKS;
+		return;
+	}
 	for (left = ready; left; left &= left - 1)
 		nmt_block_free(&space->ledger, NMT_BLOCK_MALLOC,
-			       READ_ONCE(log->blocks[__ffs64(left)]));
-	atomic64_fetch_or(ready, slot_mask(&log->vacant));
+			       nmt_arch_untagged(READ_ONCE(log->blocks[__ffs64(left)])));
+	/* If this fails the log has fewer slots, and more frees call the door. */
+	nmt_shared_word_set_bits(&log->vacant, ready);
 }
 
 static int free_log_adopt(struct nmt_space *space, struct nmt_free_log *log)

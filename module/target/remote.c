@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <linux/wait.h>
 
+#include "arch/shared_word.h"
 #include "base/rwsem.h"
 #include "remote.h"
 #include "vma.h"
@@ -138,7 +139,8 @@ int nmt_remote_swap(struct mm_struct *mm, u64 address, u64 from, u64 to, unsigne
 		if (IS_ERR(page))
 			return PTR_ERR(page);
 		bytes = kmap_local_page(page);
-		found = cmpxchg64((u64 *)(bytes + offset_in_page(address)), from, to);
+		if (!nmt_shared_word_swap(bytes + offset_in_page(address), from, to, &found))
+			error = -ETIMEDOUT;
 		kunmap_local(bytes);
 		page_unlock(mm, page, true);
 	}

@@ -192,14 +192,27 @@ unreadable:
 	return HOTSPOT_LOST;
 }
 
+/* Where calls leave their return address in a register, a stub that calls nothing needs no frame. */
+static __always_inline bool stub_has_no_frame(const struct hotspot_walk *h, u64 blob,
+					      const struct nmt_regs *regs, u64 limit)
+{
+	const u64 link = nmt_arch_link(regs);
+
+	return link && !nmt_arch_java_link_is_saved(regs, limit) &&
+	       hotspot_find_blob(h, link, limit) != blob;
+}
+
 /* A thread that is interrupted may be in a stub that has no size, or ahead of its method's frame. */
-static __always_inline bool blob_leave_interrupted(const struct nmt_hotspot *layout, u64 blob,
+static __always_inline bool blob_leave_interrupted(const struct hotspot_walk *h, u64 blob,
 						   s32 words, struct nmt_regs *regs, u64 limit)
 {
+	const struct nmt_hotspot *layout = h->layout;
 	u64 code = blob;
 	s32 offset = 0;
 	s16 complete;
 
+	if (words <= 0 && stub_has_no_frame(h, blob, regs, limit))
+		return nmt_arch_java_leave_unbuilt(regs, limit);
 	if (words <= 0)
 		return nmt_arch_java_leave_linked(regs, limit);
 	if (layout->code.base)
@@ -244,7 +257,7 @@ static __always_inline enum hotspot_stop hotspot_step_blob(struct hotspot_walk *
 	h->count = count;
 	nmt_peek_confined(words, blob + h->layout->blob_frame_size, unreadable);
 	if (is_first && regs->sp == h->inexact_sp) {
-		if (blob_leave_interrupted(h->layout, blob, words, regs, limit))
+		if (blob_leave_interrupted(h, blob, words, regs, limit))
 			return HOTSPOT_ON;
 	} else if (words > 0 && nmt_arch_java_leave_sized(regs, words, limit)) {
 		return HOTSPOT_ON;
@@ -257,6 +270,7 @@ unreadable:
 static __always_inline enum hotspot_stop hotspot_step(struct hotspot_walk *h, struct nmt_regs *regs,
 						      u64 limit, bool is_first)
 {
+	const bool may_be_empty = is_first && nmt_arch_link(regs);
 	const u64 sp = regs->sp;
 	enum hotspot_stop stop;
 
@@ -270,7 +284,7 @@ static __always_inline enum hotspot_stop hotspot_step(struct hotspot_walk *h, st
 		stop = hotspot_step_blob(h, regs, limit, is_first);
 	if (stop != HOTSPOT_ON)
 		return stop;
-	if (unlikely(regs->sp <= sp))
+	if (unlikely(may_be_empty ? regs->sp < sp : regs->sp <= sp))
 		return HOTSPOT_LOST;
 	regs->interrupted = false;
 	h->steps_left--;
@@ -321,7 +335,7 @@ static u64 blob_true_return(const struct hotspot_walk *h)
 		if (nmt_blob_part(h->blob, &layout->deopt[i], &handler) && handler == address &&
 		    nmt_peek_value(offset, h->blob + layout->blob_original_pc) &&
 		    nmt_peek_value(original, h->regs.sp + offset))
-			return original;
+			return nmt_arch_code_address(original);
 	return address;
 }
 
@@ -471,6 +485,7 @@ void nmt_hotspot_read_from(const struct nmt_jvm *jvm, const struct nmt_regs *reg
 	if (!hotspot_begin(&h, jvm))
 		return;
 	h.regs = *regs;
-	h.inexact_sp = regs->sp;
+	nmt_arch_java_from_native(&h.regs);
+	h.inexact_sp = h.regs.sp;
 	hotspot_read_groups(&h);
 }

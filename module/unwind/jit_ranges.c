@@ -26,5 +26,6 @@ void nmt_jit_ranges_add(struct nmt_jit_ranges *jit, u64 start, u64 end)
 		end = max(end, jit->ranges[i].end);
 	}
 	WRITE_ONCE(jit->ranges[i].start, start);
-	WRITE_ONCE(jit->ranges[i].end, end);
+	/* Pairs with nmt_jit_range_is_used(). */
+	smp_store_release(&jit->ranges[i].end, end);
 }

@@ -17,11 +17,17 @@ struct nmt_jit_ranges {
 	} ranges[NMT_JIT_RANGES];
 };
 
+static inline bool nmt_jit_range_is_used(const struct nmt_jit_ranges *jit, unsigned int index)
+{
+	/* Pairs with nmt_jit_ranges_add(), so that a new range does not seem to start at 0. */
+	return index < NMT_JIT_RANGES && smp_load_acquire(&jit->ranges[index].end);
+}
+
 static inline bool nmt_jit_ranges_cover(const struct nmt_jit_ranges *jit, u64 start, u64 end)
 {
 	unsigned int i;
 
-	for (i = 0; i < NMT_JIT_RANGES && READ_ONCE(jit->ranges[i].end); i++)
+	for (i = 0; nmt_jit_range_is_used(jit, i); i++)
 		if (READ_ONCE(jit->ranges[i].start) <= start &&
 		    end <= READ_ONCE(jit->ranges[i].end))
 			return true;

@@ -17,22 +17,24 @@ struct nmt_other_stack nmt_other_stack_find(const struct nmt_regs *regs, u64 end
 	struct nmt_other_stack other = {};
 	struct frame_record record;
 	unsigned int step, frames;
+	const u64 start = regs->sp - NMT_RECORD_BELOW;
 	u64 at = regs->bp;
 
 	if (regs->word != sizeof(at))
 		return other;
-	for (step = 0; at - regs->sp < end - regs->sp; step++, at = record.next)
+	for (step = 0; at - start < end - start; step++, at = record.next)
 		if (step == NMT_MAX_FRAMES || !nmt_peek_bytes(&record, at, sizeof(record)) ||
 		    record.next == at)
 			return other;
+	at = at ?: nmt_arch_detached_record(regs);
 	other.start = at;
 	for (frames = 0; frames < NMT_MAX_FRAMES; frames++, at = record.next) {
 		if (at < other.end || at - other.start > MAX_BYTES - sizeof(record) ||
 		    !nmt_peek_bytes(&record, at, sizeof(record)) ||
-		    !nmt_code_map_find(code, record.return_address))
+		    !nmt_code_map_find(code, nmt_arch_code_address(record.return_address)))
 			break;
 		other.end = at + sizeof(record);
-		other.hash = nmt_hash_mix(other.hash, record.return_address);
+		other.hash = nmt_hash_mix(other.hash, nmt_arch_code_address(record.return_address));
 	}
 	return frames >= MIN_FRAMES ? other : (struct nmt_other_stack){};
 }

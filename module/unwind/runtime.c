@@ -104,7 +104,7 @@ bool nmt_code_map_find_runtimes(struct nmt_code_map *code)
 static bool peek_pointer(u64 address, u64 *pointer)
 {
 	return nmt_peek_value(*pointer, address) && *pointer >= LOWEST_ADDRESS && !(*pointer % 8) &&
-	       *pointer < nmt_peek_limit();
+	       nmt_arch_untagged(*pointer) < nmt_peek_limit();
 }
 
 /* Returns the calling thread's record if slot @number has it, and otherwise 0. */
@@ -125,7 +125,9 @@ static u64 slot_record(const struct thread_search *search, unsigned int number)
 		owner += runtime->hotspot.os_thread;
 	else
 		return 0;
-	return nmt_peek_value(owner, owner) && owner == search->thread_pointer ? record : 0;
+	if (!nmt_peek_value(owner, owner))
+		return 0;
+	return nmt_arch_is_thread(owner, search->thread_pointer) ? record : 0;
 }
 
 /* Returns the first two slots that have the thread's record, or 0. */

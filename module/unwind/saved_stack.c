@@ -56,7 +56,7 @@ static void scan_find_bounds(struct rest_scan *scan)
 		lowest = code->leaves[0]->ranges[0].start;
 		end = code->leaves[code->leaf_count - 1]->end;
 	}
-	for (i = 0; i < NMT_JIT_RANGES && READ_ONCE(scan->jit->ranges[i].end); i++) {
+	for (i = 0; nmt_jit_range_is_used(scan->jit, i); i++) {
 		lowest = min_t(u64, lowest, READ_ONCE(scan->jit->ranges[i].start));
 		end = max_t(u64, end, READ_ONCE(scan->jit->ranges[i].end));
 	}
@@ -107,6 +107,7 @@ static __always_inline struct stack_word *scan_sift(const struct rest_scan *scan
 				*found++ = (struct stack_word){ address + offset, (u32)value };
 			value >>= 32;
 		}
+		value = nmt_arch_code_address(value);
 		if (unlikely(value - lowest < span))
 			*found++ = (struct stack_word){ address + offset + 8 - word, value };
 	}
@@ -148,6 +149,8 @@ u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_c
 	scan_find_bounds(&scan);
 	for (address = scan.sp - scan.sp % SCAN_BYTES; address < end; address += SCAN_BYTES)
 		hash = scan_piece(&scan, hash, address, end);
+	if (nmt_arch_link(&walk->regs))
+		hash = scan_word(&scan, hash, scan.sp - 1, nmt_arch_link(&walk->regs));
 	for (i = 0; i < walk->uretprobe_count; i++)
 		hash = scan_word(&scan, hash, walk->uretprobes[i].slot,
 				 walk->uretprobes[i].address);
@@ -227,6 +230,7 @@ struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 	saved->jit = *walk->jit;
 	saved->walk = *walk;
 	saved->walk.jit = &saved->jit;
+	nmt_arch_settle(&saved->walk.regs);
 	other = nmt_other_stack_find(&walk->regs, saved->end, code);
 	/* Without memory for it, the walk will be cut where it changes stacks. */
 	if (other.end)

@@ -7,6 +7,7 @@
 #ifndef NMT_FAKE_RUNTIMES_H
 #define NMT_FAKE_RUNTIMES_H
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "garbage.h"
@@ -204,6 +205,28 @@ static inline struct nmt_stack *fake_process_finish(struct fake_process *p,
 	stack = nmt_stack_new(&p->account, &trace, NULL, 0);
 	nmt_stack_put(waiting);
 	return stack;
+}
+
+/* Lists the frames, a native one as its binary's number, and frees the stack. */
+static inline const char *describe(char *text, struct nmt_stack *stack)
+{
+	static const char *const ends[] = { "complete", "depth", "unreadable", "no-rule",
+					    "no-table" };
+	char *at = text;
+
+	for (unsigned int i = 0; i < stack->head.depth; i++) {
+		const struct nmt_binary *binary = nmt_frame_binary(stack->frames[i]);
+		const struct nmt_line *line = nmt_frame_line(stack->frames[i]);
+
+		if (line)
+			at += sprintf(at, "%s %s:%u, ", line->text, nmt_line_file(line),
+				      line->number);
+		else
+			at += binary ? sprintf(at, "%u, ", binary->id) : sprintf(at, "?, ");
+	}
+	strcpy(at, ends[stack->head.end]);
+	nmt_stack_put(stack);
+	return text;
 }
 
 static inline void fake_process_end(struct fake_process *p)

@@ -105,7 +105,11 @@ bool env_clean(void);
 bool nmt_peek_bytes(void *to, u64 address, size_t size);
 #define nmt_peek_begin() (assert(!env.peeking), env.peeking = true)
 #define nmt_peek_end() (assert(env.peeking), env.peeking = false)
+#ifdef CONFIG_ARM64
+#define nmt_peek_limit() (BIT_ULL(48) - 1)
+#else
 #define nmt_peek_limit() (BIT_ULL(47) - ENV_PAGE)
+#endif
 #define nmt_peek_confine(address, limit) ((address) < (limit) ? (address) : 0)
 #define nmt_peek_confined(value, address, label)                       \
 	do {                                                           \

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The readers of Python and Java frames, in the cases that a real runtime cannot be made to show. */
-#include <stdio.h>
-
 #include "fake_runtimes.h"
 #include "kselftest_harness.h"
 
@@ -24,28 +22,6 @@ FIXTURE_SETUP(process)
 FIXTURE_TEARDOWN(process)
 {
 	fake_process_end(&self->p);
-}
-
-/* Lists the frames, a native one as its binary's number, and frees the stack. */
-static const char *describe(char *text, struct nmt_stack *stack)
-{
-	static const char *const ends[] = { "complete", "depth", "unreadable", "no-rule",
-					    "no-table" };
-	char *at = text;
-
-	for (unsigned int i = 0; i < stack->head.depth; i++) {
-		const struct nmt_binary *binary = nmt_frame_binary(stack->frames[i]);
-		const struct nmt_line *line = nmt_frame_line(stack->frames[i]);
-
-		if (line)
-			at += sprintf(at, "%s %s:%u, ", line->text, nmt_line_file(line),
-				      line->number);
-		else
-			at += binary ? sprintf(at, "%u, ", binary->id) : sprintf(at, "?, ");
-	}
-	strcpy(at, ends[stack->head.end]);
-	nmt_stack_put(stack);
-	return text;
 }
 
 #define EXPECT_STACK(wanted) EXPECT_STREQ(wanted, describe(self->text, fake_process_walk(&self->p)))

@@ -212,7 +212,10 @@ TEST_F(walk, garbage)
 		for (u32 i = 0; i < self->table->count; i++)
 			self->table->rows[i] = (struct nmt_row){
 				i + 1,
-				{ 8 * env_random(12) - 8, -8 * env_random(4), -8 * env_random(4), 8,
+				{ 8 * env_random(12) - 8,
+				  -8 * env_random(4),
+				  { -8 * env_random(4) },
+				  8,
 				  env_random(4) ? NMT_CFA_SP : env_random(NMT_CFA_UNKNOWN + 1),
 				  env_random(16) },
 			};

@@ -16,6 +16,9 @@
  * Arrays carry a stride for the same reason. Layouts are the same for 32-bit and 64-bit callers.
  * Fields named "pad" must be zero.
  *
+ * On arm64 the address of a block or of a range to tag may have a tag in its top byte. The module
+ * ignores that, and gives every address back without it.
+ *
  * Sizes are in bytes, and a range's end is exclusive. Times are CLOCK_MONOTONIC nanoseconds, as
  * fine as the timer tick. Pids and tids are in the caller's pid namespace, or 0 if it has none.
  * An "object" is a binary: a file that is mapped as code. A "kept" process is one that has ended,
@@ -25,7 +28,8 @@
  *
  * - ENOTTY: the ioctl is unknown.
  * - E2BIG: the struct has a non-zero field that this module does not know.
- * - EOPNOTSUPP: a flag or kind is unknown, the kernel refuses a probe, or helpers are turned off.
+ * - EOPNOTSUPP: a flag or kind is unknown, a table is for another machine, the kernel refuses a
+ *   probe, or helpers are turned off.
  * - EINVAL: a value is wrong.
  * - EFAULT: a pointer is wrong.
  * - EPERM: the caller lacks CAP_SYS_ADMIN in the initial user namespace.
@@ -830,7 +834,19 @@ struct nmt_object_read {
 #define NMT_IOC_OBJECT_READ _IO(NMT_IOC_TYPE, 0x08)
 
 /**
- * enum nmt_cfa - how to find the caller's stack pointer, the CFA, on x86
+ * enum nmt_machine - which processor the rows of a table are for
+ * @NMT_MACHINE_X86: x86-64 and i386. The return address is the word below the CFA. "sp", "bp" and
+ *	"bx" are the 64-bit or the 32-bit registers, and a word is as wide as they are
+ * @NMT_MACHINE_ARM64: 64-bit Arm. The return address is in x30, the link register, unless the rule
+ *	says where it is saved. The module removes its signature if it has one. "bp" is x29
+ */
+enum nmt_machine {
+	NMT_MACHINE_X86 = 0,
+	NMT_MACHINE_ARM64 = 1,
+};
+
+/**
+ * enum nmt_cfa - how to find the caller's stack pointer, the CFA
  * @NMT_CFA_NONE: there is no information, so the frame pointer is tried
  * @NMT_CFA_SP: it is sp + cfa_offset
  * @NMT_CFA_BP: it is bp + cfa_offset
@@ -841,9 +857,12 @@ struct nmt_object_read {
  * @NMT_CFA_SIGNAL: the code returns from a signal handler, and the kernel's frame has the registers
  * @NMT_CFA_END: this is a thread's first frame
  * @NMT_CFA_UNKNOWN: a row cannot express the rule, so the stack is cut here
+ * @NMT_CFA_GO_CALL: Go has called C. It is cfa_offset above the stack pointer that the goroutine
+ *	had, which follows from the goroutine and the depth that are saved at sp
+ * @NMT_CFA_GO_SWITCH: Go may have moved to its thread's own stack. It is cfa_offset above the stack
+ *	pointer that the thread's goroutine has saved, or failing that above bp + 8
  *
- * The return address is the word below the CFA. "sp", "bp" and "bx" are the 64-bit or the 32-bit
- * registers, and a word is as wide as they are.
+ * NMT_CFA_BX to NMT_CFA_PLT are only for x86, and the two for Go only for arm64.
  */
 enum nmt_cfa {
 	NMT_CFA_NONE = 0,
@@ -856,20 +875,28 @@ enum nmt_cfa {
 	NMT_CFA_SIGNAL = 7,
 	NMT_CFA_END = 8,
 	NMT_CFA_UNKNOWN = 9,
+	NMT_CFA_GO_CALL = 10,
+	NMT_CFA_GO_SWITCH = 11,
 };
 
-/* bp_offset and bx_offset count from the frame's own bp, as realigned frames have it. */
+/* x86: bp_offset and bx_offset count from the frame's own bp, as realigned frames have it. */
 #define NMT_RULE_FROM_BP (1U << 0)
 #define NMT_RULE_BP_SAVED (1U << 1) /* without it, the caller's bp is this frame's */
-#define NMT_RULE_BX_SAVED (1U << 2) /* without it, the caller's bx is this frame's */
+#define NMT_RULE_BX_SAVED (1U << 2) /* x86: without it, the caller's bx is this frame's */
 /* The caller's frame may be on another stack, and so need not lie above this one. */
 #define NMT_RULE_OTHER_STACK (1U << 3)
+#define NMT_RULE_LINK_SAVED (1U << 4) /* arm64: without it, the return address is in x30 */
+/* arm64: bp_offset and link_offset count from what cfa_offset does, as a large frame needs. */
+#define NMT_RULE_FROM_BASE (1U << 5)
+/* arm64: the caller's sp may be higher than the CFA, so its own frame record has to tell. */
+#define NMT_RULE_LOW_CFA (1U << 6)
 
 /**
  * struct nmt_rule - how to get from a frame to its caller's
  * @cfa_offset: see &enum nmt_cfa
  * @bp_offset: where the caller's bp is saved, counted from the CFA
  * @bx_offset: where the caller's bx is saved, counted from the CFA
+ * @link_offset: on arm64, in place of @bx_offset: where the return address is saved
  * @cfa_add: see &enum nmt_cfa
  * @cfa: an &enum nmt_cfa
  * @flags: NMT_RULE_* flags
@@ -877,7 +904,10 @@ enum nmt_cfa {
 struct nmt_rule {
 	__s32 cfa_offset;
 	__s16 bp_offset;
-	__s16 bx_offset;
+	union {
+		__s16 bx_offset;
+		__s16 link_offset;
+	};
 	__s16 cfa_add;
 	__u8 cfa;
 	__u8 flags;
@@ -951,7 +981,7 @@ enum nmt_python_entry {
  * struct nmt_python - the layout of one version of CPython; members are offsets unless they say
  * @lines: an &enum nmt_python_lines
  * @entry: an &enum nmt_python_entry
- * @state_thread: in a thread state, its thread pointer
+ * @state_thread: in a thread state, its pthread_t
  * @state_cframe: its innermost C frame, or 0 if it has none
  * @state_frame: its innermost frame, or 0 if the C frame has that
  * @cframe_frame: in a C frame, the innermost frame
@@ -1028,7 +1058,7 @@ struct nmt_blob_part {
  * @interpreter: the variable that points to the interpreter's queue of stubs
  * @call_return: the variable that has the return address in the stub through which Java is called
  * @thread_os: in a thread, its OSThread
- * @os_thread: in that, its thread pointer
+ * @os_thread: in that, its pthread_t
  * @thread_anchor: in a thread, the anchor that says where it has left Java code
  * @wrapper_anchor: in a JavaCallWrapper, the anchor before it
  * @anchor_sp: in an anchor, the stack pointer
@@ -1161,6 +1191,8 @@ struct nmt_runtime {
  * @runtime_kind: an &enum nmt_runtime_kind
  * @runtime_version: the runtime's version, which the module only hands back
  * @runtime: one &struct nmt_runtime, or none if the runtime's layout is not known
+ * @machine: the &enum nmt_machine of @rows, which must be the kernel's if there are any
+ * @pad: must be 0
  *
  * After ENOSPC the object has an empty table.
  */
@@ -1174,6 +1206,8 @@ struct nmt_table_load {
 	__u32 runtime_kind;
 	__u32 runtime_version;
 	struct nmt_array runtime;
+	__u32 machine;
+	__u32 pad;
 };
 
 #define NMT_IOC_TABLE _IO(NMT_IOC_TYPE, 0x09)

@@ -25,6 +25,17 @@ unreadable:
 	return false;
 }
 
+/* Makes the registers with which native code returns into generated code those of the frame there. */
+static inline void nmt_arch_java_from_native(struct nmt_regs *regs)
+{
+}
+
+/* Whether the frame pointer leads to the return address that nmt_arch_link() gives. */
+static __always_inline bool nmt_arch_java_link_is_saved(const struct nmt_regs *regs, u64 limit)
+{
+	return false;
+}
+
 /* Leaves a frame of so many @words, which ends with the caller's frame pointer and return address. */
 static __always_inline bool nmt_arch_java_leave_sized(struct nmt_regs *regs, u64 words, u64 limit)
 {

@@ -18,4 +18,9 @@ static __always_inline u64 nmt_peek_limit(void)
 /* An address outside user space becomes address 0, also under speculation. */
 #define nmt_peek_confine(address, limit) array_index_nospec(address, limit)
 
+static inline bool nmt_peek_bytes(void *to, u64 address, size_t size)
+{
+	return !copy_from_user_nofault(to, (const void __user *)address, size);
+}
+
 #endif /* NMT_ARCH_X86_PEEK_H */

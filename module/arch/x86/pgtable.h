@@ -6,6 +6,10 @@
 #include <linux/pgtable.h>
 #include <linux/swap.h>
 
+/* Whether a hugetlb page can be mapped in a table of the last level. */
+#define NMT_HUGETLB_HAS_PTES false
+
+/* For an absent entry. */
 static inline unsigned int nmt_arch_swap_type(pte_t pte)
 {
 	return __swp_type(__pte_to_swp_entry(pte));

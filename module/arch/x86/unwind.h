@@ -5,8 +5,11 @@
 
 #include "arch/peek.h"
 
+#define NMT_MACHINE NMT_MACHINE_X86
 /* How far below its stack pointer a function may keep data. */
 #define NMT_RED_ZONE 128
+/* How far below it the frame pointer may point. */
+#define NMT_RECORD_BELOW 0
 /* How far from the initial stack pointer the entry point's own frame may reach, either way. */
 #define NMT_ENTRY_FRAME_BELOW 32
 #define NMT_ENTRY_FRAME_ABOVE 64
@@ -17,6 +20,41 @@ struct nmt_regs {
 	bool interrupted; /* @pc is not at a call */
 	u8 word; /* 8, or 4 in a 32-bit program */
 };
+
+/* An address without the bits that the processor ignores. */
+static __always_inline u64 nmt_arch_untagged(u64 address)
+{
+	return address;
+}
+
+/* Where a word leads that has been saved as a return address. */
+static __always_inline u64 nmt_arch_code_address(u64 value)
+{
+	return value;
+}
+
+/* A return address that is in a register, and perhaps not on the stack; or 0. */
+static __always_inline u64 nmt_arch_link(const struct nmt_regs *regs)
+{
+	return 0;
+}
+
+/* Whether @id is what pthread_self() gives the thread that has @thread_pointer. */
+static inline bool nmt_arch_is_thread(u64 id, u64 thread_pointer)
+{
+	return id == thread_pointer;
+}
+
+/* The frame record that leads on where the chain of them ends, on another stack; or 0. */
+static inline u64 nmt_arch_detached_record(const struct nmt_regs *regs)
+{
+	return 0;
+}
+
+/* Reads now what a walk from @regs would need later, and a copy of the stack will not have. */
+static inline void nmt_arch_settle(struct nmt_regs *regs)
+{
+}
 
 /* Where the return address was that led to this frame. */
 static inline u64 nmt_arch_return_slot(const struct nmt_regs *regs)

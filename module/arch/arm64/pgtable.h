@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Page table entries on arm64. */
+#ifndef NMT_ARCH_ARM64_PGTABLE_H
+#define NMT_ARCH_ARM64_PGTABLE_H
+
+#include <linux/pgtable.h>
+#include <linux/swap.h>
+
+/* The smallest hugetlb pages are runs of contiguous entries in a table of the last level. */
+#define NMT_HUGETLB_HAS_PTES true
+
+static inline unsigned int nmt_arch_swap_type(pte_t pte)
+{
+	return __swp_type(__pte_to_swp_entry(pte));
+}
+
+/* All of an entry but its page. */
+static inline u64 nmt_arch_pte_flags(pte_t pte)
+{
+	return pte_val(pte) ^ __phys_to_pte_val(__pte_to_phys(pte));
+}
+
+#endif /* NMT_ARCH_ARM64_PGTABLE_H */
