@@ -11,6 +11,8 @@
 
 #ifdef __x86_64__
 #include "x86/syscall.h"
+#elif defined(__aarch64__)
+#include "arm64/syscall.h"
 #else
 #include "generic/syscall.h"
 #endif

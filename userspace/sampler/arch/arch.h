@@ -21,6 +21,8 @@ void sampler_loaded(void);
 
 #ifdef __x86_64__
 #include "x86/arch.h"
+#elif defined(__aarch64__)
+#include "arm64/arch.h"
 #else
 #error "the sampler has not been ported to this architecture"
 #endif
