@@ -43,7 +43,12 @@ BARE_CFLAGS	:= -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector
 		   -fasynchronous-unwind-tables -foptimize-sibling-calls -mgeneral-regs-only
 
 # The folder under nmtctl/arch/, named as the kernel names it.
-TOOL_ARCH	:= $(patsubst x86_64,x86,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
+TOOL_CPU	:= $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+TOOL_ARCH	:= $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(TOOL_CPU)))
+ifeq ($(TOOL_ARCH),arm64)
+# GCC's atomics would call libgcc.
+BARE_CFLAGS	+= -mno-outline-atomics -mbranch-protection=bti
+endif
 
 TOOL_SRCS	:= $(wildcard nmtctl/*/*.c nmtctl/arch/$(TOOL_ARCH)/*.c)
 LIB_SRCS	:= $(wildcard libnmt/*.c)
@@ -196,8 +201,10 @@ uninstall:
 clean:
 	$(Q)rm -rf $(O)/obj $(O)/gen $(O)/settings $(O)/parts.* $(TOOL) $(LIB) $(PRELOAD) $(LIB_OUT)/libnmt.so
 
-TIDY := $(addprefix tidy/,$(TOOL_SRCS) $(LIB_SRCS) $(PRELOAD_SRCS) $(SAMPLER_SRCS))
+TIDY := $(addprefix tidy/,$(sort $(TOOL_SRCS) $(wildcard nmtctl/arch/arm64/*.c)) \
+			  $(LIB_SRCS) $(PRELOAD_SRCS) $(SAMPLER_SRCS))
 tidy: $(TIDY)
+tidy/nmtctl/arch/arm64/%: TOOL_CPPFLAGS += -DNMT_FOR_ARM64
 $(TIDY): tidy/%: % $(GEN_SRCS)
 	$(say) TIDY $<
 	$(Q)$(CLANG_TIDY) --quiet $< -- $(NMT_CPPFLAGS) $(TOOL_CPPFLAGS) $(NMT_CFLAGS)

@@ -4,11 +4,13 @@ include go.mk
 
 LEAKS := $(addprefix leak-,glibc one-segment musl musl-static musl-bare)
 GO_PROGRAMS := $(addprefix go-,$(GO_FLAVOURS))
-TEST_GEN_PROGS := derived_rules
+TEST_GEN_PROGS := derived_rules $(if $(filter arm64,$(NMT_ARCH)),,derived_rules_arm64 arm64_rules)
 TEST_PROGS := go.py native.py
 TEST_GEN_FILES := $(LEAKS) leak-mini $(GO_PROGRAMS)
 ONLY_ON := 6.12
 ONLY_ON_derived_rules := host
+ONLY_ON_derived_rules_arm64 := host
+ONLY_ON_arm64_rules := host
 
 include ../common.mk
 
@@ -36,5 +38,25 @@ $(PARTS).a: FORCE
 
 $(OUTPUT)/derived_rules: derived_rules.c $(PARTS).a
 	$(CC) $(CFLAGS) -I$(NMT_TOP)/userspace/nmtctl -o $@ $< $(PARTS).a $$(cat $(PARTS).libs)
+
+# arm64's rules, on this host. Their objects take the place of the host's own in the archive.
+ARM64_DIR := $(NMT_TOP)/userspace/nmtctl/arch
+ARM64_OBJECTS := $(patsubst %.c,$(OUTPUT)/arm64/%.o,code_rules.c $(notdir $(wildcard $(ARM64_DIR)/arm64/*.c)))
+ARM64_CFLAGS := -DNMT_FOR_ARM64 -I$(NMT_TOP)/userspace/nmtctl -isystem /usr/include/capstone
+ARM64_LINK = $(CC) $(CFLAGS) $(ARM64_CFLAGS) -o $@ $< $(ARM64_OBJECTS) $(PARTS).a $$(cat $(PARTS).libs)
+vpath %.c $(ARM64_DIR) $(ARM64_DIR)/arm64
+
+$(OUTPUT)/arm64/%.o: %.c $(wildcard $(ARM64_DIR)/*.h $(ARM64_DIR)/arm64/*.h) $(TEST_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(ARM64_CFLAGS) -c -o $@ $<
+
+$(OUTPUT)/derived_rules_arm64: derived_rules.c $(ARM64_OBJECTS) $(PARTS).a $(NMT_CACHE)/root-arm64/recipe
+	$(ARM64_LINK) -DARM64_ROOT='"$(NMT_CACHE)/root-arm64/root"'
+
+$(OUTPUT)/arm64_rules: arm64_rules.c $(ARM64_OBJECTS) $(PARTS).a $(OUTPUT)/arm64_frames.so
+	$(ARM64_LINK) -DFRAMES='"$(OUTPUT)/arm64_frames.so"'
+
+$(OUTPUT)/arm64_frames.so: arm64_frames.S $(NMT_CACHE)/cross-arm64/recipe
+	PATH=$(NMT_CACHE)/cross-arm64/bin:$$PATH gcc -nostdlib -shared -o $@ $<
 
 .PHONY: FORCE

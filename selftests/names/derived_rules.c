@@ -7,7 +7,7 @@
 
 #include "kselftest_harness.h"
 
-#include "arch/x86/instruction.h"
+#include "arch/flow.h"
 #include "binary/elf.h"
 #include "binary/table.h"
 
@@ -23,10 +23,22 @@ static struct nmt_rule rule_at(const struct table *table, size_t *next, uint64_t
 	return *next ? table->rows[*next - 1].rule : (struct nmt_rule){};
 }
 
+static int32_t from_cfa(struct nmt_rule rule, int16_t offset)
+{
+	return offset - (rule.flags & NMT_RULE_FROM_BASE ? rule.cfa_offset : 0);
+}
+
 static bool rules_agree(struct nmt_rule truth, struct nmt_rule derived)
 {
-	return truth.cfa == derived.cfa && truth.cfa_offset == derived.cfa_offset &&
-	       truth.bp_offset == derived.bp_offset;
+	if (ARCH_MACHINE == NMT_MACHINE_X86)
+		return truth.cfa == derived.cfa && truth.cfa_offset == derived.cfa_offset &&
+		       truth.bp_offset == derived.bp_offset;
+	/* On arm64 a compiler may describe by sp a frame that has a frame pointer too. */
+	return (truth.cfa != derived.cfa || truth.cfa_offset == derived.cfa_offset) &&
+	       (truth.cfa == derived.cfa || derived.cfa == NMT_CFA_BP) &&
+	       !((truth.flags ^ derived.flags) & ~NMT_RULE_FROM_BASE) &&
+	       from_cfa(truth, truth.bp_offset) == from_cfa(derived, derived.bp_offset) &&
+	       from_cfa(truth, truth.link_offset) == from_cfa(derived, derived.link_offset);
 }
 
 static struct score score_span(Elf *elf, struct code_span *text)
@@ -66,10 +78,16 @@ FIXTURE_VARIANT(binary)
 	size_t wrong_per_1000; /* 32-bit code pushes its arguments, so its depth changes more */
 };
 
+#ifdef ARM64_ROOT
+FIXTURE_VARIANT_ADD(binary, glibc){ ARM64_ROOT "/usr/lib/aarch64-linux-gnu/libc.so.6", 1 };
+FIXTURE_VARIANT_ADD(binary, redis){ ARM64_ROOT "/usr/bin/redis-check-rdb", 1 };
+FIXTURE_VARIANT_ADD(binary, python){ ARM64_ROOT "/usr/bin/python3", 1 };
+#else
 FIXTURE_VARIANT_ADD(binary, glibc){ "/usr/lib/x86_64-linux-gnu/libc.so.6", 1 };
 FIXTURE_VARIANT_ADD(binary, glibc_32){ "/usr/lib32/libc.so.6", 5 };
 FIXTURE_VARIANT_ADD(binary, redis){ "/usr/bin/redis-check-rdb", 1 };
 FIXTURE_VARIANT_ADD(binary, python){ "/usr/bin/python3", 2 };
+#endif
 
 FIXTURE_SETUP(binary)
 {

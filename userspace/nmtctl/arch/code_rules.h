@@ -34,9 +34,15 @@ struct code_request {
 /* The work is linear in the size of the code, whatever its bytes are. */
 void code_rules_derive(const struct code_request *request);
 
-/* The rule for a Go function that has @size bytes on the stack below its return address. */
-struct nmt_rule code_rule_for_go_frame(int word, int32_t size);
-/* The rule for one that may have moved to another stack. */
-struct nmt_rule code_rule_for_go_switch(int word);
+/* A piece of a Go function, as Go's table has it. */
+struct go_frame {
+	const char *function;
+	int word;
+	int32_t size; /* how far the function has moved the stack pointer since its entry */
+	int32_t first_size; /* how far its prologue does, or 0 if it has no frame */
+	bool may_have_switched; /* to another stack */
+};
+
+struct nmt_rule code_rule_for_go(const struct go_frame *frame);
 
 #endif

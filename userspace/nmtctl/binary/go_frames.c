@@ -17,22 +17,25 @@ static bool starts_a_stack(const struct go_function *function)
 	       !strcmp(function->name, "runtime.morestack");
 }
 
-static bool has_frame(const struct go_table *table, const struct go_function *function)
+static int32_t first_frame_size(const struct go_table *table, const struct go_function *function)
 {
 	struct go_runs runs = go_runs_of(table, function, GO_FRAME_SIZE);
 
 	while (runs.end < function->size && go_runs_next(&runs))
 		if (runs.value > 0)
-			return true;
-	return false;
+			return MIN(runs.value, MAX_FRAME_SIZE);
+	return 0;
 }
 
 static void compile_function(const struct go_table *table, const struct go_function *function,
 			     uint64_t offset, struct rule_sink sink, uint32_t *budget)
 {
 	struct go_runs runs = go_runs_of(table, function, GO_FRAME_SIZE);
-	/* One with no frame of its own has its caller's frame pointer, so that caller is lost. */
-	const bool always_away = function->switches_stack && !has_frame(table, function);
+	struct go_frame frame = {
+		.function = function->name,
+		.word = table->word,
+		.first_size = first_frame_size(table, function),
+	};
 
 	if (starts_a_stack(function)) {
 		sink.cover(sink.context, offset, function->size,
@@ -43,10 +46,11 @@ static void compile_function(const struct go_table *table, const struct go_funct
 	     done = runs.end, --*budget) {
 		struct nmt_rule rule = { .cfa = NMT_CFA_UNKNOWN };
 
-		if (always_away || (function->switches_stack && runs.value > 0))
-			rule = code_rule_for_go_switch(table->word);
-		else if (runs.value >= 0 && runs.value <= MAX_FRAME_SIZE)
-			rule = code_rule_for_go_frame(table->word, runs.value);
+		frame.size = runs.value;
+		frame.may_have_switched = function->switches_stack &&
+					  (frame.size || !frame.first_size);
+		if (frame.size >= 0 && frame.size <= MAX_FRAME_SIZE)
+			rule = code_rule_for_go(&frame);
 		sink.cover(sink.context, offset + done, MIN(runs.end, function->size) - done, rule);
 	}
 }

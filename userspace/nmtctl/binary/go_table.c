@@ -273,6 +273,7 @@ bool go_table_open(struct go_table *table, Elf *elf)
 		.text_size = module.words[MODULE_MAX_PC] - module.words[MODULE_TEXT],
 		.nr_functions = (uint32_t)(module.words[MODULE_INDEX + 1] - 1),
 		.word = elf_word(elf),
+		.code_unit = (uint8_t)(read_u32(whole, sizeof(magic)) >> 16),
 		.is_old = magic == MAGIC_1_18,
 		.names = table_part(whole, &module, MODULE_NAMES),
 		.units = table_part(whole, &module, MODULE_UNITS),
@@ -282,7 +283,7 @@ bool go_table_open(struct go_table *table, Elf *elf)
 	};
 	if (locate_extras(elf, &module, &offset, &size))
 		table->extras = file_bytes(elf, offset, size);
-	return (magic == MAGIC_1_18 || magic == MAGIC_1_20) &&
+	return (magic == MAGIC_1_18 || magic == MAGIC_1_20) && table->code_unit &&
 	       table->nr_functions < table->functions.size / INDEX_ENTRY;
 }
 
@@ -338,7 +339,7 @@ struct go_runs go_runs_of(const struct go_table *table, const struct go_function
 			  enum go_column column)
 {
 	const struct go_bytes record = function->record;
-	struct go_runs runs = { .value = -1 };
+	struct go_runs runs = { .value = -1, .unit = table->code_unit };
 	uint32_t offset = 0;
 
 	if (column != GO_INLINED_CALL)
@@ -375,7 +376,7 @@ bool go_runs_next(struct go_runs *runs)
 		return false;
 	runs->value =
 		(int32_t)((uint32_t)runs->value + (change & 1 ? ~(change >> 1) : change >> 1));
-	runs->end += length;
+	runs->end += (uint64_t)length * runs->unit;
 	return true;
 }
 

@@ -21,6 +21,7 @@ struct go_table {
 	int word;
 
 	/* Private. */
+	uint8_t code_unit; /* the bytes in which lengths of code are counted */
 	bool is_old; /* from before Go 1.20 */
 	struct go_bytes names, units, files, values, functions, extras;
 };
@@ -50,6 +51,7 @@ struct go_runs {
 	uint64_t end;
 
 	/* Private. */
+	uint8_t unit;
 	struct go_bytes rest;
 };
 

@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "binary/cache.h"
 #include "binary/table.h"
 #include "capture/binaries.h"
@@ -23,7 +24,9 @@
 /* Give the module the binary's table. Returns 0 or a negative errno. */
 static int load_table(struct nmt *nmt, struct binary *binary)
 {
-	struct nmt_table_load load = { .size = sizeof(load), .object = binary->info.object };
+	struct nmt_table_load load = { .size = sizeof(load),
+				       .object = binary->info.object,
+				       .machine = ARCH_MACHINE };
 	const struct extract *extract;
 	struct nmt_runtime layout;
 	struct table table;
@@ -42,7 +45,8 @@ static int load_table(struct nmt *nmt, struct binary *binary)
 	/* An older module knows no runtimes, and a layout from a JVM's own tables may be refused. */
 	if (load.runtime_kind && (err == -E2BIG || err == -EINVAL || err == -EOPNOTSUPP)) {
 		load.flags &= ~NMT_TABLE_FOR_USER;
-		load.size = offsetof(struct nmt_table_load, runtime_kind);
+		load.runtime_kind = load.runtime_version = 0;
+		load.runtime = (struct nmt_array){};
 		err = nmt_load_table(nmt, &load);
 	}
 	/* The compiler makes no rows that the module refuses, unless its child has gone wrong. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
+#include "arch/arch.h"
 #include "capture/records.h"
 #include "cli/live.h"
 #include "util/message.h"
@@ -37,6 +38,7 @@ static int run_whois(const struct options *options)
 
 	if (!parse_address(options->args[0], &owner.address))
 		return usage_error(options, "'%s' is not a hexadecimal address", options->args[0]);
+	owner.address &= ARCH_ADDRESS_MASK;
 	if (!open_capture(&capture, options) &&
 	    !find_process(capture.nmt, options, true, &process)) {
 		/* The block comes first, so that the snapshot has its site. */

@@ -4,24 +4,13 @@
 #include <stdbool.h>
 
 #include "arch/cfi_rule.h"
+#include "arch/cfi_saved.h"
 #include "util/alloc.h"
 
 /* DWARF's numbers for the registers that rules know, and the size of a word. */
 struct cfi_machine {
 	unsigned int sp, bp, bx, ip;
 	int word;
-};
-
-/* Where the caller's value of a register is. */
-struct saved {
-	enum {
-		IN_PLACE,
-		LOST,
-		FROM_CFA,
-		FROM_BP,
-		ELSEWHERE
-	} how;
-	int64_t offset;
 };
 
 const struct cfi_machine *cfi_machine_of(Elf *elf)
@@ -35,12 +24,6 @@ const struct cfi_machine *cfi_machine_of(Elf *elf)
 	if (header.e_machine == EM_386)
 		return &ia32;
 	return header.e_machine == EM_X86_64 ? &amd64 : NULL;
-}
-
-static bool is_register_plus(const Dwarf_Op *op, unsigned int reg, int64_t *offset)
-{
-	*offset = (int64_t)(op->atom == DW_OP_bregx ? op->number2 : op->number);
-	return op->atom == DW_OP_bregx ? op->number == reg : op->atom == DW_OP_breg0 + reg;
 }
 
 /* Whether @ops is the linker's CFA for a PLT: sp + word + ((ip & 15) >= 11 ? word : 0). */
@@ -85,11 +68,11 @@ static bool compile_cfa(const struct cfi_machine *m, Dwarf_Frame *frame, struct 
 	else if (count != 1U + deref)
 		return false;
 
-	if (is_register_plus(ops, m->sp, &offset))
+	if (cfi_is_register_plus(ops, m->sp, &offset))
 		rule->cfa = deref ? NMT_CFA_SP_DEREF : NMT_CFA_SP;
-	else if (is_register_plus(ops, m->bp, &offset))
+	else if (cfi_is_register_plus(ops, m->bp, &offset))
 		rule->cfa = deref ? NMT_CFA_BP_DEREF : NMT_CFA_BP;
-	else if (is_register_plus(ops, m->bx, &offset) && !deref)
+	else if (cfi_is_register_plus(ops, m->bx, &offset) && !deref)
 		rule->cfa = NMT_CFA_BX;
 	else
 		return false;
@@ -99,21 +82,8 @@ static bool compile_cfa(const struct cfi_machine *m, Dwarf_Frame *frame, struct 
 
 static struct saved find_saved(const struct cfi_machine *m, Dwarf_Frame *frame, unsigned int reg)
 {
-	struct saved saved = { ELSEWHERE, 0 };
-	Dwarf_Op space[3], *ops;
-	size_t count;
+	struct saved saved = cfi_find_saved(frame, reg, m->bp);
 
-	if (dwarf_frame_register(frame, (int)reg, space, &ops, &count))
-		return saved;
-	if (!count)
-		return (struct saved){ ops ? LOST : IN_PLACE, 0 };
-	/* libdw starts every rule by pushing the CFA, whether it is used or not. */
-	if (ops[0].atom != DW_OP_call_frame_cfa || count > 2)
-		return saved;
-	if (count == 1 || ops[1].atom == DW_OP_plus_uconst)
-		saved = (struct saved){ FROM_CFA, count == 1 ? 0 : (int64_t)ops[1].number };
-	else if (is_register_plus(&ops[1], m->bp, &saved.offset))
-		saved.how = FROM_BP;
 	if (saved.offset != (int16_t)saved.offset)
 		saved.how = ELSEWHERE;
 	return saved;

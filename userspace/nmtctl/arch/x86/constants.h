@@ -2,6 +2,12 @@
 #ifndef NMTCTL_ARCH_X86_CONSTANTS_H
 #define NMTCTL_ARCH_X86_CONSTANTS_H
 
+#define ARCH_MACHINE NMT_MACHINE_X86
+#define ARCH_FRAME_STATE "arch/x86/frame_state.h"
+
+/* The bits of a pointer that are its address. */
+#define ARCH_ADDRESS_MASK UINT64_MAX
+
 /* The kernel maps nothing at or above this bit unless the process asks for such an address. */
 #define ARCH_USER_ADDRESS_BITS 47
 

@@ -2,11 +2,8 @@
 #include <capstone.h>
 #include <string.h>
 
-#include "arch/x86/instruction.h"
+#include "arch/flow.h"
 #include "util/alloc.h"
-
-/* No real frame is larger, and sums of such amounts stay far from overflow. */
-#define MAX_AMOUNT (1 << 28)
 
 struct decoder {
 	csh handle;
@@ -30,7 +27,7 @@ static bool is_based_on(const cs_x86_op *operand, x86_reg base)
 
 static bool set_effect(struct instruction *out, enum effect effect, int64_t amount)
 {
-	if (amount < -MAX_AMOUNT || amount > MAX_AMOUNT)
+	if (amount < -MAX_DEPTH || amount > MAX_DEPTH)
 		return false;
 	out->effect = effect;
 	out->amount = (int32_t)amount;

@@ -3,19 +3,7 @@
 #ifndef NMTCTL_ARCH_X86_INSTRUCTION_H
 #define NMTCTL_ARCH_X86_INSTRUCTION_H
 
-#include <stdbool.h>
-
-#include "arch/code_rules.h"
-
-enum __attribute__((packed)) flow {
-	FLOW_NEXT,
-	FLOW_PADDING, /* a no-op, which also goes on to the next */
-	FLOW_CALL,
-	FLOW_BRANCH, /* to its target, or to the next */
-	FLOW_JUMP,
-	FLOW_RETURN, /* or a jump that can only be a tail call */
-	FLOW_STOP, /* a trap, a computed jump, or no instruction at all */
-};
+#include "arch/flow_kind.h"
 
 enum __attribute__((packed)) effect {
 	EFFECT_NONE,
@@ -42,8 +30,5 @@ struct instruction {
 	enum flow flow;
 	enum effect effect;
 };
-
-/* Decodes the request's spans from end to end. The caller frees the array. */
-struct instruction *instructions_decode(const struct code_request *request, size_t *count);
 
 #endif

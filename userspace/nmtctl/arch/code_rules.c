@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Following the stack pointer through x86 code. An instruction's *depth* is how many bytes lie on
- * the stack below the return address when it starts. There are two kinds of evidence for it:
+ * Following the stack pointer through machine code. An instruction's *depth* is how many bytes its
+ * function has put on the stack when it starts. There are two kinds of evidence for it:
  *
- *  - Forwards, from the entry of a function, where the depth is 0. This also finds where bp and bx
+ *  - Forwards, from the entry of a function, where the depth is 0. This also finds where registers
  *    are saved. Where two paths meet and disagree, the depth is lost.
  *  - Backwards, from a return, where it is 0 too. This gives the depth that an instruction *needs*.
  *
@@ -13,23 +13,14 @@
  */
 #include <stdlib.h>
 
-#include "arch/x86/instruction.h"
+#include "arch/flow.h"
 #include "util/alloc.h"
 
-#define LOST (-1)
 #define NO_NODE UINT32_MAX
-#define MAX_DEPTH (1 << 28)
 #define MAX_SWEEPS 12
 #define MAX_PADDING 16 /* instructions */
 #define MAX_LOOK_BACK 256
 #define FUNCTION_ALIGNMENT 16
-
-struct frame_state {
-	int32_t depth; /* or LOST */
-	int32_t bp_depth; /* the depth that bp points at, or LOST */
-	int16_t bp_slot, bx_slot; /* the depth at which the caller's value is saved, or 0 */
-	bool outermost; /* it has cleared bp without saving it, as a thread's first frame does */
-};
 
 /* What is known about the instruction with the same index. */
 struct node {
@@ -54,8 +45,6 @@ struct flow_graph {
 	int word;
 	struct node_list changed, calls; /* nodes whose state has yet to be passed on */
 };
-
-static const struct frame_state at_entry = { .bp_depth = LOST };
 
 static int compare_address(const void *address, const void *instruction)
 {
@@ -95,15 +84,8 @@ static void link_node(struct flow_graph *g, uint32_t i)
 		g->nodes[target].is_entry = true;
 	if (target != NO_NODE && at->flow == FLOW_NEXT)
 		g->nodes[target].may_be_entry = true;
-	if (has_next && at->effect == EFFECT_PUSH_BP && at[1].effect == EFFECT_BP_FROM_SP &&
-	    !at[1].amount)
+	if (has_next && is_prologue(at))
 		node->may_be_entry = true;
-}
-
-static int32_t depth_plus(int32_t depth, int32_t amount)
-{
-	return depth == LOST || depth + amount < 0 || depth + amount > MAX_DEPTH ? LOST :
-										   depth + amount;
 }
 
 /* Whether a function seems to start after the call at @i, which then does not return. */
@@ -143,20 +125,7 @@ static int32_t find_need(const struct flow_graph *g, uint32_t i, bool through_ca
 		/* The stack is rarely empty at a call, and always at the start of a function. */
 		return through_calls && after > 0 && !call_ends_function(g, i) ? after : LOST;
 	default:
-		break;
-	}
-	switch (at->effect) {
-	case EFFECT_GROW:
-	case EFFECT_PUSH_BP:
-	case EFFECT_PUSH_BX:
-	case EFFECT_POP_BP:
-		return depth_plus(after, -at->amount);
-	case EFFECT_SP_FROM_BP:
-	case EFFECT_LEAVE:
-	case EFFECT_WRITE_SP:
-		return LOST;
-	default:
-		return after;
+		return depth_before(at, after);
 	}
 }
 
@@ -191,77 +160,6 @@ static void find_needs(struct flow_graph *g)
 	spread_needs(g, true);
 }
 
-static void note_save(int16_t *slot, int32_t depth)
-{
-	if (!*slot && depth > 0 && depth < INT16_MAX / 2)
-		*slot = (int16_t)depth;
-}
-
-static struct frame_state state_after(struct frame_state s, const struct instruction *at, int word)
-{
-	switch (at->effect) {
-	case EFFECT_GROW:
-		s.depth = depth_plus(s.depth, at->amount);
-		break;
-	case EFFECT_PUSH_BP:
-	case EFFECT_PUSH_BX:
-		s.depth = depth_plus(s.depth, at->amount);
-		note_save(at->effect == EFFECT_PUSH_BP ? &s.bp_slot : &s.bx_slot, s.depth);
-		break;
-	case EFFECT_STORE_BP:
-	case EFFECT_STORE_BX:
-		if (at->amount >= 0)
-			note_save(at->effect == EFFECT_STORE_BP ? &s.bp_slot : &s.bx_slot,
-				  depth_plus(s.depth, -at->amount));
-		break;
-	case EFFECT_BP_FROM_SP:
-		s.bp_depth = depth_plus(s.depth, -at->amount);
-		break;
-	case EFFECT_SP_FROM_BP:
-		s.depth = depth_plus(s.bp_depth, -at->amount);
-		break;
-	case EFFECT_POP_BP:
-	case EFFECT_LEAVE:
-		s.depth = depth_plus(at->effect == EFFECT_LEAVE ? s.bp_depth : s.depth, -word);
-		s.bp_depth = LOST;
-		break;
-	case EFFECT_CLEAR_BP:
-		s.outermost |= !s.depth;
-		s.bp_depth = LOST;
-		break;
-	case EFFECT_WRITE_BP:
-		s.bp_depth = LOST;
-		break;
-	case EFFECT_WRITE_SP:
-		s.depth = LOST;
-		break;
-	default:
-		break;
-	}
-	if (s.depth != LOST && s.bp_slot > s.depth)
-		s.bp_slot = 0;
-	if (s.depth != LOST && s.bx_slot > s.depth)
-		s.bx_slot = 0;
-	return s;
-}
-
-/* Keeps what @s and @other agree on. Returns whether @s has changed, as it can only a few times. */
-static bool state_meet(struct frame_state *s, const struct frame_state *other)
-{
-	const struct frame_state old = *s;
-
-	/* Without bp's slot, a rule would give the caller a wrong bp. */
-	if (s->depth != other->depth || s->bp_slot != other->bp_slot)
-		s->depth = LOST;
-	if (s->bp_depth != other->bp_depth || s->bp_slot != other->bp_slot)
-		s->bp_depth = LOST;
-	if (s->bx_slot != other->bx_slot)
-		s->bx_slot = 0;
-	s->outermost &= other->outermost;
-	return s->depth != old.depth || s->bp_depth != old.bp_depth || s->bx_slot != old.bx_slot ||
-	       s->outermost != old.outermost;
-}
-
 static void reach(struct flow_graph *g, uint32_t i, struct frame_state state)
 {
 	struct node *node = i == NO_NODE ? NULL : &g->nodes[i];
@@ -269,7 +167,7 @@ static void reach(struct flow_graph *g, uint32_t i, struct frame_state state)
 	if (!node || (node->reached && (node->is_entry || !state_meet(&node->state, &state))))
 		return;
 	if (!node->reached)
-		node->state = node->is_entry ? at_entry : state;
+		node->state = node->is_entry ? STATE_AT_ENTRY : state;
 	node->reached = true;
 	*APPEND(g->changed.all, g->changed.count) = i;
 }
@@ -309,22 +207,14 @@ static void flood(struct flow_graph *g, uint32_t start, struct frame_state state
 	}
 }
 
-static bool has_frame_pointer(const struct frame_state *s)
-{
-	return s->bp_slot && s->bp_depth == s->bp_slot;
-}
-
 /* A case of a switch has the registers saved as the nearest code before it with its depth has. */
 static void flood_case(struct flow_graph *g, uint32_t i)
 {
 	for (uint32_t back = 1; back <= i && back <= MAX_LOOK_BACK; back++) {
 		const struct node *before = &g->nodes[i - back];
-		struct frame_state state = before->state;
 
-		if (before->reached && state.depth == g->nodes[i].need) {
-			if (!has_frame_pointer(&state))
-				state.bp_depth = LOST;
-			flood(g, i, state);
+		if (before->reached && before->state.depth == g->nodes[i].need) {
+			flood(g, i, state_for_case(before->state));
 			return;
 		}
 	}
@@ -342,29 +232,8 @@ static void flood_the_rest(struct flow_graph *g)
 		if (node->need > 0)
 			flood_case(g, i);
 		else if (node->may_be_entry || (!node->need && !continues))
-			flood(g, i, at_entry);
+			flood(g, i, STATE_AT_ENTRY);
 	}
-}
-
-static struct nmt_rule rule_of(const struct frame_state *s, int word)
-{
-	struct nmt_rule rule = { .cfa = NMT_CFA_SP, .cfa_offset = s->depth + word };
-
-	if (s->outermost)
-		return (struct nmt_rule){ .cfa = NMT_CFA_END };
-	if (s->depth == LOST && s->bp_depth == LOST)
-		return (struct nmt_rule){ .cfa = NMT_CFA_NONE };
-	if (s->depth == LOST || has_frame_pointer(s))
-		rule = (struct nmt_rule){ .cfa = NMT_CFA_BP, .cfa_offset = s->bp_depth + word };
-	if (s->bp_slot) {
-		rule.flags |= NMT_RULE_BP_SAVED;
-		rule.bp_offset = (int16_t)(-s->bp_slot - word);
-	}
-	if (s->bx_slot) {
-		rule.flags |= NMT_RULE_BX_SAVED;
-		rule.bx_offset = (int16_t)(-s->bx_slot - word);
-	}
-	return rule;
 }
 
 /* A walk looks a return address up by the byte before it, so the rule starts one instruction early. */
@@ -389,7 +258,7 @@ static void report_rules(const struct flow_graph *g, const struct code_request *
 		if (is_near_sigreturn(g, i))
 			rule.cfa = NMT_CFA_SIGNAL;
 		else if (g->nodes[i].reached)
-			rule = rule_of(&g->nodes[i].state, g->word);
+			rule = state_rule(&g->nodes[i].state, g->word);
 		if (rule.cfa != NMT_CFA_NONE)
 			request->sink.cover(request->sink.context,
 					    span->offset + at->address - span->address, at->size,
@@ -417,7 +286,7 @@ void code_rules_derive(const struct code_request *request)
 	find_needs(&g);
 	for (uint32_t i = 0; i < g.count; i++)
 		if (g.nodes[i].is_entry)
-			flood(&g, i, at_entry);
+			flood(&g, i, STATE_AT_ENTRY);
 	/* The cases of a function that never returns are placed only once the function has been. */
 	for (int round = 0; round < 2; round++) {
 		find_needs(&g);
