@@ -16,6 +16,18 @@
 #include "x86/unwind.h"
 #endif
 
+/* An architecture need not have a shorter step for near frames. */
+#ifndef NMT_RULE_NEAR
+static inline void nmt_arch_mark_if_near(struct nmt_rule *rule)
+{
+}
+
+static inline bool nmt_arch_leave_near_frame(struct nmt_regs *regs, const struct nmt_rule *rule)
+{
+	return false;
+}
+#endif
+
 /* The stack's memory, which is the calling task's own or a copy of it. */
 struct nmt_stack_reader {
 	bool (*read)(const struct nmt_stack_reader *reader, u64 address, u8 size, u64 *value);

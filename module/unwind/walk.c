@@ -64,7 +64,7 @@ static bool walk_look_up_rule(const struct walker *w, struct nmt_rule_entry *ent
 	const struct nmt_table *table;
 	const struct nmt_rule *rule;
 
-	*entry = (struct nmt_rule_entry){ .key = regs->pc ^ w->salt };
+	*entry = (struct nmt_rule_entry){ .key = regs->pc + w->salt };
 	if (!range) {
 		entry->frame = nmt_frame_at_address(regs->pc);
 		entry_guess_rule(entry, regs);
@@ -78,14 +78,31 @@ static bool walk_look_up_rule(const struct walker *w, struct nmt_rule_entry *ent
 	rule = table ? nmt_table_find(table, regs->pc + range->bias) : NULL;
 	if (rule)
 		entry->rule = *rule;
+	nmt_arch_mark_if_near(&entry->rule);
 	return table;
 }
 
-/* A key has two places, @way 0 and 1, so that two frames of one stack need not evict each other. */
+/*
+ * A key has two places, @way 0 and 1, so that two frames of one stack need not evict each other. Its
+ * lowest bits are left out, since calls are rarely closer than four bytes.
+ */
 static __always_inline struct nmt_rule_entry *rule_cache_place(struct nmt_rule_cache *cache,
 							       u64 key, unsigned int way)
 {
-	return &cache->entries[(key ^ way) % NMT_RULE_CACHE_SIZE];
+	/* This is entries[(key / 4 ^ way) % NMT_RULE_CACHE_SIZE], in half the instructions. */
+	const u32 place = ((u32)key ^ 4 * way) & 4 * (NMT_RULE_CACHE_SIZE - 1);
+
+	return (void *)cache->entries + place * (sizeof(cache->entries[0]) / 4);
+}
+
+static __always_inline bool rule_cache_find(struct nmt_rule_cache *cache, u64 key,
+					    const struct nmt_rule_entry **entry)
+{
+	*entry = rule_cache_place(cache, key, 0);
+	if (likely((*entry)->key == key))
+		return true;
+	*entry = rule_cache_place(cache, key, 1);
+	return (*entry)->key == key;
 }
 
 /*
@@ -107,15 +124,13 @@ static bool walk_stands_in_code(const struct walker *w, const struct nmt_rule_en
 /* Does what walk_look_up_rule() does, through the cache. It marks junk, and keeps that out. */
 static bool walk_fetch_rule(const struct walker *w, struct nmt_rule_entry *entry)
 {
-	const u64 key = w->walk->regs.pc ^ w->salt;
-	unsigned int way;
+	const u64 key = w->walk->regs.pc + w->salt;
+	const struct nmt_rule_entry *cached;
 	bool has_table;
 
-	for (way = 0; w->cache && way < 2; way++) {
-		if (rule_cache_place(w->cache, key, way)->key == key) {
-			*entry = *rule_cache_place(w->cache, key, way);
-			return true;
-		}
+	if (w->cache && rule_cache_find(w->cache, key, &cached)) {
+		*entry = *cached;
+		return true;
 	}
 	has_table = walk_look_up_rule(w, entry);
 	entry->is_junk = !walk_stands_in_code(w, entry);
@@ -218,15 +233,15 @@ static __always_inline bool walk_plain_frames(const struct walker *w,
 	if (!nmt_peek_begin())
 		return false;
 	for (; frame < full && !(bound && walk_is_past(&regs, bound)); frame++) {
-		const u64 key = regs.pc ^ salt;
-		const struct nmt_rule_entry *entry = rule_cache_place(cache, key, 0);
+		const struct nmt_rule_entry *entry;
 
-		if (unlikely(entry->key != key)) {
-			entry = rule_cache_place(cache, key, 1);
-			if (entry->key != key)
-				break;
-		}
+		if (!rule_cache_find(cache, regs.pc + salt, &entry))
+			break;
 		*frame = entry->frame;
+		if (likely(nmt_arch_leave_near_frame(&regs, &entry->rule))) {
+			hash = nmt_hash_mix(hash, entry->frame);
+			continue;
+		}
 		if (unlikely(!nmt_arch_leave_plain_frame(&regs, &entry->rule, limit))) {
 			complete = entry->rule.cfa == NMT_CFA_END;
 			if (complete)
@@ -234,9 +249,7 @@ static __always_inline bool walk_plain_frames(const struct walker *w,
 			break;
 		}
 		hash = nmt_hash_mix(hash, entry->frame);
-		/* A guessed rule always restores the frame pointer. */
-		if (entry->rule.flags)
-			w->trace->head.flags |= entry->site_flags;
+		w->trace->head.flags |= entry->site_flags;
 	}
 	nmt_peek_end();
 	w->walk->regs = regs;
@@ -249,13 +262,12 @@ static __always_inline bool walk_plain_frames(const struct walker *w,
 static __always_inline void walk_leave_interrupted_frame(const struct walker *w)
 {
 	struct nmt_regs *regs = &w->walk->regs;
-	const u64 key = regs->pc ^ w->salt, limit = nmt_peek_limit();
-	const struct nmt_rule_entry *entry = rule_cache_place(w->cache, key, 0);
+	const u64 limit = nmt_peek_limit();
+	const struct nmt_rule_entry *entry;
 	bool has_left;
 
-	if (entry->key != key)
-		entry = rule_cache_place(w->cache, key, 1);
-	if (entry->key != key || entry->site_flags || !nmt_peek_begin())
+	if (!rule_cache_find(w->cache, regs->pc + w->salt, &entry) || entry->site_flags ||
+	    !nmt_peek_begin())
 		return;
 	has_left = nmt_arch_leave_plain_frame(regs, &entry->rule, limit);
 	nmt_peek_end();

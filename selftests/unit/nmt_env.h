@@ -113,7 +113,7 @@ bool nmt_peek_bytes(void *to, u64 address, size_t size);
 #define nmt_peek_confine(address, limit) ((address) < (limit) ? (address) : 0)
 #define nmt_peek_confined(value, address, label)                       \
 	do {                                                           \
-		assert(env.peeking);                                   \
+		assert(env.peeking && (u64)(address) < BIT_ULL(47));   \
 		if (!nmt_peek_bytes(&(value), address, sizeof(value))) \
 			goto label;                                    \
 	} while (0)

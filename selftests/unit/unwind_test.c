@@ -226,6 +226,8 @@ TEST_F(walk, garbage)
 		for (int i = 0; i < 50; i++) {
 			self->walk.regs.pc = plausible(env_random(~0U));
 			self->walk.regs.sp = plausible(env_random(~0U) / 8 * 8 + !!i) & ~7ULL;
+			/* No read may reach the kernel's half, wherever the stack pointer is. */
+			self->walk.regs.sp |= i == 1 ? ~0ULL << 47 : 0;
 			self->walk.regs.bp = plausible(env_random(~0U));
 			self->walk.regs.word = i % 5 ? 8 : 4;
 			walk_every_way(&self->trace, &self->walk, self->table);

@@ -14,6 +14,14 @@
 #define NMT_ENTRY_FRAME_BELOW 32
 #define NMT_ENTRY_FRAME_ABOVE 64
 
+/*
+ * A *near* frame is counted from sp, is smaller than a page, and has its saved registers within it.
+ * Its words lie less than a page after one that has been read, so they need no confining. Only the
+ * walker's cache has this flag, which no table may set.
+ */
+#define NMT_RULE_NEAR (1U << 7)
+#define NMT_NEAR_BYTES 4088
+
 struct nmt_regs {
 	u64 pc; /* the instruction; after a call, the call's last byte */
 	u64 sp, bp, bx;
@@ -62,10 +70,55 @@ static inline u64 nmt_arch_return_slot(const struct nmt_regs *regs)
 	return regs->sp - regs->word;
 }
 
-/* Whether nmt_arch_leave_plain_frame() may be tried. */
+/* Whether the two steps below may be tried. nmt_peek_begin() ends any speculation past this. */
 static inline bool nmt_arch_frame_may_be_plain(const struct nmt_regs *regs)
 {
-	return regs->word == 8;
+	return regs->word == 8 && regs->sp < nmt_peek_limit();
+}
+
+static inline bool nmt_x86_is_within_frame(const struct nmt_rule *rule, u8 flag, s16 offset)
+{
+	return !(rule->flags & flag) || (offset <= -8 && offset >= -rule->cfa_offset);
+}
+
+static inline void nmt_arch_mark_if_near(struct nmt_rule *rule)
+{
+	if (rule->cfa == NMT_CFA_SP && !(rule->flags & NMT_RULE_FROM_BP) && rule->cfa_offset >= 8 &&
+	    rule->cfa_offset <= NMT_NEAR_BYTES &&
+	    nmt_x86_is_within_frame(rule, NMT_RULE_BP_SAVED, rule->bp_offset) &&
+	    nmt_x86_is_within_frame(rule, NMT_RULE_BX_SAVED, rule->bx_offset))
+		rule->flags |= NMT_RULE_NEAR;
+}
+
+/*
+ * Does what nmt_arch_leave_plain_frame() does, for a near frame. It lets a return address of 0 pass, which the next step finds to be in
+ * no code. If a read fails it may have restored a register, which does a second try no harm.
+ */
+static __always_inline bool nmt_arch_leave_near_frame(struct nmt_regs *regs,
+						      const struct nmt_rule *rule)
+{
+	const u64 cfa = regs->sp + rule->cfa_offset;
+	const u8 flags = rule->flags;
+	u64 value;
+
+	if (flags != NMT_RULE_NEAR) {
+		if (unlikely(!(flags & NMT_RULE_NEAR)))
+			return false;
+		if (flags & NMT_RULE_BP_SAVED) {
+			nmt_peek_confined(value, cfa + rule->bp_offset, unreadable);
+			regs->bp = value;
+		}
+		if (flags & NMT_RULE_BX_SAVED) {
+			nmt_peek_confined(value, cfa + rule->bx_offset, unreadable);
+			regs->bx = value;
+		}
+	}
+	nmt_peek_confined(value, cfa - 8, unreadable);
+	regs->sp = cfa;
+	regs->pc = value - 1;
+	return true;
+unreadable:
+	return false;
 }
 
 /*
@@ -85,7 +138,8 @@ static __always_inline bool nmt_arch_leave_plain_frame(struct nmt_regs *regs,
 		return false;
 	if (unlikely(cfa <= regs->sp))
 		return false;
-	nmt_peek(address, cfa - 8, limit, unreadable);
+	cfa = nmt_peek_confine(cfa - 8, limit) + 8;
+	nmt_peek_confined(address, cfa - 8, unreadable);
 	if (unlikely(!address))
 		return false;
 	if (rule->flags) {

@@ -10,7 +10,7 @@ PERIOD = 20011
 INSTRUCTIONS = 500_000_000
 # Leaked mappings have to fit the workload's list.
 MAX_LEAKED = 32768
-FUNCTIONS = 60
+FUNCTIONS = 200
 JOBS = 4
 
 
