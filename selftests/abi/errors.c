@@ -219,32 +219,37 @@ TEST_F(nmt, objects_serve_the_mapped_file)
 #define SECOND_ROW 4096
 
 static const struct nmt_row good_rows[] = {
-	{ 0, { .cfa = NMT_CFA_SP, .cfa_offset = 16 } },
+	{ 0, { FRAME_RULE(16) } },
 	{ SECOND_ROW, { .cfa = NMT_CFA_END } },
 };
 
 static int load_rows(__u32 object, const struct nmt_row *rows, __u32 count)
 {
-	return TRY(TABLE, nmt_table_load, .object = object, .rows = ARRAY_OF(rows, count));
+	return TRY(TABLE, nmt_table_load, .object = object, .rows = ARRAY_OF(rows, count),
+		   .machine = OWN_MACHINE);
 }
 
 TEST_F(nmt, tables_are_checked)
 {
-	const struct nmt_row repeated[] = { { 8 }, { 8 } }, strange[] = { { 0, { .cfa = 10 } } };
+	const struct nmt_row repeated[] = { { 8 }, { 8 } }, strange[] = { { 0, { .cfa = 99 } } };
+	const struct nmt_row foreign[] = { { 0, { .cfa = FOREIGN_CFA } } };
 	const int file = stub_file();
 	const __u32 object = target_map_code(target_tracked(0), file, CODE);
 	struct nmt_object_info info = { .object = object };
 
 	EXPECT_EQ(-EINVAL, load_rows(object, repeated, 2));
 	EXPECT_EQ(-EOPNOTSUPP, load_rows(object, strange, 1));
+	EXPECT_EQ(-EOPNOTSUPP, load_rows(object, foreign, 1));
+	EXPECT_EQ(-EOPNOTSUPP, TRY(TABLE, nmt_table_load, .object = object,
+				   .rows = ARRAY_OF(good_rows, 2), .machine = !OWN_MACHINE));
 	EXPECT_EQ(-EFAULT, load_rows(object, NULL, 1));
 	EXPECT_EQ(-EINVAL, TRY(TABLE, nmt_table_load, .object = object,
-			       .rows = { ADDRESS(good_rows), 1, 32 }));
+			       .rows = { ADDRESS(good_rows), 1, 32 }, .machine = OWN_MACHINE));
 	EXPECT_EQ(-EINVAL, TRY(TABLE, nmt_table_load, .object = object, .build_id_size = 33,
-			       .rows = ARRAY_OF(good_rows, 2)));
+			       .rows = ARRAY_OF(good_rows, 2), .machine = OWN_MACHINE));
 
 	ASSERT_EQ(0, TRY(TABLE, nmt_table_load, .object = object, .build_id_size = 3,
-			 .build_id = "id", .rows = ARRAY_OF(good_rows, 2)));
+			 .build_id = "id", .rows = ARRAY_OF(good_rows, 2), .machine = OWN_MACHINE));
 	EXPECT_EQ(-EEXIST, load_rows(object, good_rows, 2));
 	ASSERT_EQ(0, ASK(OBJECT, &info));
 	EXPECT_EQ(NMT_OBJECT_HAS_TABLE, info.flags);

@@ -75,7 +75,7 @@ def program_of_32_bits():
     snapshot = program.snapshot()
     same(snapshot["total"]["committed"] - before, 100 * 3 * PAGE)
     [site] = [s for s in snapshot["sites"] if s["id"] == region_at(snapshot, address)["commit_site"]]
-    same((site["committed"], site["complete"]), (100 * 3 * PAGE, False))
+    same((site["committed"], site["complete"], len(site["frames"])), (100 * 3 * PAGE, False, 1))
 
 
 def signed_return_addresses():

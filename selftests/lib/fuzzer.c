@@ -96,12 +96,32 @@ static void *make_array(struct nmt_array *array, int which, __u32 count, __u32 s
 	return elements;
 }
 
+/* The kinds and flags are those of this machine, since one of another's spoils the whole table. */
+static void choose_kind(struct nmt_rule *rule)
+{
+	static const __u8 of_arm64[] = { NMT_CFA_NONE,	   NMT_CFA_BP,	    NMT_CFA_SIGNAL,
+					 NMT_CFA_END,	   NMT_CFA_UNKNOWN, NMT_CFA_GO_CALL,
+					 NMT_CFA_GO_SWITCH };
+
+	if (OWN_MACHINE == NMT_MACHINE_X86) {
+		rule->cfa = below(NMT_CFA_UNKNOWN + 1);
+		rule->flags = below(8);
+	} else {
+		rule->cfa = of_arm64[below(COUNT(of_arm64))];
+		rule->flags = below(2 * NMT_RULE_LOW_CFA) & ~(NMT_RULE_FROM_BP | NMT_RULE_BX_SAVED);
+		rule->flags |= one_in(2) ? NMT_RULE_LINK_SAVED : 0;
+	}
+	if (one_in(2))
+		rule->cfa = NMT_CFA_SP;
+}
+
 static void make_rows(struct nmt_table_load *table)
 {
 	struct nmt_row *rows = make_array(&table->rows, 0, below(200), sizeof(*rows));
 	const bool malformed = one_in(3);
 	__u32 offset = 0;
 
+	table->machine = OWN_MACHINE;
 	for (struct nmt_row *row = rows; row < rows + table->rows.count; row++) {
 		row->offset = malformed && one_in(50) ? odd_number() : offset;
 		offset += 1 + below(2 * STUB_FILE_SIZE / table->rows.count);
@@ -110,9 +130,8 @@ static void make_rows(struct nmt_table_load *table)
 			.bp_offset = one_in(8) ? odd_number() : -8 * below(6),
 			.bx_offset = one_in(8) ? odd_number() : -8 * below(6),
 			.cfa_add = one_in(8) ? odd_number() : 8,
-			.cfa = one_in(2) ? NMT_CFA_SP : below(NMT_CFA_UNKNOWN + 1),
-			.flags = below(8),
 		};
+		choose_kind(&row->rule);
 		if (malformed && one_in(50))
 			row->rule.cfa = row->rule.flags = odd_number();
 	}

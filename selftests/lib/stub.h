@@ -12,6 +12,21 @@ struct stub_frame {
 	__u64 sp, bp, bx, lr;
 };
 
+/*
+ * For unwind tables of stubs. FRAME_RULE() has the members of the rule for a frame of @size bytes
+ * whose top word is the return address. FOREIGN_CFA is a kind that only the other machine has.
+ */
+#ifdef __aarch64__
+#define OWN_MACHINE NMT_MACHINE_ARM64
+#define FOREIGN_CFA NMT_CFA_PLT
+#define FRAME_RULE(size) \
+	.cfa = NMT_CFA_SP, .cfa_offset = (size), .link_offset = -8, .flags = NMT_RULE_LINK_SAVED
+#else
+#define OWN_MACHINE NMT_MACHINE_X86
+#define FOREIGN_CFA NMT_CFA_GO_CALL
+#define FRAME_RULE(size) .cfa = NMT_CFA_SP, .cfa_offset = (size)
+#endif
+
 void stubs_fill(void *code, size_t size);
 __s64 stub_call(__u64 stub, const struct stub_frame *frame, long number, const __u64 args[6]);
 

@@ -80,7 +80,7 @@ static int do_table(struct scene *s)
 {
 	static const struct nmt_row rows[] = { { 0, { .cfa = NMT_CFA_END } } };
 
-	return TRY(TABLE, nmt_table_load, .object = s->object, .rows = ARRAY_OF(rows, 1)) ?:
+	return TRY(TABLE, nmt_table_load, .object = s->object, .rows = ARRAY_OF(rows, 1), .machine = OWN_MACHINE) ?:
 		       do_snapshot(s);
 }
 

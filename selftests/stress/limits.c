@@ -173,8 +173,9 @@ static int load_table(__u32 object, __u32 count)
 	struct nmt_row *rows = calloc(count, sizeof(*rows));
 
 	for (__u32 i = 0; i < count; i++)
-		rows[i] = (struct nmt_row){ i, { .cfa = NMT_CFA_SP, .cfa_offset = 8 + 8 * i } };
-	return TRY(TABLE, nmt_table_load, .object = object, .rows = ARRAY_OF(rows, count));
+		rows[i] = (struct nmt_row){ i, { FRAME_RULE(8 + 8 * i) } };
+	return TRY(TABLE, nmt_table_load, .object = object, .rows = ARRAY_OF(rows, count),
+		   .machine = OWN_MACHINE);
 }
 
 TEST_F(nmt, max_table_kb)

@@ -18,7 +18,7 @@ enum function {
 };
 
 static const struct nmt_row rows[] = {
-	{ 0, { .cfa = NMT_CFA_SP, .cfa_offset = 8 * FRAME_WORDS } },
+	{ 0, { FRAME_RULE(8 * FRAME_WORDS) } },
 	{ START * STUB_SIZE, { .cfa = NMT_CFA_END } },
 };
 
@@ -68,7 +68,8 @@ static struct target *target_with_binary(int file, __u32 *object)
 
 static int supply_table(__u32 object)
 {
-	return TRY(TABLE, nmt_table_load, .object = object, .rows = ARRAY_OF(rows, COUNT(rows)));
+	return TRY(TABLE, nmt_table_load, .object = object, .rows = ARRAY_OF(rows, COUNT(rows)),
+		   .machine = OWN_MACHINE);
 }
 
 static const char *site_is_not_of(const struct view *view, __u32 id, enum function caller)
