@@ -7,7 +7,8 @@ SUITES := $(patsubst %/Makefile,%,$(wildcard */Makefile))
 HOST := $(patsubst %/Makefile,%,$(shell grep -ls '^HOST_ONLY' */Makefile))
 # ./run builds these only when it runs them, since they fetch whole runtimes.
 LONG := $(patsubst %/Makefile,%,$(shell grep -ls '^LONG' */Makefile))
-GUEST := $(filter-out $(HOST) $(LONG),$(SUITES))
+# The benchmarks count x86 instructions.
+GUEST := $(filter-out $(HOST) $(LONG) $(if $(filter arm64,$(NMT_ARCH)),bench),$(SUITES))
 HELPER_OBJECTS := $(patsubst %.c,$(NMT_BUILD)/%.o,$(wildcard lib/*.c))
 
 all: $(SUITES)

@@ -12,5 +12,6 @@ HELPERS32 := $(addprefix ../lib/,basics.c compare.c device.c machine.c stub.c su
 $(OUTPUT)/layout32: layout.c $(LOCAL_HDRS)
 	$(CC32) $(CFLAGS) $< -o $@
 
+# 32-bit Arm has only mmap2.
 $(OUTPUT)/structs32: structs.c $(LOCAL_HDRS)
-	$(CC32) $(CFLAGS) $< $(HELPERS32) -o $@
+	$(CC32) $(CFLAGS) $(if $(filter arm64,$(NMT_ARCH)),-DSYS_mmap=SYS_mmap2) $< $(HELPERS32) -o $@

@@ -55,14 +55,17 @@ def constructors_and_a_loader_that_is_run_by_name():
 
 @case
 def the_released_library_and_its_variables():
+    """On arm64 it may not change libc's symbols, so calls must be bound first, and the report warns."""
     for program, variables, interval in [
             ("session-musl", ["NMT_MALLOC=exact"], None), ("session", ["NMT_MALLOC=exact"], None),
             ("session", ["NMT_MALLOC=sampled", "NMT_SAMPLE_INTERVAL=1000"], 1000)]:
         subprocess.run(["nmtctl", "run", "-d", "-f", "json", "-o", "last", "--", "env", *variables,
-                        "LD_PRELOAD=" + LIBRARY, BUILT + program], input=b"10\n", stdout=DEVNULL, check=True)
+                        *["LD_BIND_NOW=1"] * ARM64, "LD_PRELOAD=" + LIBRARY, BUILT + program],
+                       input=b"10\n", stdout=DEVNULL, check=True)
         last = json.loads(read("last"))
-        same((held(last, "keep_session"), last["sample_interval"], last["malloc_source"], reasons(last)),
-             (40_000, interval, "preload", ""))
+        same((held(last, "keep_session"), last["sample_interval"], last["malloc_source"]),
+             (40_000, interval, "preload"))
+        shows(reasons(last), "blocks were not recorded" if ARM64 else "^$")
 
 
 @case

@@ -15,7 +15,8 @@ CFLAGS += -O0
 include ../common.mk
 
 $(OUTPUT)/puppet: LDLIBS :=
+# The shared C library of 32-bit Arm cannot be loaded where pages are larger than 4 KiB.
 $(OUTPUT)/puppet32: puppet.c $(LOCAL_HDRS)
-	$(CC32) $(CFLAGS) $< -o $@
+	$(CC32) $(CFLAGS) $(if $(filter arm64,$(NMT_ARCH)),-static -z max-page-size=65536) $< -o $@
 $(OUTPUT)/puppet-static: puppet.c $(LOCAL_HDRS)
 	$(CC) $(CFLAGS) -static $< -o $@
