@@ -113,6 +113,8 @@ static bool walk_stands_in_code(const struct walker *w, const struct nmt_rule_en
 {
 	const struct nmt_regs *regs = &w->walk->regs;
 
+	if (regs->pc == NMT_ADDRESS_MAX) /* a return address of 0 */
+		return false;
 	if (entry->kind == NMT_CODE_NONE)
 		return nmt_jit_ranges_cover(w->walk->jit, regs->pc, regs->pc + 1);
 	if (!(w->trace->head.flags & NMT_SITE_FRAME_POINTER) || entry->kind != NMT_CODE_BINARY ||

@@ -100,7 +100,7 @@ static inline u64 plausible(u32 bits)
 {
 	switch (bits % 8) {
 	case 0:
-		return bits * 0x9e3779b97f4a7c15ULL;
+		return bits & 8 ? bits * 0x9e3779b97f4a7c15ULL : 0;
 	case 1:
 	case 2:
 		return ENV_MEMORY + (bits >> 3) % sizeof(env.memory) / 4 * 4;

@@ -150,6 +150,8 @@ TEST_F(walk, a_word_that_is_in_no_code_is_no_frame)
 	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN), LATE(GAP));
 	put(24, 0x1234, 8);
 	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN));
+	put(24, 0, 8);
+	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN));
 }
 
 TEST_F(walk, only_a_rule_that_says_so_leads_to_a_lower_stack)
