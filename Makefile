@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "make help" lists the targets. The kernel's build system reads Kbuild instead of this file.
 
-KDIR ?= /lib/modules/$(shell uname -r)/build
+RELEASE := $(shell uname -r)
+# Red Hat keeps the headers in /usr/src/kernels, and only the kernel's own package links to them.
+KDIRS := /lib/modules/$(RELEASE)/build /usr/src/kernels/$(RELEASE)
+KDIR ?= $(firstword $(patsubst %/Makefile,%,$(wildcard $(KDIRS:=/Makefile))) $(KDIRS))
 KERNELS ?= host 6.1 6.12
 KERNEL ?= 6.12
 

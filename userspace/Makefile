@@ -31,7 +31,7 @@ BIN_TO_LIB	:= $(call relative,$(BINDIR),$(LIBDIR))
 LIB_OUT		:= $(abspath $(O)/bin/$(BIN_TO_LIB))
 
 PACKAGES	:= json-c libprotobuf-c zlib libdw libelf libkmod capstone liblzma sqlite3
-TOOL_LIBS	:= $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lunistring -liberty -lm
+TOOL_LIBS	:= $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lunistring -liberty -lm -ldl -pthread
 NMT_CPPFLAGS	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I../include -I../include/uapi \
 		   -DNMT_VERSION='"$(VERSION)"'
 TOOL_CPPFLAGS	:= -Inmtctl -I. -isystem $(O)/gen -DNMT_BIN_TO_LIB='"$(BIN_TO_LIB)"' \
@@ -151,7 +151,7 @@ $(LIB_OUT)/$(SONAME): $(LIB_OBJS) libnmt/libnmt.map
 	$(say) LD $@
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
-		-Wl,--version-script=libnmt/libnmt.map -o $@ $(LIB_OBJS)
+		-Wl,--version-script=libnmt/libnmt.map -o $@ $(LIB_OBJS) -pthread
 	$(Q)ln -sf $(SONAME) $(@D)/libnmt.so
 
 $(LIB_OUT)/nmt/libnmt-malloc.so: $(PRELOAD_OBJS)

@@ -6,8 +6,9 @@ import shutil
 import sys
 
 from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
 sys.path.append(os.environ["NMT_TOP"] + "/selftests/format")

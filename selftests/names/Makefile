@@ -12,6 +12,12 @@ ONLY_ON_derived_rules := host
 ONLY_ON_derived_rules_arm64 := host
 ONLY_ON_arm64_rules := host
 
+# Debian 11's Go has no generics, and its C library is too old for the cross compiler.
+ifdef NMT_OLDEST_ROOT
+TEST_GEN_PROGS := derived_rules
+TEST_GEN_FILES :=
+endif
+
 include ../common.mk
 
 GO := go

@@ -9,6 +9,7 @@
 #include "analysis/cgroup.h"
 #include "analysis/history.h"
 #include "util/alloc.h"
+#include "util/signal_name.h"
 #include "util/units.h"
 
 #define INCIDENT_ROWS 5
@@ -119,7 +120,7 @@ struct incident *history_tell_end(struct history *h, const struct report *last_s
 		in = tell(h, INCIDENT_OOM_KILL, process, "was oom-killed with %s in use", held.s);
 	else if (process->exit_signal != UNKNOWN)
 		in = tell(h, INCIDENT_EXIT, process, "was killed by SIG%s with %s in use",
-			  sigabbrev_np((int)process->exit_signal) ?: "RT", held.s);
+			  signal_name(process->exit_signal) ?: "RT", held.s);
 	else
 		in = tell(h, INCIDENT_EXIT, process, "exited with status %" PRIu64 " and %s in use",
 			  process->exit_code, held.s);

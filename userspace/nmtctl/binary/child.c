@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -16,6 +15,7 @@
 #include "binary/sandbox.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/syscalls.h"
 
 /* How long a child may go without running, in seconds: the first that does so, and later ones. */
 #define FIRST_PATIENCE 5
@@ -36,7 +36,7 @@ pid_t child_fork(void)
 	child = fork();
 	if (!child) {
 		/* Whoever reads nmtctl's output must not have to wait for the child. */
-		close_range(STDIN_FILENO, STDERR_FILENO, 0);
+		sys_close_range(STDIN_FILENO, STDERR_FILENO);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	}
 	return child;
@@ -51,7 +51,7 @@ static bool ends_within_a_second(int pidfd)
 
 void child_kill(pid_t child)
 {
-	int pidfd = pidfd_open(child, 0);
+	int pidfd = sys_pidfd_open(child);
 
 	kill(child, SIGKILL);
 	if (ends_within_a_second(pidfd))
@@ -99,7 +99,7 @@ static enum child_result child_watch(pid_t child, int pidfd, int out, int patien
 
 static enum child_result child_wait(pid_t child, int out, int patience)
 {
-	int pidfd = pidfd_open(child, 0), status;
+	int pidfd = sys_pidfd_open(child), status;
 	enum child_result result = CHILD_DECLINED;
 
 	if (pidfd >= 0) {
@@ -136,7 +136,7 @@ static bool close_others(int out, const struct child_inputs *inputs)
 {
 	for (unsigned int first = 0, next = 0; next != UINT_MAX; first = next + 1) {
 		next = next_kept(first, out, inputs);
-		if (next > first && close_range(first, next - 1, 0))
+		if (next > first && sys_close_range(first, next - 1))
 			return false;
 	}
 	return true;

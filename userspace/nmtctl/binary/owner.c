@@ -3,7 +3,6 @@
 #include <grp.h>
 #include <linux/capability.h>
 #include <linux/mount.h>
-#include <linux/openat2.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +13,7 @@
 
 #include "binary/owner.h"
 #include "util/alloc.h"
+#include "util/syscalls.h"
 
 #define NO_GROUP 65534
 #define READING_CAPS (1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH)
@@ -155,7 +155,7 @@ int owner_open(enum root root, const char *path, struct stat *st)
 		.flags = O_PATH,
 		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
 	};
-	int found = (int)syscall(SYS_openat2, roots[root], path, &how, sizeof(how)), fd = -1;
+	int found = sys_openat2(roots[root], path, &how), fd = -1;
 	char again[32];
 
 	if (found < 0)

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Debian gives libiberty's headers a directory, and Red Hat does not. */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 #undef ARRAY_SIZE /* libiberty's */
 
 #include "binary/elf.h"

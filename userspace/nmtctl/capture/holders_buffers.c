@@ -12,13 +12,13 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "capture/holders.h"
 #include "capture/kernel_file.h"
 #include "util/alloc.h"
+#include "util/syscalls.h"
 
 #define MAX_SOCKETS 1048576 /* in one table */
 #define FIELD_QUEUES 4
@@ -41,7 +41,7 @@ static uint64_t unread_bytes(int fd)
 /* The member may have reused the number meanwhile. Returns -1 unless the copy is of @type. */
 static int copy_descriptor(int pidfd, int fd, mode_t type)
 {
-	int copy = (int)syscall(SYS_pidfd_getfd, pidfd, fd, 0);
+	int copy = sys_pidfd_getfd(pidfd, fd);
 	struct statx file;
 
 	if (copy < 0 ||

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "capture/holders.h"
 #include "capture/kernel_file.h"
 #include "util/alloc.h"
+#include "util/syscalls.h"
 
 #define DELETED " (deleted)"
 #define MEMFD "/memfd:"
@@ -122,7 +122,7 @@ static void search_descriptors(struct holder_search *s, struct member *member)
 	free(path);
 	if (!dir)
 		return;
-	pidfd = (int)syscall(SYS_pidfd_open, (pid_t)member->pid, 0);
+	pidfd = sys_pidfd_open((pid_t)member->pid);
 	for (const struct dirent *entry; (entry = readdir(dir));) {
 		if (entry->d_name[0] == '.')
 			continue;

@@ -7,16 +7,15 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "capture/holders.h"
 #include "capture/kernel_file.h"
 #include "util/alloc.h"
+#include "util/syscalls.h"
 
 #define MAX_FILES_OF_MOUNT 32768 /* so that one crowded tmpfs leaves the others their turn */
 #define MAX_DEPTH 64
@@ -35,7 +34,7 @@ static int open_directory(int dir, const char *path, uint64_t resolve)
 		.resolve = resolve | RESOLVE_NO_SYMLINKS,
 	};
 
-	return (int)syscall(SYS_openat2, dir, path, &how, sizeof(how));
+	return sys_openat2(dir, path, &how);
 }
 
 static void walk_file(struct tmpfs_walk *walk, int dir, const char *name)

@@ -116,9 +116,8 @@ static enum page_owner owner_of_page(const struct page_owners *owners, int fd, o
 {
 	const size_t size = getpagesize();
 	off_t data = lseek(fd, offset, SEEK_DATA);
-	void *page =
-		data < 0 ? MAP_FAILED :
-			   mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, data - data % (off_t)size);
+	const off_t start = data - data % (off_t)size;
+	void *page = data < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, start);
 	uint64_t entry = 0, cgroup = 0;
 	unsigned char in_memory;
 
@@ -126,7 +125,7 @@ static enum page_owner owner_of_page(const struct page_owners *owners, int fd, o
 		return OWNER_UNKNOWN;
 	/* A plain read would raise SIGBUS if the file had been cut meanwhile. */
 	if (!mincore(page, size, &in_memory) && in_memory & 1 &&
-	    !madvise(page, size, MADV_POPULATE_READ))
+	    mmap(page, size, PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE, fd, start) == page)
 		entry = read_entry(owners->pagemap, (uintptr_t)page / size);
 	if (entry & PAGEMAP_PRESENT && entry & PAGEMAP_FRAME)
 		cgroup = read_entry(owners->kpagecgroup, entry & PAGEMAP_FRAME);

@@ -14,6 +14,11 @@
 
 #define MAX_LINKS 40
 
+/* The kernel's headers have it from 5.17 on. */
+#ifndef FUSE_SUPER_MAGIC
+#define FUSE_SUPER_MAGIC 0x65735546
+#endif
+
 /* The mode's group bits are also the most that an ACL grants. A FUSE server can claim any owner. */
 static bool is_roots_alone(const char *path, const struct stat *st)
 {

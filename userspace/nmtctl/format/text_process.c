@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The lines of a text report that concern the whole process: its title, extras and limits. */
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "format/text.h"
+#include "util/signal_name.h"
 
 static void put_ending(const struct term *t, const struct process *process)
 {
 	uint64_t signal = known_or_zero(process->exit_signal);
-	const char *signal_name = signal < INT_MAX ? sigabbrev_np((int)signal) : NULL;
+	const char *name = signal_name(signal);
 	char how[64] = "Ended";
 
 	if (process->state == STATE_OOM_KILLED)
 		snprintf(how, sizeof(how), "Ran out of memory and was oom-killed");
-	else if (signal && signal_name)
-		snprintf(how, sizeof(how), "Killed by SIG%s", signal_name);
+	else if (name)
+		snprintf(how, sizeof(how), "Killed by SIG%s", name);
 	else if (signal)
 		snprintf(how, sizeof(how), "Killed by signal %" PRIu64, signal);
 	else if (process->exit_code != UNKNOWN)
