@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # nmtctl on live processes. The workloads are in ../programs.
 TEST_PROGS := stacks.py hostile.py stuck.py parser.py field.py answer.py runtimes.py commands.py errors.py
-TEST_PROGS += inlined.py unattended.py own.py large_pages.py
+TEST_PROGS += inlined.py unattended.py own.py large_pages.py check.py untested.py
 INLINED := $(addprefix inlined-,gcc dwarf4 lto clang $(if $(filter arm64,$(NMT_ARCH)),,32))
 TEST_GEN_FILES := direct trap.so $(INLINED) overnight
 QUICK := stacks.py
@@ -10,6 +10,7 @@ ONLY_ON_parser.py := 6.12
 ONLY_ON_answer.py := 6.12
 ONLY_ON_inlined.py := 6.12
 ONLY_ON_own.py := 6.12
+ONLY_ON_untested.py := 6.12
 ONLY_ON_unattended.py := 6.12
 ONLY_ON_large_pages.py := 6.12
 TIMEOUT_unattended.py := 600

@@ -19,6 +19,7 @@
 /* A long run trims whenever it has stored this much, and not only at its end. */
 #define TRIM_BYTES (64ULL << 20)
 #define ENTRY_OVERHEAD 4096
+#define NOT_OPENED (-2)
 /* Marks the files that trimming may remove. */
 #define PREFIX "nmt-"
 
@@ -30,6 +31,7 @@ struct entry {
 
 /* What has been stored since the last trimming. */
 static uint64_t added_bytes;
+static int directory_fd = NOT_OPENED;
 
 static bool is_private(int directory)
 {
@@ -60,11 +62,14 @@ static int open_directory(void)
 
 static int cache_directory(void)
 {
-	static int fd = -2;
+	if (directory_fd == NOT_OPENED)
+		directory_fd = open_directory();
+	return directory_fd;
+}
 
-	if (fd == -2)
-		fd = open_directory();
-	return fd;
+void cache_forgo(void)
+{
+	directory_fd = -1;
 }
 
 static int open_in(int directory, const char *key)

@@ -11,6 +11,9 @@
 
 #include <stdbool.h>
 
+/* From now on this process stores nothing. */
+void cache_forgo(void);
+
 /* A descriptor, or -1. */
 int cache_open(const char *key);
 

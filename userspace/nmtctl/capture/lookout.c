@@ -4,6 +4,7 @@
 
 #include "capture/cgroupfs.h"
 #include "capture/lookout.h"
+#include "capture/own.h"
 #include "util/alloc.h"
 
 #define STILL (1ULL << 20)
@@ -40,7 +41,8 @@ void lookout_update(struct lookout *lookout, bool anew)
 		is_known = next < nr_old && old[next].process.id == process.id;
 		*s = is_known ? old[next] : (struct sighting){};
 		if (!is_known || anew || s->process.state != process.state)
-			s->is_ours = is_ours(lookout, process.id);
+			s->is_ours = is_ours(lookout, process.id) &&
+				     !own_is_subject(lookout->nmt, &process);
 		s->process = process;
 	}
 	free(old);

@@ -3,9 +3,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/capture.h"
 #include "capture/own.h"
 
 /* Nothing here may wait for another process's file system, which could be dead. */
@@ -38,4 +40,35 @@ void own_detach(struct nmt *nmt)
 		return;
 	if (self.parent_id || !own_is_process(getppid()))
 		nmt_detach_process(nmt, self.id);
+}
+
+/* Only root can open the device, and so only root can lock it. */
+bool own_begin_proof(void)
+{
+	const int fd = open(NMT_DEVICE, O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 && !flock(fd, LOCK_EX);
+}
+
+static bool proof_is_under_way(void)
+{
+	const int fd = open(NMT_DEVICE, O_RDONLY | O_CLOEXEC);
+	const bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB);
+
+	if (fd >= 0)
+		close(fd);
+	return is_locked;
+}
+
+/* Any process can take the name, so it counts only while a proof runs, or if it went with the proof. */
+bool own_is_subject(struct nmt *nmt, const struct nmt_process *process)
+{
+	struct nmt_process again = { .size = sizeof(again), .id = process->id };
+	const char *name = NAME_OF(process->comm);
+	const bool in_exec = !strcmp(name, basename(SUBJECT_PROGRAM));
+
+	if (!in_exec && strcmp(name, SUBJECT_NAME) != 0)
+		return false;
+	return ((!in_exec || own_is_process(process->pid)) && proof_is_under_way()) ||
+	       nmt_get_process(nmt, &again);
 }

@@ -8,6 +8,10 @@
 
 #include <libnmt.h>
 
+/* The name of the child on which nmt is proved, and the path by which it calls exec. */
+#define SUBJECT_NAME "nmtctl-subject"
+#define SUBJECT_PROGRAM "/proc/self/exe"
+
 /* Whether process @pid runs the same nmtctl as this one. */
 bool own_is_process(pid_t pid);
 
@@ -16,5 +20,11 @@ bool own_is_process(pid_t pid);
  * its children. The command of `nmtctl run` stays tracked, since the user asked for that.
  */
 void own_detach(struct nmt *nmt);
+
+/* Waits until no other process is proving nmt. This one then counts as doing so until it ends. */
+bool own_begin_proof(void);
+
+/* Whether @process is tracked only for a proof, and so is nothing to show or to detach. */
+bool own_is_subject(struct nmt *nmt, const struct nmt_process *process);
 
 #endif

@@ -5,6 +5,7 @@
 #include "capture/cgroupfs.h"
 #include "capture/own.h"
 #include "capture/supply.h"
+#include "check/prover.h"
 #include "cli/service.h"
 #include "util/alloc.h"
 #include "util/idmap.h"
@@ -150,7 +151,7 @@ static int run_attach(const struct options *options)
 			     service_open(&service, options) :
 			     open_capture(&service.capture, options);
 
-	if (status) {
+	if (status || require_proof()) {
 		service_close(&service);
 		return -1;
 	}

@@ -10,7 +10,7 @@
 extern const struct command cmd_analyze, cmd_attach, cmd_baseline, cmd_detach, cmd_diff, cmd_events;
 extern const struct command cmd_list, cmd_load, cmd_report, cmd_run, cmd_snapshot, cmd_stats;
 extern const struct command cmd_save, cmd_supply, cmd_tag, cmd_unload, cmd_watch, cmd_whois;
-extern const struct command cmd_history, cmd_record, cmd_top;
+extern const struct command cmd_check, cmd_history, cmd_record, cmd_top;
 
 /* Sets the pid or the cgroup that --name, --unit or --container stands for. 0, or -1 after a message. */
 int choose_target(struct options *options);

@@ -7,8 +7,8 @@
 #include "capture/malloc.h"
 #include "cli/commands.h"
 #include "cli/module.h"
+#include "util/boot.h"
 
-#define RUN_DIRECTORY "/run/nmt"
 #define EXIT_ABOVE 3
 #define DEFAULT_INTERVAL 2.0
 #define NOTHING_TRACKED "nothing is tracked; begin with `nmtctl baseline --pid PID`"
@@ -28,7 +28,7 @@ struct nmt_attach attach_settings(const struct options *options, bool follow);
 /* Names this nmtctl as the module's helper, after an attach at @level. */
 void offer_helper(struct nmt *nmt, const struct options *options, uint32_t level);
 
-/* With those settings. Returns 0 or a negative errno, silently; see attach_failed(). */
+/* With those settings, after require_proof(). Returns 0 or a negative errno, silently; see attach_failed(). */
 int attach_pid(struct nmt *nmt, const struct options *options, pid_t pid, bool follow,
 	       struct nmt_attach *result);
 int attach_failed(int err, pid_t pid);

@@ -137,10 +137,21 @@ static int remove_module(struct kmod_module *module)
 	return err;
 }
 
-static int run_unload(const struct options *options)
+int unload_module(void)
 {
 	struct kmod_module *module = NULL;
-	struct kmod_ctx *kmod;
+	struct kmod_ctx *kmod = open_kmod();
+	int err = kmod_module_new_from_name(kmod, "nmt", &module);
+
+	if (!err)
+		err = remove_module(module);
+	kmod_module_unref(module);
+	kmod_unref(kmod);
+	return err;
+}
+
+static int run_unload(const struct options *options)
+{
 	int err;
 
 	if (!module_is_loaded())
@@ -149,12 +160,7 @@ static int run_unload(const struct options *options)
 		return no_permission();
 	/* A record that cannot be saved has had its message, and does not stop the unload. */
 	save_kills(options, 0, NULL);
-	kmod = open_kmod();
-	err = kmod_module_new_from_name(kmod, "nmt", &module);
-	if (!err)
-		err = remove_module(module);
-	kmod_module_unref(module);
-	kmod_unref(kmod);
+	err = unload_module();
 	if (err == -EAGAIN || err == -EBUSY) {
 		name_holders();
 		return fail(

@@ -5,16 +5,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capture/own.h"
+#include "check/subject.h"
 #include "cli/commands.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-	&cmd_top,     &cmd_snapshot, &cmd_baseline, &cmd_diff,	&cmd_watch,  &cmd_record,
-	&cmd_history, &cmd_run,	     &cmd_analyze,  &cmd_whois, &cmd_events, &cmd_report,
-	&cmd_attach,  &cmd_detach,   &cmd_list,	    &cmd_tag,	&cmd_stats,  &cmd_save,
-	&cmd_supply,  &cmd_load,     &cmd_unload,
+	&cmd_top,     &cmd_snapshot, &cmd_baseline, &cmd_diff,	 &cmd_watch,  &cmd_record,
+	&cmd_history, &cmd_run,	     &cmd_analyze,  &cmd_whois,	 &cmd_events, &cmd_report,
+	&cmd_attach,  &cmd_detach,   &cmd_list,	    &cmd_tag,	 &cmd_stats,  &cmd_save,
+	&cmd_supply,  &cmd_check,    &cmd_load,	    &cmd_unload,
 };
 
 static void overview(FILE *out)
@@ -99,6 +101,8 @@ int main(int argc, char **argv)
 {
 	int status;
 
+	if (argc == 1 && !strcmp(argv[0], SUBJECT_NAME))
+		subject_serve();
 	reserve_standard_streams();
 	/* Only the character set: numbers must read the same everywhere. */
 	setlocale(LC_CTYPE, "");

@@ -11,9 +11,10 @@
 #include "capture/own.h"
 #include "cli/module.h"
 #include "util/alloc.h"
+#include "util/distribution.h"
 #include "util/message.h"
 
-#define REBUILD "install this kernel's headers, then run `dkms autoinstall` or `make install`"
+#define REBUILD "install this kernel's headers (%s), then run `dkms autoinstall` or `make install`"
 
 bool module_is_loaded(void)
 {
@@ -83,7 +84,7 @@ static int explain_misfit(const struct kmod_module *module, int err)
 		fail("%s is not a kernel module; name the nmt.ko that `make` builds", path);
 	else if (strcmp(release, host.release) != 0 || err != -EINVAL)
 		fail("%s was built for another kernel (%s; this is %s); " REBUILD, path, release,
-		     host.release);
+		     host.release, this_distribution()->get_headers);
 	else
 		fail("the kernel refused %s or a parameter's value; `dmesg` says which, and `modinfo nmt` describes them",
 		     path);
@@ -103,7 +104,8 @@ static int explain_load(const struct kmod_module *module, int err)
 	case ENOKEY:
 	case EBADMSG:
 		return fail(
-			"the kernel loads only signed modules, as under Secure Boot, and does not trust nmt.ko's key; enrol DKMS's with `mokutil --import /var/lib/dkms/mok.pub` and reboot");
+			"the kernel loads only signed modules, as under Secure Boot, and does not trust nmt.ko's key; enrol DKMS's with `mokutil --import %s` and reboot",
+			this_distribution()->signing_key);
 	case ENODEV:
 	case EPROTO:
 		return fail(
@@ -125,20 +127,24 @@ static void explain_missing(void)
 	glob_t others;
 
 	uname(&host);
-	if (!glob("/lib/modules/*/updates/dkms/nmt.ko*", 0, NULL, &others))
+	/* DKMS installs into the second of these on Red Hat's systems. */
+	if (!glob("/lib/modules/*/{updates/dkms,extra}/nmt.ko*", GLOB_BRACE, NULL, &others))
 		fail("the nmt module is not built for this kernel, %s, though there is %s; " REBUILD,
-		     host.release, others.gl_pathv[0]);
+		     host.release, others.gl_pathv[0], this_distribution()->get_headers);
 	else
-		fail("the nmt module is not installed for this kernel, %s; run `make install`, or `nmtctl load --module PATH/nmt.ko`",
-		     host.release);
+		fail("the nmt module is not installed for this kernel, %s; run `make install`, install the package %s, or run `nmtctl load --module PATH/nmt.ko`",
+		     host.release, this_distribution()->module_package);
 	globfree(&others);
 }
 
 static struct kmod_module *find_module(struct kmod_ctx *kmod, const char *path)
 {
+	const char *variable = getenv("NMT_KO");
 	struct kmod_module *module = NULL;
 	int err;
 
+	if (!path && variable && *variable)
+		path = variable;
 	if (path) {
 		err = kmod_module_new_from_path(kmod, path, &module);
 		if (err)
@@ -184,12 +190,24 @@ struct kmod_ctx *open_kmod(void)
 	return kmod;
 }
 
+char *module_file(const char *path, bool *is_signed)
+{
+	struct kmod_ctx *kmod = open_kmod();
+	struct kmod_module *module = find_module(kmod, path);
+	char *file = module ? must(strdup(kmod_module_get_path(module))) : NULL;
+	char *signature = module ? module_info(module, "sig_id", "") : NULL;
+
+	*is_signed = signature;
+	free(signature);
+	kmod_module_unref(module);
+	kmod_unref(kmod);
+	return file;
+}
+
 int load_module(const char *path, char **parameters)
 {
 	struct kmod_ctx *kmod = open_kmod();
-	const char *variable = getenv("NMT_KO");
-	const char *chosen = variable && *variable ? variable : NULL;
-	struct kmod_module *module = find_module(kmod, path ?: chosen);
+	struct kmod_module *module = find_module(kmod, path);
 	char *joined = NULL;
 	int err = module ? join_parameters(module, parameters, &joined) : -1;
 

@@ -20,6 +20,12 @@ bool module_is_loaded(void);
 /* Loads @path, or else $NMT_KO, or else the installed module. @parameters ends in NULL. */
 int load_module(const char *path, char **parameters);
 
+/* The file that load_module() would load, to be freed, or NULL after a message. */
+char *module_file(const char *path, bool *is_signed);
+
+/* load.c: returns 0 or a negative errno, silently. */
+int unload_module(void);
+
 struct kmod_ctx *open_kmod(void);
 
 #endif

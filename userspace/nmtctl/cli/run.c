@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "capture/supply.h"
+#include "check/prover.h"
 #include "cli/launch.h"
 #include "cli/live.h"
 #include "util/alloc.h"
@@ -95,6 +96,8 @@ static int track_command(struct capture *capture, const struct options *options)
 	struct launch launch;
 	int err, status = 0;
 
+	if (require_proof())
+		return -1;
 	if (options->malloc_via == VIA_PROBES)
 		map_as_code(options->args[0]);
 	if (launch_prepare(&launch, options))

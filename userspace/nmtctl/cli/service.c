@@ -4,6 +4,7 @@
 
 #include "capture/cgroupfs.h"
 #include "capture/supply.h"
+#include "check/prover.h"
 #include "cli/service.h"
 #include "util/message.h"
 #include "util/name.h"
@@ -60,7 +61,8 @@ int service_track(struct service *service, const struct options *options)
 {
 	bool is_new;
 
-	if (service_open(service, options) || service_check_level(service, &service->cover))
+	if (service_open(service, options) || service_check_level(service, &service->cover) ||
+	    require_proof())
 		return -1;
 	promise_tables(service->capture.nmt);
 	/* One that lies in a standing cgroup must stand too, if it is to have other settings. */

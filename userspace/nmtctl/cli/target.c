@@ -5,7 +5,9 @@
 #include <signal.h>
 
 #include "capture/helper.h"
+#include "capture/own.h"
 #include "capture/supply.h"
+#include "check/prover.h"
 #include "cli/live.h"
 #include "util/message.h"
 
@@ -31,12 +33,16 @@ int open_capture(struct capture *capture, const struct options *options)
 
 bool next_process(struct nmt *nmt, struct nmt_process *process)
 {
-	*process = (struct nmt_process){
-		.size = sizeof(*process),
-		.find = NMT_FIND_NEXT,
-		.id = process->id,
-	};
-	return !nmt_get_process(nmt, process);
+	do {
+		*process = (struct nmt_process){
+			.size = sizeof(*process),
+			.find = NMT_FIND_NEXT,
+			.id = process->id,
+		};
+		if (nmt_get_process(nmt, process))
+			return false;
+	} while (own_is_subject(nmt, process));
+	return true;
 }
 
 struct nmt_attach attach_settings(const struct options *options, bool follow)
@@ -129,6 +135,8 @@ int find_process(struct nmt *nmt, const struct options *options, bool attach,
 	if (!attach)
 		return fail("process %d is not tracked; begin with `nmtctl baseline --pid %d`", pid,
 			    pid);
+	if (require_proof())
+		return -1;
 	err = attach_pid(nmt, options, pid, false, &attached);
 	if (err)
 		return attach_failed(err, pid);

@@ -9,6 +9,7 @@
 
 #include <stdio.h>
 
+#include "profile/check.h"
 #include "profile/layout.h"
 #include "profile/records.h"
 #include "profile/report.h"
@@ -74,6 +75,7 @@ void format_processes(FILE *out, struct profile *const *list, size_t count,
 void format_baseline(FILE *out, const struct profile *p, const char *path, bool by_id,
 		     const struct style *style);
 void format_stats(FILE *out, const struct tracker_stats *stats, const struct style *style);
+void format_check(FILE *out, const struct check_results *results, const struct style *style);
 void format_owner(FILE *out, const struct address_owner *owner, const struct style *style);
 void format_event_titles(FILE *out, const struct style *style);
 /* The event's stack is shown unless @site is NULL. */

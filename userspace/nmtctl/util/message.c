@@ -6,6 +6,15 @@
 #include "util/message.h"
 #include "util/name.h"
 
+static char *diverted;
+static size_t diverted_size;
+
+void messages_divert(char *buffer, size_t size)
+{
+	diverted = buffer;
+	diverted_size = size;
+}
+
 /* Allocates nothing, since it also reports a lack of memory. */
 static void say(const char *format, va_list args)
 {
@@ -13,7 +22,10 @@ static void say(const char *format, va_list args)
 	int saved = errno;
 
 	vsnprintf(raw, sizeof(raw), format, args);
-	fprintf(stderr, "nmtctl: %s\n", name_safe(safe, sizeof(safe), raw));
+	if (diverted)
+		name_safe(diverted, diverted_size, raw);
+	else
+		fprintf(stderr, "nmtctl: %s\n", name_safe(safe, sizeof(safe), raw));
 	errno = saved;
 }
 

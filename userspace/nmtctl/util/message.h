@@ -6,9 +6,14 @@
 #ifndef NMTCTL_MESSAGE_H
 #define NMTCTL_MESSAGE_H
 
+#include <stddef.h>
+
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Returns -1, for `return fail(...)`. */
 int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* From now on each message replaces the text in @buffer and is not shown. NULL ends that. */
+void messages_divert(char *buffer, size_t size);
 
 #endif
