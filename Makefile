@@ -39,12 +39,12 @@ make [KDIR=DIR]        nmt.ko, for the running kernel or the one in DIR
 make tools             nmtctl and the libraries
 make install           the module (through DKMS), the tools and the manual; PREFIX=, DESTDIR=
 make uninstall         remove them again
-make deb, dist         Debian packages, or a source tarball, in dist/
+make deb, rpm, dist    Debian or RPM packages, or a source tarball, in dist/
 make demo [CMD='...']  hunt a leak, or report on CMD, in a throwaway guest
 make shell             a prompt in such a guest
 make test              the tests; KERNELS='host 6.1 6.12 latest rt debug', TESTS='DIR DIR/PROGRAM'
 make test-long         the tests of other versions of runtimes, from conda-forge; KERNEL=, TESTS=
-make test-install      install and uninstall, both ways, in a guest
+make test-install      install and uninstall, each way, in a guest
 make bench             nmt's cost beside that of other tools
 make fuzz              the fuzzers, for longer than "make test" runs them
 make soak              everything at once on the debug kernel
@@ -102,7 +102,11 @@ endif
 
 deb:
 	@$(VM)/deps build deb
-	userspace/dist/build-debs dist
+	userspace/dist/build-debs dist $(DEB_ARCH)
+
+rpm:
+	@[ ! -f /etc/debian_version ] || $(VM)/deps build rpm
+	userspace/dist/build-rpms dist
 
 dist:
 	mkdir -p dist
@@ -132,7 +136,7 @@ test-long:
 	@$(VM)/deps build guest test test-long
 	@TESTS='$(or $(TESTS),long)' selftests/run $(KERNEL)
 
-test-install: deb
+test-install: deb rpm
 	@$(VM)/deps guest test test-install
 	@$(VM)/fetch dkms
 	@TESTS=install selftests/run $(KERNEL)
@@ -168,5 +172,5 @@ clean:
 	find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 	$(MAKE) -C userspace clean
 
-.PHONY: all help module tools install uninstall deb dist deps demo shell
+.PHONY: all help module tools install uninstall deb rpm dist deps demo shell
 .PHONY: test test-long test-install bench fuzz soak coverage lint format clean

@@ -8,10 +8,9 @@
 # It hides the checkout, which others in this guest still need.
 [[ ${1:-} == --unshared ]] || exec unshare --mount "$0" --unshared
 
-# shellcheck disable=SC1091
-. "$KSELFTEST/kselftest/ktap_helpers.sh"
+# shellcheck source=selftests/install/steps.sh
+. "$NMT_TOP/selftests/install/steps.sh"
 
-version=$(<"$NMT_TOP/VERSION")
 cache=$(realpath "$NMT_PREFIX/../../..")
 test_module=$NMT_KO
 unset NMT_KO
@@ -19,19 +18,6 @@ unset NMT_KO
 PATH=/usr/lib/ccache:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 export DEBIAN_FRONTEND=noninteractive CCACHE_DIR=/tmp/ccache CCACHE_DEPEND=1 PYTHONDONTWRITEBYTECODE=1
 cd /tmp || exit
-
-# Runs a function, which ends at its first failing command, as one case.
-check() {
-	local status
-
-	(set -ex -o pipefail && "$2") 2>&1 | sed -u 's/^/# /'
-	status=${PIPESTATUS[0]}
-	if ((status)); then
-		ktap_test_fail "$1: $2"
-	else
-		ktap_test_pass "$1: $2"
-	fi
-}
 
 # The files that this guest has added, less the records that dpkg, DKMS and the linker keep.
 added_files() {
@@ -47,7 +33,7 @@ set_up() {
 	ln -s "$(realpath "$NMT_KDIR")" "/lib/modules/$(uname -r)/build"
 	rm -f /var/lib/man-db/auto-update
 	dpkg -i "$cache"/dkms/*.deb
-	cp "$NMT_TOP"/dist/*_"$version"_*.deb .
+	cp "$NMT_TOP"/dist/*_"$version"_{all,"$(dpkg --print-architecture)"}.deb .
 	git config --global safe.directory '*'
 	git clone -q --bare "file://$NMT_TOP" nmt.git
 	mount -t tmpfs hidden "$NMT_PREFIX/.."
