@@ -2,7 +2,7 @@
 HOST_ONLY := 1
 TEST_GEN_PROGS := layout categories
 TEST_PROGS := usage.py load.py text.py diff.py answer.py exports.py names.py series.py cgroup.py
-TEST_PROGS += pages.py members.py
+TEST_PROGS += pages.py members.py progress.py
 TEST_GEN_FILES := render
 
 include ../common.mk

@@ -10,6 +10,7 @@
 #include "capture/supply.h"
 #include "util/alloc.h"
 #include "util/boot.h"
+#include "util/progress.h"
 
 #define NS_PER_MS 1000000
 
@@ -273,6 +274,7 @@ int capture_profile(struct capture *capture, uint64_t id, struct profile **profi
 
 	*profile = NULL;
 	supply_tables(capture->nmt);
+	progress_step("taking a snapshot");
 	err = nmt_read_image(capture->nmt, id, &snapshot);
 	if (err)
 		return err;

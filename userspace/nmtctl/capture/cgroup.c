@@ -8,6 +8,7 @@
 #include "capture/services.h"
 #include "util/alloc.h"
 #include "util/boot.h"
+#include "util/progress.h"
 
 #define MAX_PROFILES 2048
 #define MAX_KILLED 16
@@ -161,6 +162,7 @@ struct cgroup_profile *capture_cgroup(struct capture *capture, const char *path,
 	c->taken_at = wall_time(monotonic_now());
 	c->limit = cgroupfs_limit(path);
 	cgroupfs_read_charges(path, &c->charged, &c->reclaimable_slab);
+	progress_step("finding what else holds memory in %s", path);
 	capture_holders(c);
 	add_killed_members(capture, c, true_path, before);
 	c->gaps[GAP_VANISHED] = !existed || !cgroupfs_exists(path);

@@ -11,6 +11,7 @@
 #include "capture/lines.h"
 #include "capture/runtimes.h"
 #include "util/alloc.h"
+#include "util/progress.h"
 
 /* A report lists this many binaries whose parser failed, and then says that there are more. */
 #define MAX_FAILURES_LISTED 8
@@ -118,6 +119,7 @@ static void name_binary_frames(struct namer *n, struct use *uses, size_t count)
 	for (size_t i = 0; i < count; i++)
 		if (is_first_use(uses, i))
 			*APPEND(offsets, nr_offsets) = uses[i].offset;
+	progress_step("naming the frames in %s", tracked->binary.path);
 	places_name(&tracked->places, &tracked->binary, &naming, offsets, nr_offsets);
 	free(offsets);
 	for (size_t i = 0; i < count; i++) {

@@ -8,6 +8,7 @@
 #include "capture/probes.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 /* A process that keeps mapping code must not keep the search going. */
 #define MAX_RANGES 4096
@@ -56,6 +57,7 @@ static struct finding search_binary(struct nmt *nmt, uint32_t id)
 	if (!tracked)
 		return finding;
 	binary = &tracked->binary;
+	progress_step("looking for an allocator in %s", binary->path);
 	allocator_find(finding.allocator, binary);
 	finding.is_lost = binary->lost[BINARY_SYMBOLS];
 	if (finding.is_lost)

@@ -17,6 +17,7 @@
 #include "capture/supply.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 /* A process that maps new files without end must not keep a command from its report. */
 #define MAX_BINARIES_AT_ONCE 16384
@@ -67,6 +68,7 @@ static bool supply_table(struct tracked_binary *tracked)
 
 	if (binary->info.flags & NMT_OBJECT_HAS_TABLE)
 		return false;
+	progress_step("compiling the unwind table of %s", binary->path);
 	err = load_table(tracked->nmt, binary);
 	if (err == -ENOSPC)
 		note("no room for the unwind table of %s, so its stacks may be cut; raise /sys/module/nmt/parameters/max_table_kb",

@@ -24,6 +24,7 @@
 #include "util/alloc.h"
 #include "util/boot.h"
 #include "util/message.h"
+#include "util/progress.h"
 #include "util/syscalls.h"
 
 /* Each step has its own limit. This one is for all, and for the wait for other provers. */
@@ -111,6 +112,7 @@ static void run_prover(struct check_results *results, const char *mark, bool eve
 
 	must(proving == MAP_FAILED ? NULL : proving);
 	proving->results = *results;
+	progress_step("trying nmt on a child");
 	prover = fork();
 	if (!prover) {
 		be_prover(proving, mark, everything);
@@ -132,6 +134,7 @@ static void run_prover(struct check_results *results, const char *mark, bool eve
 			  OUTCOME_FAILED,
 			  "the test was killed, or ran out of time; try again, and see `dmesg`");
 	}
+	progress_step("attaching");
 	munmap(proving, sizeof(*proving));
 }
 

@@ -15,6 +15,7 @@
 #include "util/boot.h"
 #include "util/message.h"
 #include "util/name.h"
+#include "util/progress.h"
 
 #define PREFIX "baseline-"
 #define CGROUP_PREFIX "cgroup-"
@@ -147,6 +148,7 @@ static int baseline_of_cgroup(const struct options *options)
 		char *path = cgroup_baseline_path(service.path, &service.cover);
 
 		status = save_cgroup(path, c);
+		progress_end();
 		if (status)
 			note("a baseline goes only there; you can instead " SAVE_ELSEWHERE);
 		else
@@ -171,6 +173,7 @@ static int baseline_of_process(const struct options *options)
 		capture_descendants(p);
 		capture_charges(p);
 		status = save_profile(path, p);
+		progress_end();
 		if (status)
 			note("a baseline goes only there; you can instead " SAVE_ELSEWHERE);
 		else

@@ -5,6 +5,7 @@
 #include "capture/supply.h"
 #include "cli/live.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 #define BATCH 1024
 #define WAIT_MS 1000
@@ -95,6 +96,7 @@ static int run_events(const struct options *options)
 		status = fail(
 			"that process has ended; `nmtctl snapshot --id %llu` shows its last state",
 			s.process.id);
+	progress_end();
 	status = status ?: follow_events(&s);
 	profile_free(s.sites);
 	capture_close(&s.capture);

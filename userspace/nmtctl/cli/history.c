@@ -11,6 +11,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/moment.h"
+#include "util/progress.h"
 
 /* Those that have a timeline. */
 #define FORMATS_HISTORY (FORMATS_PLAIN | 1 << FORMAT_HTML)
@@ -333,6 +334,7 @@ static int run_history(const struct options *options)
 	    options->given & (OPT_BY | OPT_SORT | OPT_GROUP))
 		return usage_error(options,
 				   "--by, --sort and --group are for a snapshot: add --at");
+	progress_step("reading the store");
 	q.h = history_new();
 	status = stores_choose(options, q.h, &q.chosen) ?: read_span(&q);
 	if (!status)

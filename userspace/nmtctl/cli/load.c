@@ -12,6 +12,7 @@
 #include "util/alloc.h"
 #include "util/idmap.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 #define MAX_HOLDERS 8
 
@@ -143,6 +144,7 @@ int unload_module(void)
 	struct kmod_ctx *kmod = open_kmod();
 	int err = kmod_module_new_from_name(kmod, "nmt", &module);
 
+	progress_step("unloading the module");
 	if (!err)
 		err = remove_module(module);
 	kmod_module_unref(module);

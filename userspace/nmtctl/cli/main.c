@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
@@ -77,8 +78,11 @@ static int dispatch(int argc, char **argv)
 	if (!command)
 		return EXIT_USAGE;
 	status = options_parse(&options, command, argc, argv);
-	if (status == KEEP_GOING)
+	if (status == KEEP_GOING) {
+		progress_begin();
 		status = choose_target(&options) ?: command->run(&options);
+		progress_end();
+	}
 	options_free(&options);
 	return status;
 }

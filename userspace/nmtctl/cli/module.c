@@ -13,6 +13,7 @@
 #include "util/alloc.h"
 #include "util/distribution.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 #define REBUILD "install this kernel's headers (%s), then run `dkms autoinstall` or `make install`"
 
@@ -212,6 +213,7 @@ int load_module(const char *path, char **parameters)
 	int err = module ? join_parameters(module, parameters, &joined) : -1;
 
 	if (!err) {
+		progress_step("loading the module");
 		err = kmod_module_probe_insert_module(module, 0, joined, NULL, NULL, NULL);
 		if (err && err != -EEXIST)
 			explain_load(module, err);

@@ -9,6 +9,7 @@
 #include "cli/stores.h"
 #include "util/message.h"
 #include "util/name.h"
+#include "util/progress.h"
 #include "util/units.h"
 
 #define DEFAULT_RECORD_INTERVAL 60.0
@@ -69,6 +70,7 @@ static int record_into(struct recorder *r, const char *path)
 	r->recording.store = store_open_to_write(path, r->options->keep ?: STORE_DEFAULT_KEEP);
 	if (!r->recording.store || recorder_track(r))
 		return -1;
+	progress_end();
 	word = shell_word(path);
 	note("recording %s; `nmtctl history --store %s` shows it", r->recording.subject.name, word);
 	free(word);

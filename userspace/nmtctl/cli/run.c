@@ -12,6 +12,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/output.h"
+#include "util/progress.h"
 
 /* SIGCHLD ends the wait at once, unless it comes just before it. */
 #define SERVE_MS 250
@@ -113,6 +114,8 @@ static int track_command(struct capture *capture, const struct options *options)
 		launch_cancel(&launch);
 		return -1;
 	}
+	/* The terminal is the command's for as long as that runs. */
+	progress_end();
 	if (!launch_start(&launch)) {
 		launch_ended(&launch, true, &status);
 		nmt_detach_process(capture->nmt, attached.id);
@@ -120,7 +123,9 @@ static int track_command(struct capture *capture, const struct options *options)
 	}
 	while (!launch_ended(&launch, false, &status))
 		serve_tables(capture->nmt, SERVE_MS);
+	progress_begin();
 	err = report_ended(capture, options, attached.id);
+	progress_end();
 	return launch_exit_status(status) ?: err;
 }
 

@@ -12,6 +12,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/name.h"
+#include "util/progress.h"
 #include "util/units.h"
 
 #define TEXT_ROWS 10
@@ -143,6 +144,7 @@ static int show_round(struct top *top)
 	round = top_sample(&top->sampler, style.top ?: services, style.top ?: processes);
 	add_answers(top, &round);
 	round.next = next_command(&round);
+	progress_end();
 	format_top(stdout, &round, &style);
 	top_round_free(&round);
 	return output_flush();

@@ -7,6 +7,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/output.h"
+#include "util/progress.h"
 #include "util/units.h"
 
 static uint64_t watched_figure(const struct profile *p, const struct threshold *limit)
@@ -62,6 +63,7 @@ static int show_interval(const struct options *options, const struct profile *fi
 	struct style style = options->style;
 	int status;
 
+	progress_end();
 	style_fit(&style, stdout);
 	present_interval(stdout, first, now, recent, &style);
 	status = output_flush();

@@ -6,6 +6,7 @@
 #include "cli/service.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/progress.h"
 #include "util/units.h"
 
 /* NR_CHARGES if the limit is on nothing that a cgroup has. */
@@ -42,6 +43,7 @@ static int show_interval(const struct options *options, const struct cgroup_prof
 {
 	struct style style = options->style;
 
+	progress_end();
 	style_fit(&style, stdout);
 	present_cgroup_interval(stdout, first, now, &style);
 	if (output_flush())

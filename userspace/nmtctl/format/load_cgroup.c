@@ -10,6 +10,7 @@
 #include "util/alloc.h"
 #include "util/idmap.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 #define SAVE_HINT "save one with `nmtctl snapshot --cgroup DIR --detail --format json -o FILE`"
 #define MAX_KEYS 256
@@ -212,6 +213,7 @@ int saved_load(const char *path, struct profile **p, struct cgroup_profile **c)
 	FILE *in;
 	int status;
 
+	progress_step("reading %s", strcmp(path, "-") ? path : "standard input");
 	if (!strcmp(path, "-"))
 		return saved_read(stdin, "standard input", p, c);
 	*p = NULL;

@@ -5,6 +5,7 @@
 
 #include "util/message.h"
 #include "util/name.h"
+#include "util/progress.h"
 
 static char *diverted;
 static size_t diverted_size;
@@ -22,10 +23,12 @@ static void say(const char *format, va_list args)
 	int saved = errno;
 
 	vsnprintf(raw, sizeof(raw), format, args);
+	progress_pause();
 	if (diverted)
 		name_safe(diverted, diverted_size, raw);
 	else
 		fprintf(stderr, "nmtctl: %s\n", name_safe(safe, sizeof(safe), raw));
+	progress_resume();
 	errno = saved;
 }
 

@@ -12,6 +12,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/output.h"
+#include "util/progress.h"
 
 #define DESCRIPTORS "/proc/self/fd/"
 
@@ -115,7 +116,7 @@ static void forget(struct output *output)
 	*output = (struct output){};
 }
 
-int output_open(struct output *output, const char *path, FILE *standard)
+static int open_file(struct output *output, const char *path, FILE *standard)
 {
 	struct stat st;
 
@@ -139,6 +140,17 @@ int output_open(struct output *output, const char *path, FILE *standard)
 	fail("cannot write %s: %m; name a file in a directory that you can write to", path);
 	forget(output);
 	return -1;
+}
+
+int output_open(struct output *output, const char *path, FILE *standard)
+{
+	if (open_file(output, path, standard))
+		return -1;
+	if (output->target)
+		progress_step("writing %s", path);
+	else
+		progress_end();
+	return 0;
 }
 
 int output_close(struct output *output, int status)
@@ -179,7 +191,7 @@ int output_check(const char *path)
 	/* Closing a FIFO would send its reader away. */
 	if (path && !stat(path, &st) && S_ISFIFO(st.st_mode))
 		return 0;
-	if (output_open(&output, path, stdout))
+	if (open_file(&output, path, stdout))
 		return -1;
 	output_close(&output, -1);
 	return 0;
