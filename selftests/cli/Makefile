@@ -11,7 +11,7 @@ ONLY_ON_answer.py := 6.12
 ONLY_ON_inlined.py := 6.12
 ONLY_ON_own.py := 6.12
 ONLY_ON_untested.py := 6.12
-ONLY_ON_unattended.py := 6.12
+ONLY_ON_unattended.py := oldest 6.12
 ONLY_ON_large_pages.py := 6.12
 TIMEOUT_unattended.py := 600
 

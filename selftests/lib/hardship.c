@@ -45,20 +45,41 @@ void stall_in_exec(struct target *target)
 	pin_to_cpu(target->pid, 1);
 }
 
-/*
- * Far above memory.high the kernel sleeps at each few pages, and populating keeps the lock, to read.
- * A second thread that waits to write then shuts everyone out.
- */
+/* Far above memory.high the kernel sleeps at each few pages, and populating keeps the lock, to read. */
+static void populate_above_limit(struct target *target)
+{
+	MUST(file_write(CGROUP "/memory.high", "256K"));
+	target_post_touch(target, SPARE, 32 * MIB);
+	INSIST(EVENTUALLY(file_number(CGROUP "/memory.events", "high")));
+}
+
+/* Linux 5.10 does neither, so there mlock() populates with almost no CPU time. */
+static void populate_without_cpu(struct target *target)
+{
+	const __u64 resident = file_number(text("/proc/%d/status", target->pid), "RssAnon:");
+
+	MUST(file_write(CGROUP "/../cgroup.subtree_control", "+cpu"));
+	MUST(file_write(CGROUP "/cpu.max", "1000 1000000"));
+	target_post(target, NULL, SYS_mlock, ARGS(SPARE, 32 * MIB));
+	INSIST(EVENTUALLY(file_number(text("/proc/%d/status", target->pid), "RssAnon:") >
+			  resident));
+}
+
+/* While one thread holds the lock to read, a second that waits to write shuts everyone out. */
 struct target *stall_with_mmap_lock(struct target *target)
 {
-	struct target *writer = target_thread(target);
+	const bool has_populate = kernel_has_advice(MADV_POPULATE_WRITE);
+	/* A process of its own stays out of the cgroup, and so keeps its CPU time. */
+	struct target *writer = has_populate ? target_thread(target) :
+					       target_clone(target, CLONE_VM);
 
 	MUST(REMOTE(target, prctl, PR_SET_THP_DISABLE, 1));
 	target_map(target, SPARE, 32 * MIB, PROT_RW);
 	cgroup_enter(target->pid);
-	MUST(file_write(CGROUP "/memory.high", "256K"));
-	target_post(target, NULL, SYS_madvise, ARGS(SPARE, 32 * MIB, MADV_POPULATE_WRITE));
-	INSIST(EVENTUALLY(file_number(CGROUP "/memory.events", "high")));
+	if (has_populate)
+		populate_above_limit(target);
+	else
+		populate_without_cpu(target);
 	target_post(writer, NULL, SYS_munmap, ARGS(SPARE + GIB, PAGE));
 	INSIST(EVENTUALLY(task_state(writer->pid) == 'D'));
 	return writer;
@@ -67,6 +88,10 @@ struct target *stall_with_mmap_lock(struct target *target)
 void unstall_mmap_lock(struct target *target, struct target *writer)
 {
 	MUST(file_write(CGROUP "/memory.high", "max"));
+	if (!kernel_has_advice(MADV_POPULATE_WRITE)) {
+		MUST(file_write(CGROUP "/cpu.max", "max"));
+		MUST(file_write(CGROUP "/../cgroup.subtree_control", "-cpu"));
+	}
 	MUST(target_wait(target));
 	MUST(target_wait(writer));
 }
@@ -76,6 +101,6 @@ void oom_kill(struct target *target, __u64 address)
 	cgroup_enter(target->pid);
 	MUST(file_write(CGROUP "/memory.swap.max", "0"));
 	MUST(file_write(CGROUP "/memory.max", "16M"));
-	target_post(target, NULL, SYS_madvise, ARGS(address, 64 * MIB, MADV_POPULATE_WRITE));
+	target_post_touch(target, address, 64 * MIB);
 	target_await_end(target);
 }

@@ -68,6 +68,11 @@ bool module_is_loaded(void)
 	return !access("/sys/module/nmt", F_OK);
 }
 
+bool kernel_has_advice(int advice)
+{
+	return !madvise(NULL, 0, advice);
+}
+
 void setting_change(const char *path, const char *value)
 {
 	struct setting *old = &journal->settings[journal->count];

@@ -21,6 +21,8 @@ int module_load(const char *parameters);
 int module_unload(void);
 bool module_is_loaded(void);
 
+bool kernel_has_advice(int advice);
+
 void setting_change(const char *path, const char *value);
 void parameter_change(const char *name, __u64 value);
 void swap_enable(void);

@@ -5,8 +5,10 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "machine.h"
 #include "target.h"
 
 #define CLONE_STACK_SIZE (256 * KIB)
@@ -14,7 +16,7 @@
 /* Made before the first target, so that every target has it. */
 static struct {
 	pid_t owner;
-	int fd;
+	int fd, zeros;
 	struct mailbox *boxes;
 	bool taken[MAILBOXES];
 	char *stubs;
@@ -28,6 +30,8 @@ static void pool_create(void)
 	pool.owner = getpid();
 	pool.fd = MUST(memfd_create("mailboxes", 0));
 	MUST(ftruncate(pool.fd, size));
+	if (!kernel_has_advice(MADV_POPULATE_WRITE))
+		pool.zeros = MUST(open("/dev/zero", O_RDONLY));
 	pool.boxes = mmap(NULL, size, PROT_RW, MAP_SHARED, pool.fd, 0);
 	pool.stubs = mmap(NULL, TARGET_SITES * STUB_SIZE, PROT_RW | PROT_EXEC, MAP_PLAIN, -1, 0);
 	INSIST(pool.boxes != MAP_FAILED && pool.stubs != MAP_FAILED);
@@ -254,9 +258,28 @@ void target_protect(struct target *target, __u64 address, __u64 size, int prot)
 	MUST(REMOTE(target, mprotect, address, size, prot));
 }
 
+/* Either way it is one system call, and so has the target's site. */
+void target_post_touch(struct target *target, __u64 address, __u64 size)
+{
+	if (pool.zeros)
+		target_post(target, NULL, SYS_read, ARGS(pool.zeros, address, size));
+	else
+		target_post(target, NULL, SYS_madvise, ARGS(address, size, MADV_POPULATE_WRITE));
+}
+
 void target_touch(struct target *target, __u64 address, __u64 size)
 {
-	MUST(REMOTE(target, madvise, address, size, MADV_POPULATE_WRITE));
+	target_post_touch(target, address, size);
+	INSIST((__u64)MUST(target_wait(target)) == (pool.zeros ? size : 0));
+}
+
+void target_read(struct target *target, __u64 address, __u64 size)
+{
+	char byte;
+
+	for (__u64 at = address; at < address + size; at += PAGE)
+		MUST(process_vm_readv(target->pid, &(struct iovec){ &byte, 1 }, 1,
+				      &(struct iovec){ (void *)(uintptr_t)at, 1 }, 1, 0));
 }
 
 static __s64 do_scatter(struct mailbox *box)

@@ -58,7 +58,11 @@ int target_ask(struct target *target, unsigned int command, const void *argument
 __u64 target_map(struct target *target, __u64 address, __u64 size, int prot);
 void target_unmap(struct target *target, __u64 address, __u64 size);
 void target_protect(struct target *target, __u64 address, __u64 size, int prot);
+/* Faults the pages in for writing. Before Linux 5.14 it also fills them with zeros. */
 void target_touch(struct target *target, __u64 address, __u64 size);
+void target_post_touch(struct target *target, __u64 address, __u64 size);
+/* Faults them in for reading. */
+void target_read(struct target *target, __u64 address, __u64 size);
 /* Maps @count one-page mappings from @address, a page apart. */
 void target_scatter(struct target *target, __u64 address, __u64 count);
 /* The same with no gaps. They are regions of their own but one VMA, which spares the kernel work. */

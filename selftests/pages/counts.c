@@ -39,7 +39,7 @@ TEST_F(nmt, private_and_pss_are_the_kernels)
 
 	child = target_clone(t, 0);
 	touch_from(child, 0, 0, MIB);
-	advise(child, GIB, MIB, MADV_POPULATE_READ);
+	target_read(child, SPARE + GIB, MIB);
 	ASSERT_TRUE(EVENTUALLY(sharing_is_the_kernels(child)));
 	EXPECT_EQ(MIB, private_at(child, 0));
 	EXPECT_EQ(0, private_at(child, GIB));
@@ -60,13 +60,6 @@ static struct nmt_site_info shares_of(const struct target *t, unsigned int numbe
 		if (target_site_number(t, t->view.sites[i].id) == number)
 			return t->view.sites[i];
 	return (struct nmt_site_info){};
-}
-
-/* Whether a count has found at least nine tenths of the kernel's peak. */
-static bool peak_is_counted(struct target *t)
-{
-	MUST(view_take(&t->view, t->id));
-	return t->view.head.counted_peak >= t->view.process->peak_resident / 10 * 9;
 }
 
 TEST_F(nmt, the_peak_outlasts_the_memory)
@@ -158,25 +151,4 @@ TEST_F(nmt, a_last_state_has_the_pages_of_its_end)
 	EXPECT_EQ(12 * MIB, view_region(&t->view, SPARE + 16 * MIB)->resident +
 				    view_region(&t->view, SPARE + 16 * MIB)->swapped);
 	EXPECT_EQ(18 * MIB, touched_by(t, 2));
-}
-
-TEST_F(nmt, the_last_count_stands_if_the_pages_are_reaped_first)
-{
-	struct target *t = arena_target(32 * MIB, 0);
-
-	touch_from(t, 1, 0, 32 * MIB);
-	ASSERT_TRUE(EVENTUALLY(peak_is_counted(t)));
-	/* The victim gets no CPU until its pages have gone. */
-	pin_to_cpu(t->pid, 0);
-	pin_to_cpu(0, 0);
-	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-	MUST(kill(t->pid, SIGKILL));
-	MUST(syscall(SYS_process_mrelease, t->pidfd, 0));
-	MUST(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }));
-	target_await_end(t);
-	MUST(view_take(&t->view, t->id));
-	EXPECT_LT(0, t->view.head.last_count_age);
-	EXPECT_NE(NMT_UNKNOWN, t->view.head.last_count_age);
-	EXPECT_LT(28 * MIB, view_region(&t->view, SPARE)->resident);
-	EXPECT_EQ(32 * MIB, touched_by(t, 1));
 }

@@ -101,6 +101,8 @@ static bool is_all_huge(struct target *t, __u64 size)
 
 TEST_F(nmt, a_collapse_owns_only_the_gaps_that_it_fills)
 {
+	/* Before Linux 6.1 only khugepaged collapses. */
+	const __u64 own = kernel_has_advice(MADV_COLLAPSE) ? MIB : 0;
 	struct target *t = target_start();
 
 	setting_change(THP "enabled", "madvise");
@@ -109,17 +111,18 @@ TEST_F(nmt, a_collapse_owns_only_the_gaps_that_it_fills)
 	target_map(t, SPARE, 8 * MIB, PROT_RW);
 	RUN(t, write_bytes, 0, MIB / 2, PAGE);
 	t->id = attach(t->pid, NMT_ATTACH_TOUCH);
-	touch_from(t, 1, 0, 8 * MIB);
+	touch_from(t, 1, MIB / 2, 8 * MIB - MIB / 2);
 	advise(t, MIB, MIB, MADV_DONTNEED);
 	advise(t, 3 * MIB, MIB, MADV_DONTNEED);
 	advise(t, 7 * MIB, MIB, MADV_DONTNEED);
 	t->site = 2;
-	ASSERT_TRUE(EVENTUALLY(!REMOTE(t, madvise, SPARE + 6 * MIB, 2 * MIB, MADV_COLLAPSE)));
+	ASSERT_TRUE(!own ||
+		    EVENTUALLY(!REMOTE(t, madvise, SPARE + 6 * MIB, 2 * MIB, MADV_COLLAPSE)));
 	advise(t, 0, 8 * MIB, MADV_HUGEPAGE);
 	ASSERT_TRUE(EVENTUALLY(is_all_huge(t, 8 * MIB)));
 	ASSERT_EXACT(t);
 	EXPECT_EQ(4 * MIB + MIB / 2, touched_by(t, 1));
-	EXPECT_EQ(MIB, touched_by(t, 2));
-	EXPECT_EQ(2 * MIB, touched_by_khugepaged(t));
+	EXPECT_EQ(own, touched_by(t, 2));
+	EXPECT_EQ(3 * MIB - own, touched_by_khugepaged(t));
 	EXPECT_EQ(MIB, unused_in(t, MIB, MIB));
 }

@@ -40,6 +40,13 @@ static inline void advise(struct target *t, __u64 offset, __u64 size, int advice
 	MUST(REMOTE(t, madvise, SPARE + offset, size, advice));
 }
 
+/* Whether a count has found at least nine tenths of the kernel's peak. */
+static inline bool peak_is_counted(struct target *t)
+{
+	MUST(view_take(&t->view, t->id));
+	return t->view.head.counted_peak >= t->view.process->peak_resident / 10 * 9;
+}
+
 /* What the last view has for a numbered site, in this range and with all of these flags. */
 static inline __u64 touched_in(const struct target *t, unsigned int site, __u64 offset, __u64 size,
 			       __u16 flags)

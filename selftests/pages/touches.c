@@ -10,7 +10,7 @@ TEST_F(nmt, each_site_has_the_pages_that_it_wrote_first)
 
 	touch_from(t, 1, 0, 8 * MIB);
 	touch_from(t, 2, 0, 12 * MIB);
-	advise(t, 32 * MIB, 8 * MIB, MADV_POPULATE_READ);
+	target_read(t, SPARE + 32 * MIB, 8 * MIB);
 	ASSERT_EXACT(t);
 	EXPECT_EQ(SAMPLE, t->view.head.touch_bytes);
 	EXPECT_EQ(8 * MIB, touched_by(t, 1));
@@ -32,7 +32,7 @@ TEST_F(nmt, pages_that_were_given_back_count_for_nobody)
 	/* This ends the batch in which the kernel marks the pages as lazily freed. */
 	advise(t, 0, PAGE, MADV_COLD);
 	MUST(file_write("/proc/sys/vm/compact_memory", "1"));
-	advise(t, 0, 4 * MIB, MADV_POPULATE_READ);
+	target_read(t, SPARE, 4 * MIB);
 	MUST(view_take(&t->view, t->id));
 	EXPECT_EQ(0, touched_in(t, ANY_SITE, 0, 12 * MIB, 0));
 	EXPECT_ABOUT(0, touched_by(t, 4));

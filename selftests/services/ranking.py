@@ -64,7 +64,9 @@ def swap_counts_and_a_terminal_is_redrawn():
     service("keep_session", 16)
     subprocess.run(["swapon", os.environ["NMT_SWAP"]], check=True)
     try:
-        write(group.directory + "/memory.reclaim", "8M")
+        with open(group.directory + "/memory.current") as current:
+            write(group.directory + "/memory.high", int(current.read()) - 8 * MIB)
+        write(group.directory + "/memory.high", "max")
         assert kernel_figure(service.pid, "status", "VmSwap") > 4 * MIB
         near(report("top", "-n", 1, "--cgroup", group.path)["processes"][0]["anonymous"], 16 * MIB)
     finally:

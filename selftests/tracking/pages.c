@@ -19,7 +19,7 @@ TEST_F(nmt, each_region_has_its_own_pages)
 	target_map(t, SPARE + 64 * PAGE, 64 * PAGE, PROT_RW);
 	target_touch(t, SPARE + 60 * PAGE, 10 * PAGE);
 	/* Reading maps the zero page, which is nobody's. */
-	MUST(REMOTE(t, madvise, SPARE, 8 * PAGE, MADV_POPULATE_READ));
+	target_read(t, SPARE, 8 * PAGE);
 	ASSERT_EXACT(t);
 	EXPECT_EQ(4 * PAGE, at(t, 0)->resident);
 	EXPECT_EQ(6 * PAGE, at(t, 64 * PAGE)->resident);
@@ -76,8 +76,10 @@ TEST_F(nmt, hugetlb_pages)
 	target_protect(t, SPARE, HUGE_PAGE, PROT_NONE);
 	target_unmap(t, SPARE + HUGE_PAGE, HUGE_PAGE);
 	EXPECT_EQ(-EINVAL, REMOTE(t, munmap, SPARE + 2 * HUGE_PAGE, PAGE));
-	MUST(REMOTE(t, mremap, SPARE + 2 * HUGE_PAGE, HUGE_PAGE, HUGE_PAGE,
-		    MREMAP_MAYMOVE | MREMAP_FIXED, SPARE + 2 * GIB));
+	/* Linux 5.10 cannot move these pages. */
+	ASSERT_EQ(strcmp(getenv("NMT_KERNEL"), "oldest") ? (__s64)(SPARE + 2 * GIB) : -EINVAL,
+		  REMOTE(t, mremap, SPARE + 2 * HUGE_PAGE, HUGE_PAGE, HUGE_PAGE,
+			 MREMAP_MAYMOVE | MREMAP_FIXED, SPARE + 2 * GIB));
 	ASSERT_EXACT(t);
 	child = target_clone(t, 0);
 	ASSERT_EXACT(child);

@@ -12,7 +12,7 @@ TEST_F(nmt, transparent_huge_pages)
 	target_map(t, SPARE, 5 * HUGE_PAGE, PROT_RW);
 	MUST(REMOTE(t, madvise, SPARE, 5 * HUGE_PAGE, MADV_HUGEPAGE));
 	target_touch(t, SPARE, 4 * HUGE_PAGE);
-	MUST(REMOTE(t, madvise, SPARE + 4 * HUGE_PAGE, HUGE_PAGE, MADV_POPULATE_READ));
+	target_read(t, SPARE + 4 * HUGE_PAGE, HUGE_PAGE);
 	ASSERT_EXACT(t);
 	ASSERT_EQ(4 * HUGE_PAGE, rollup(t, "AnonHugePages:"));
 	EXPECT_EQ(4 * HUGE_PAGE, at(t, 0)->huge);
