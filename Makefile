@@ -17,7 +17,7 @@ GUEST := $(VM)/run --kernel $(KERNEL)
 quote = '$(subst ','\'',$1)'
 
 # Stops with one line if nmt cannot be built for KDIR.
-kernel_problem = $(shell userspace/dist/check-kernel '$(KDIR)')
+kernel_problem = $(shell sh module/compat/check-kernel '$(KDIR)')
 check_kernel = $(if $(kernel_problem),$(error $(kernel_problem)))
 
 kernel_release = $(shell cut -d'"' -f2 '$(KDIR)/include/generated/utsrelease.h')
@@ -83,7 +83,7 @@ ifeq ($(DESTDIR),)
 	ldconfig
 	@$(save_oom_kills)
 	@$(dkms_remove)
-	MAKEFLAGS= dkms install nmt/$(VERSION) -k $(kernel_release) --kernelsourcedir '$(KDIR)'
+	MAKEFLAGS= NMT_MUST_BUILD=1 dkms install nmt/$(VERSION) -k $(kernel_release) --kernelsourcedir '$(KDIR)'
 endif
 
 uninstall:
@@ -168,7 +168,7 @@ format:
 
 clean:
 	rm -rf "$$($(VM)/where build)" dist
-	rm -f nmt.ko nmt.mod* nmt.o .*.cmd .module-common.o Module.symvers modules.order
+	rm -f nmt.ko nmt.mod* nmt.o nmt.probed .*.cmd .module-common.o Module.symvers modules.order
 	find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 	$(MAKE) -C userspace clean
 

@@ -11,6 +11,7 @@
 #include "source/arming.h"
 #include "source/door.h"
 #include "source/exec.h"
+#include "source/features.h"
 #include "source/origin.h"
 #include "source/sampler.h"
 #include "sync/attach.h"
@@ -120,6 +121,7 @@ static int __init nmt_init(void)
 	int error;
 
 	nmt_params_init();
+	nmt_features_init();
 	nmt_random_init();
 	nmt_lines_init();
 	nmt_spaces_init(nmt_space_work, nmt_count_work, nmt_swaps_finish);

@@ -38,6 +38,9 @@ MODULE_PARM_DESC(helper, "Run nmtctl to supply missing unwind tables (default Y)
 module_param_named(skip_hook, nmt_params.skip_hook, charp, 0444);
 MODULE_PARM_DESC(skip_hook, "For tests: leave this kernel function unhooked");
 
+module_param_array_named(hide_function, nmt_params.hide_function, charp, NULL, 0444);
+MODULE_PARM_DESC(hide_function, "For tests: act as if the kernel lacked these functions");
+
 void nmt_params_init(void)
 {
 	const unsigned long ram_kb = totalram_pages() * (PAGE_SIZE / 1024);

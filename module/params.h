@@ -20,6 +20,7 @@ struct nmt_params {
 	unsigned int max_kept_kb;
 	bool helper;
 	char *skip_hook;
+	char *hide_function[2];
 };
 
 extern struct nmt_params nmt_params;

@@ -15,6 +15,7 @@
 #include "report/snapshot.h"
 #include "source/arming.h"
 #include "source/exec.h"
+#include "source/features.h"
 #include "source/tagging.h"
 #include "sync/attach.h"
 #include "target/binaries.h"
@@ -34,6 +35,7 @@ static int ioctl_stats(void *context, union nmt_argument *argument)
 {
 	nmt_describe_module(&argument->stats);
 	argument->stats.hooks_armed = nmt_hooks_armed();
+	argument->stats.missing_features = nmt_missing_features();
 	return 0;
 }
 
@@ -43,11 +45,18 @@ static bool settings_are_known(u32 flags, u32 level)
 	       level <= NMT_LEVEL_DETAIL;
 }
 
+/* Returns whether an attach is to record touches. If the kernel cannot, it stops asking for them. */
+static bool settings_ask_for_touches(u32 *flags, u32 level)
+{
+	if (nmt_missing_features() & NMT_FEATURE_TOUCHES)
+		*flags &= ~NMT_ATTACH_TOUCH;
+	return nmt_level_records_touches(level ?: NMT_LEVEL_DETAIL, *flags);
+}
+
 static int ioctl_attach(void *context, union nmt_argument *argument)
 {
 	struct nmt_attach *request = &argument->attach;
-	const bool touches =
-		nmt_level_records_touches(request->level ?: NMT_LEVEL_DETAIL, request->flags);
+	const bool touches = settings_ask_for_touches(&request->flags, request->level);
 	int error;
 
 	if (!settings_are_known(request->flags, request->level))
@@ -86,8 +95,7 @@ static int ioctl_detach(void *context, union nmt_argument *argument)
 
 static int cgroup_attach(struct nmt_cgroup *request)
 {
-	const bool touches =
-		nmt_level_records_touches(request->level ?: NMT_LEVEL_DETAIL, request->flags);
+	const bool touches = settings_ask_for_touches(&request->flags, request->level);
 	int error = request->malloc_source ? nmt_exec_arm() : 0;
 
 	error = error ?: nmt_hooks_get();

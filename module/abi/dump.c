@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Figures are in bytes. Names that a process chose are escaped to printable ASCII. */
+#include <linux/ctype.h>
 #include <linux/slab.h>
-#include <linux/string_helpers.h>
 
 #include "dump.h"
 #include "report/describe.h"
 #include "source/arming.h"
+#include "source/features.h"
 #include "target/binaries.h"
 #include "unwind/line.h"
 
@@ -17,7 +18,10 @@ static const char *const region_kinds[] = {
 
 static void dump_name(struct seq_file *file, const char *text)
 {
-	seq_escape_str(file, text, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+	for (; *text; text++)
+		seq_printf(file,
+			   isascii(*text) && isprint(*text) && *text != '\\' ? "%c" : "\\%03o",
+			   (u8)*text);
 }
 
 static void dump_figure(struct seq_file *file, const char *name, u64 value)
@@ -236,5 +240,5 @@ void nmt_dump_stats(struct seq_file *file)
 	DUMP_FIELD(file, &stats, repaired_bytes);
 	DUMP_FIELD(file, &stats, missed_children);
 	DUMP_FIELD(file, &stats, evicted_processes);
-	DUMP_FIELD(file, &stats, missing_features);
+	dump_figure(file, "missing_features", nmt_missing_features());
 }

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where a hook is placed, and how it reads its function's arguments. Each architecture supplies:
+ * Where a hook is placed. Each architecture supplies:
  *
- * ftrace_regs_get_argument()	on kernels that lack it
  * nmt_arch_hook_site()		the address that ftrace hooks, given a kprobe on the function; 0 if
  *				ftrace cannot hook it
  */

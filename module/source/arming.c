@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Registering the hooks with ftrace. */
-#include <linux/kprobes.h>
-#include <linux/slab.h>
-
+/* Registering the hooks with ftrace, or as kprobes. */
 #include "arming.h"
 #include "base/slab.h"
+#include "features.h"
+#include "hook_check.h"
 #include "hooks.h"
 #include "params.h"
 #include "target/standing.h"
@@ -44,13 +43,38 @@ static void notrace hooks_dispatch(unsigned long ip, unsigned long parent_ip,
 	}
 }
 
+/* A hot hook that ftrace cannot place has its kprobe in place of its ops. Returns that, or NULL. */
+static struct kprobe *ops_kprobe(unsigned int index)
+{
+	return index != SHARED_OPS && !nmt_hooks[index].site ? nmt_hooks[index].kprobe : NULL;
+}
+
+static int ops_register(unsigned int index)
+{
+	struct kprobe *probe = ops_kprobe(index);
+
+	if (!probe)
+		return register_ftrace_function(&hook_ops[index]);
+	*probe = (struct kprobe){ .symbol_name = nmt_hooks[index].name,
+				  .pre_handler = probe->pre_handler };
+	return register_kprobe(probe);
+}
+
+static void ops_unregister(unsigned int index)
+{
+	if (ops_kprobe(index))
+		unregister_kprobe(ops_kprobe(index));
+	else
+		unregister_ftrace_function(&hook_ops[index]);
+}
+
 static void hooks_unregister(unsigned long ops)
 {
 	unsigned int i;
 
 	ops &= registered_ops;
 	for_each_set_bit(i, &ops, OPS_COUNT)
-		unregister_ftrace_function(&hook_ops[i]);
+		ops_unregister(i);
 	registered_ops &= ~ops;
 }
 
@@ -59,7 +83,7 @@ static int hooks_register(unsigned long ops)
 	unsigned int i;
 
 	for_each_set_bit(i, &ops, OPS_COUNT) {
-		const int error = register_ftrace_function(&hook_ops[i]);
+		const int error = ops_register(i);
 
 		if (error)
 			return error == -ENOMEM ? error : -EBUSY;
@@ -175,34 +199,12 @@ bool nmt_hooks_armed(void)
 	return READ_ONCE(armed);
 }
 
-/*
- * Finds where ftrace can hook each function, with kprobes that are never enabled. ftrace's own search
- * by name would look up the symbol of every function in the kernel, for each hook.
- */
-static int hooks_locate(void)
+static bool hook_is_left_out(const struct nmt_hook *hook)
 {
-	struct kprobe *probes = kcalloc(NMT_HOOKS, sizeof(*probes), GFP_KERNEL);
-	struct kprobe *placed[NMT_HOOKS];
-	int error = probes ? 0 : -ENOMEM;
-	unsigned int i, count = 0;
+	const char *skipped = nmt_params.skip_hook ?: "";
 
-	for (i = 0; i < NMT_HOOKS && !error; i++) {
-		probes[i].symbol_name = nmt_hooks[i].name;
-		probes[i].flags = KPROBE_FLAG_DISABLED;
-		error = register_kprobe(&probes[i]);
-		if (!error) {
-			placed[count++] = &probes[i];
-			nmt_hooks[i].site = nmt_arch_hook_site(&probes[i]);
-		}
-		if (error != -ENOMEM && !nmt_hooks[i].site) {
-			pr_err("cannot hook %s(): this kernel is not supported\n",
-			       nmt_hooks[i].name);
-			error = -ENODEV;
-		}
-	}
-	unregister_kprobes(placed, count);
-	kfree(probes);
-	return error;
+	return hook->feature & nmt_missing_features() || !strcmp(hook->name, skipped) ||
+	       (hook->instead && !strcmp(hook->instead, skipped));
 }
 
 static int hook_add_to_ops(unsigned int index)
@@ -211,14 +213,13 @@ static int hook_add_to_ops(unsigned int index)
 	const unsigned int place = hook->hot ? index : SHARED_OPS;
 	struct ftrace_ops *ops = &hook_ops[place];
 
-	if (!strcmp(hook->name, nmt_params.skip_hook ?: ""))
+	if (hook_is_left_out(hook))
 		return 0;
 	ops->func = hook->hot ? hook->call : hooks_dispatch;
-	/* Without this flag, kernel.ftrace_enabled=0 would silence the hook. */
-	ops->flags |= FTRACE_OPS_FL_PERMANENT;
+	ops->flags |= NMT_FTRACE_FLAGS;
 	__set_bit(place, &filtered_ops);
 	__assign_bit(place, &touch_ops, hook->for_touches);
-	return ftrace_set_filter_ip(ops, hook->site, false, false);
+	return ops_kprobe(place) ? 0 : ftrace_set_filter_ip(ops, hook->site, false, false);
 }
 
 static void hooks_free_filters(void)
@@ -231,7 +232,7 @@ static void hooks_free_filters(void)
 
 int nmt_hooks_init(void)
 {
-	int error = hooks_locate();
+	int error = nmt_hooks_locate(nmt_hooks);
 	unsigned int i;
 
 	for (i = 0; i < NMT_HOOKS && !error; i++) {

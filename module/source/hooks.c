@@ -37,6 +37,21 @@ static void notrace hook_perf_event_mmap(HOOK_ARGS)
 		nmt_mapping_changed(vma);
 }
 
+/*
+ * Before 5.16 all of perf is built without ftrace. The kernel soon turns this probe into a jump.
+ * Until then it is a breakpoint, whose handler has interrupts off.
+ */
+static int kprobe_perf_event_mmap(struct kprobe *probe, struct pt_regs *regs)
+{
+	struct vm_area_struct *vma = (struct vm_area_struct *)regs_get_kernel_argument(regs, 0);
+
+	if (nmt_space_possible(vma->vm_mm))
+		nmt_mapping_changed(vma);
+	return 0;
+}
+
+static struct kprobe perf_event_mmap_kprobe = { .pre_handler = kprobe_perf_event_mmap };
+
 static void notrace hook_unmap_vmas(HOOK_ARGS)
 {
 	struct nmt_unmap buffer;
@@ -52,7 +67,7 @@ static void notrace hook_vm_stat_account(HOOK_ARGS)
 	const long pages = ARG(long, 2);
 
 	if (pages > 0 && nmt_space_possible(mm))
-		nmt_mapping_grew(mm, pages << PAGE_SHIFT);
+		nmt_mapping_grew(mm, ARG(unsigned long, 1), pages << PAGE_SHIFT);
 }
 
 /* Its prototype is private. The two numbers are compared with the kernel's map before they are used. */
@@ -108,7 +123,8 @@ static noinline void hook_sampled_page(HOOK_ARGS)
 		nmt_touch_new_page(space, ARG(struct folio *, 0), vma, ARG(u64, 2));
 }
 
-static void notrace hook_new_page(HOOK_ARGS)
+/* Its first argument is a folio, or the head page that is the same address. */
+static void notrace hook_page_add_new_anon_rmap(HOOK_ARGS)
 {
 	if (unlikely(nmt_page_is_sampled(ARG(struct vm_area_struct *, 1), ARG(u64, 2)) ||
 		     folio_test_large(ARG(struct folio *, 0))))
@@ -138,18 +154,24 @@ static void hook_pmdp_collapse_flush(HOOK_ARGS)
 	}
 
 struct nmt_hook nmt_hooks[] __read_mostly = {
-	HOOK(perf_event_mmap, .hot = true),
+	HOOK(perf_event_mmap, .hot = true, .kprobe = &perf_event_mmap_kprobe),
 	HOOK(unmap_vmas, .hot = true, .check = nmt_check_unmap_hook),
 	HOOK(vm_stat_account, .hot = true),
-	HOOK(do_madvise),
+	/* GCC may split it, and the system call then jumps to the second part, with the same arguments. */
+	HOOK(do_madvise, .instead = "do_madvise.part.0", .feature = NMT_FEATURE_DISCARDS),
 	HOOK(copy_vma),
 	HOOK(uprobe_dup_mmap),
 	HOOK(uprobe_copy_process),
 	HOOK(setup_new_exec),
-	HOOK(perf_event_exit_task),
+	/*
+	 * The task must still have its mm. Until 6.16, and on some stable kernels, it has let go of it
+	 * by perf_event_exit_task(). All of those have exit_mm_release(), which is always in time.
+	 */
+	HOOK(perf_event_exit_task, .instead = "exit_mm_release"),
 	HOOK(exit_mmap),
-	{ .name = NMT_NEW_PAGE_FUNCTION, .call = hook_new_page, .hot = true, .for_touches = true },
+	HOOK(page_add_new_anon_rmap, .instead = "folio_add_new_anon_rmap", .hot = true,
+	     .for_touches = true, .feature = NMT_FEATURE_TOUCHES),
 #ifdef CONFIG_TRANSPARENT_HUGEPAGE
-	HOOK(pmdp_collapse_flush),
+	HOOK(pmdp_collapse_flush, .feature = NMT_FEATURE_TOUCHES),
 #endif
 };

@@ -54,7 +54,8 @@ static __always_inline void mapping_stage(struct nmt_space *space, struct nmt_re
 		return;
 	}
 	draft->time = nmt_space_now(space);
-	space->locked_events++;
+	/* A stack's growth under the read lock does not show that an earlier munmap is over. */
+	space->locked_events += !(NMT_GROWTH_UNDER_READ_LOCK && draft->kind == NMT_KIND_STACK);
 	if (is_move)
 		nmt_staging_move(ledger, draft);
 	else
@@ -69,7 +70,6 @@ static bool mapping_extend_mprotect(struct nmt_space *space, const struct nmt_re
 
 	nmt_ledger_lock(&space->ledger);
 	extended = !space->ledger.closed && nmt_staging_extend(&space->ledger, draft);
-	space->locked_events += extended;
 	nmt_ledger_unlock(&space->ledger);
 	return extended;
 }
@@ -209,7 +209,7 @@ void nmt_mapping_will_move(u64 start, u64 length)
 
 /* If the move that was begun has failed, nothing is mapped there: any mapping would have reset it. */
 static noinline void mapping_record_mremap(struct nmt_space *space, struct mm_struct *mm,
-					   u64 length)
+					   unsigned long vm_flags, u64 length)
 {
 	u64 start = space->hooks.move_start, end = space->hooks.move_end;
 	struct vm_area_struct *vma = end && end - start == length ? vma_lookup(mm, start) : NULL;
@@ -220,11 +220,12 @@ static noinline void mapping_record_mremap(struct nmt_space *space, struct mm_st
 		end = 0;
 		vma = vma_lookup(mm, nmt_arch_syscall_address());
 	}
-	if (vma)
+	/* The frame of a signal that follows the call can grow a stack, perhaps under the read lock. */
+	if (vma && !((vma->vm_flags ^ vm_flags) & VM_GROWSDOWN))
 		mapping_record_vma(space, vma, start, end);
 }
 
-void nmt_mapping_grew(struct mm_struct *mm, u64 length)
+void nmt_mapping_grew(struct mm_struct *mm, unsigned long vm_flags, u64 length)
 {
 	struct nmt_space *space;
 
@@ -233,7 +234,7 @@ void nmt_mapping_grew(struct mm_struct *mm, u64 length)
 	rcu_read_lock();
 	space = nmt_space_find(mm);
 	if (space)
-		mapping_record_mremap(space, mm, length);
+		mapping_record_mremap(space, mm, vm_flags, length);
 	rcu_read_unlock();
 }
 

@@ -11,7 +11,7 @@ void nmt_mapping_removed(struct mm_struct *mm, u64 start, u64 end);
 /* The calling task's mremap is about to try a move to here. */
 void nmt_mapping_will_move(u64 start, u64 length);
 /* The mm has grown by @length. That matters only in mremap, which passes no other hook for it. */
-void nmt_mapping_grew(struct mm_struct *mm, u64 length);
+void nmt_mapping_grew(struct mm_struct *mm, unsigned long vm_flags, u64 length);
 
 /* This one runs without the mmap lock. */
 void nmt_mapping_discarded(struct mm_struct *mm, u64 start, u64 length);

@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <linux/slab.h>
 
+#include "features.h"
 #include "probe_calls.h"
 #include "probes.h"
 #include "sync/borrow.h"
@@ -49,7 +50,7 @@ static int probe_point_prepare(struct probe_points *all, unsigned int index,
 	struct file *file;
 	unsigned int i;
 
-	if (NMT_RETURN_PROBES_KILL || probe->kind < NMT_PROBE_MALLOC ||
+	if (nmt_missing_features() & NMT_FEATURE_PROBES || probe->kind < NMT_PROBE_MALLOC ||
 	    probe->kind > NMT_PROBE_FREE)
 		return -EOPNOTSUPP;
 	file = nmt_borrow_binary_file(probe->object);

@@ -274,9 +274,6 @@ void nmt_task_exit(void)
 	rcu_read_lock();
 	tracee = current_tracee();
 	space = nmt_space_find(current->mm);
-	/* Before 6.1.142 and 6.12.35 the task has let go of its mm by now. */
-	if (!current->mm && tracee)
-		space = READ_ONCE(tracee->space);
 	if (space)
 		thread_exit(space, last || current->signal->flags & SIGNAL_GROUP_EXIT);
 	if (last && tracee)

@@ -3,9 +3,10 @@
  * Under the mmap read lock, with nothing staged, the regions must equal the VMAs. That holds for
  * each step of the walk by itself, so the process runs on in between. The code view is checked too.
  *
- * There is one exception. munmap takes its VMAs out, downgrades the lock, and only then reaches its
+ * There are two exceptions. munmap takes its VMAs out, downgrades the lock, and only then reaches its
  * hook. So a region that the kernel lacks is drift only if it is still there at a second look,
- * taken once no such call can be under way.
+ * taken once no such call can be under way. And older kernels grow a stack under the read lock, so
+ * there a stack is compared as it was at a moment whose hook has been waited for.
  */
 #include <linux/delay.h>
 #include <linux/sched/mm.h>
@@ -37,6 +38,7 @@ struct check {
 	const char *text;
 	struct nmt_name *name; /* made when a record first needs it */
 	char buffer[PATH_MAX];
+	struct vm_area_struct stack; /* a copy of one that may be growing */
 };
 
 /* Finds the path of @vma, unless the VMA before had the same file. NULL forgets it. */
@@ -180,6 +182,37 @@ static void check_vma(struct check *check, struct vm_area_struct *vma, bool impo
 		nmt_space_note_code(space, vma, NMT_ALLOC_SLEEP);
 }
 
+/*
+ * Does what check_vma() does, for a stack that can grow meanwhile. An import reads it twice, because
+ * the record of a growth is dropped until the first reading has been applied.
+ */
+static int check_growing_stack(struct check *check, const struct vm_area_struct *vma,
+			       bool importing)
+{
+	const u64 position = check->position;
+	unsigned int readings;
+
+	for (readings = importing ? 2 : 1; readings; readings--) {
+		struct rw_semaphore *growth;
+
+		memcpy(&check->stack, vma, sizeof(check->stack));
+		/* The kernel gives a stack its lock before it lowers vm_start. */
+		smp_rmb();
+		growth = nmt_vma_growth_lock(vma);
+		if (growth) {
+			const int error = nmt_down_read_timeout(growth);
+
+			if (error)
+				return error;
+			up_read(growth);
+		}
+		nmt_space_drain(check->space);
+		check->position = position;
+		check_vma(check, &check->stack, importing);
+	}
+	return 0;
+}
+
 /* Notes a region that the kernel lacks, and returns whether it is certainly drift. */
 static bool check_extra_is_drift(struct check *check, const struct nmt_region *region)
 {
@@ -192,28 +225,29 @@ static bool check_extra_is_drift(struct check *check, const struct nmt_region *r
 	return check->drifted;
 }
 
-/* Checks the gap from the position up to @end. Returns false if it needs a second look. */
-static bool check_gap(struct check *check, u64 end)
+/* Checks the gap from the position up to @next, if any. Returns false if it needs a second look. */
+static bool check_gap(struct check *check, const struct vm_area_struct *next)
 {
 	struct nmt_record draft = {
 		.op = NMT_OP_RELEASE,
 		.flags = NMT_RECORD_REPAIR,
 		.start = check->position,
-		.end = end,
 	};
 	struct nmt_space *space = check->space;
 	const struct nmt_region *region;
 	bool extra, drift;
 
 	nmt_ledger_lock(&space->ledger);
+	/* Read under this lock, the start of a growing stack is no higher than its regions. */
+	draft.end = next ? READ_ONCE(next->vm_start) : NMT_ADDRESS_MAX;
 	region = nmt_regions_seek(&space->ledger.regions, check->position);
-	extra = region && region->start < end;
+	extra = region && max(region->start, draft.start) < draft.end;
 	drift = extra && check_extra_is_drift(check, region);
 	nmt_ledger_unlock(&space->ledger);
 	if (drift)
 		check_apply_record(check, &draft, NMT_SITE_UNKNOWN);
-	if (check_view_has_code(check, check->position, end))
-		nmt_space_remove_code(space, check->position, end, NMT_ALLOC_SLEEP);
+	if (check_view_has_code(check, draft.start, draft.end))
+		nmt_space_remove_code(space, draft.start, draft.end, NMT_ALLOC_SLEEP);
 	return drift || !extra;
 }
 
@@ -258,11 +292,16 @@ static int check_step(struct mm_struct *mm, void *context)
 		if (vma && nmt_vma_is_temporary(vma))
 			continue;
 		start = vma ? vma->vm_start : NMT_ADDRESS_MAX;
-		if (!importing && check->position < start && !check_gap(check, start))
+		if (!importing && check->position < start && !check_gap(check, vma))
 			return LOOK_AGAIN;
 		if (!vma)
 			break;
-		check_vma(check, vma, importing);
+		if (NMT_GROWTH_UNDER_READ_LOCK && vma->vm_flags & VM_GROWSDOWN)
+			refused = check_growing_stack(check, vma, importing);
+		else
+			check_vma(check, vma, importing);
+		if (refused)
+			return refused;
 	}
 	if (vma)
 		return NMT_STEP_MORE;

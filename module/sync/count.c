@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A count never becomes a user of the mm. If it did, it could outlive the process, whose memory and
- * files would then still be in use after wait() had returned. The mmap lock is enough to keep the
- * page tables, because exit_mmap() frees them only under the write lock.
+ * files would then still be in use after wait() had returned. The mmap lock does not keep
+ * exit_mmap() out before 5.17, but that closes the space first. So VMAs and page tables are read only
+ * under the ledger's lock, and only while it is not closed.
  */
 #include <linux/delay.h>
 #include <linux/oom.h>

@@ -144,7 +144,7 @@ void nmt_charges_read(struct nmt_charges *charges)
 	long total, swap, limit;
 
 	/* The root cgroup counts nothing. */
-	if (!memcg || !parent_mem_cgroup(memcg) || !current->mm)
+	if (!memcg || !parent_mem_cgroup(memcg))
 		return;
 	memcg = memcg_at_fault(memcg);
 	total = page_counter_read(&memcg->memory);

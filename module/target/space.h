@@ -58,7 +58,10 @@ struct nmt_self_redirect {
 	bool allowed, in_code;
 };
 
-/* What one mapping hook leaves for the next. */
+/*
+ * What one mapping hook leaves for the next. A munmap that has downgraded the lock, and on older kernels
+ * a stack that grows, may come here together. They store only what is true for both, and use no path.
+ */
 struct nmt_hook_state {
 	u64 move_start, move_end; /* where mremap is about to move a mapping to */
 	u64 mprotect_call; /* the cookie of the last mprotect */

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # These compile under emulation, which is slow: "make test-install" runs them.
 # install.sh takes the guest's own module away, so it comes last.
-TEST_PROGS := rpms.sh install.sh
+TEST_PROGS := unsupported.sh rpms.sh install.sh
 ON_REQUEST := 1
 TIMEOUT := 7200
 

@@ -7,7 +7,7 @@
 
 #define HOOKED_FUNCTIONS                                                                  \
 	"perf_event_mmap unmap_vmas copy_vma vm_stat_account do_madvise uprobe_dup_mmap " \
-	"uprobe_copy_process setup_new_exec perf_event_exit_task exit_mmap *_add_new_anon_rmap"
+	"uprobe_copy_process setup_new_exec perf_event_exit_task exit_mm* *_add_new_anon_rmap"
 
 struct activity {
 	const char *name;

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 TEST_GEN_PROGS := calls attribution streams lives endings last_states mid_attach
-TEST_GEN_PROGS += joined_attach tables helper pages thp scale hooks tagged
+TEST_GEN_PROGS += joined_attach tables helper pages thp scale hooks tagged kernels
 TEST_GEN_FILES := puppet puppet32 puppet-static stand_in
 # The test needs stall_in_exec() to keep an attach waiting, which it does not on the newest kernel.
-ONLY_ON_joined_attach := 6.1 6.12
+ONLY_ON_joined_attach := oldest 6.1 6.12
 ONLY_ON_tagged := arm64
 NOT_ON_thp := rt
 TIMEOUT_scale := 600
 QUICK := calls attribution streams lives endings last_states mid_attach tables helper pages hooks tagged
+QUICK += kernels
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.
 CFLAGS += -O0

@@ -6,10 +6,6 @@
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
 
-#ifndef ftrace_regs_get_argument
-#define ftrace_regs_get_argument(fregs, n) regs_get_kernel_argument(&(fregs)->regs, n)
-#endif
-
 static inline unsigned long nmt_arch_hook_site(struct kprobe *probe)
 {
 	return kprobe_ftrace(probe) ? (unsigned long)probe->addr : 0;
