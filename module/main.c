@@ -100,6 +100,7 @@ static void nmt_stop_tracking(void)
 	nmt_exec_exit();
 	/* A sampler whose door does not answer goes idle. */
 	nmt_doors_exit();
+	nmt_spaces_abandon();
 	nmt_hooks_exit();
 	/* It adds directories to debugfs, starts the helper and binds tracees. */
 	nmt_housekeeping_stop();

@@ -7,6 +7,7 @@
 #include <linux/binfmts.h>
 #include <linux/mman.h>
 #include <linux/perf_event.h>
+#include <linux/uaccess.h>
 
 #include "hook_check.h"
 #include "hooks.h"
@@ -45,8 +46,12 @@ static int kprobe_perf_event_mmap(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct vm_area_struct *vma = (struct vm_area_struct *)regs_get_kernel_argument(regs, 0);
 
-	if (nmt_space_possible(vma->vm_mm))
-		nmt_mapping_changed(vma);
+	if (!nmt_space_possible(vma->vm_mm))
+		return 0;
+	/* A breakpoint is no task's context, and there access_ok() warns unless faults are off. */
+	pagefault_disable();
+	nmt_mapping_changed(vma);
+	pagefault_enable();
 	return 0;
 }
 

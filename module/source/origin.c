@@ -9,7 +9,7 @@
 #include "target/workspaces.h"
 #include "unwind/stack.h"
 
-/* A walk uses its CPU's cache with preemption off. No hook runs in an interrupt. */
+/* A walk uses its CPU's cache with preemption off. No hook interrupts another, not even the kprobe. */
 static struct nmt_rule_cache __percpu *rule_caches __read_mostly;
 
 static noinline void walk_find_uretprobes(struct nmt_walk *walk)

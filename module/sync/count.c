@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A count never becomes a user of the mm. If it did, it could outlive the process, whose memory and
- * files would then still be in use after wait() had returned. The mmap lock does not keep
- * exit_mmap() out before 5.17, but that closes the space first. So VMAs and page tables are read only
- * under the ledger's lock, and only while it is not closed.
+ * files would then still be in use after wait() had returned. So it reads VMAs and page
+ * tables only under the mmap lock and the ledger's, and only while nmt_space_holds_map().
  */
 #include <linux/delay.h>
 #include <linux/oom.h>
@@ -99,8 +98,9 @@ static bool count_step(struct count *count, struct mm_struct *mm)
 		struct nmt_region *region;
 
 		nmt_ledger_lock(ledger);
-		region = ledger->closed ? NULL :
-					  nmt_regions_seek(&ledger->regions, count->position);
+		region = nmt_space_holds_map(count->touches.space) ?
+				 nmt_regions_seek(&ledger->regions, count->position) :
+				 NULL;
 		if (region)
 			count_region(count, region, mm, &vma);
 		else

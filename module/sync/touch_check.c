@@ -94,7 +94,8 @@ bool nmt_touch_check_advance(struct nmt_touch_check *check, struct mm_struct *mm
 	u32 site = 0;
 
 	nmt_ledger_lock(ledger);
-	touch = ledger->closed ? NULL : nmt_touches_find(ledger, check->position);
+	touch = nmt_space_holds_map(check->space) ? nmt_touches_find(ledger, check->position) :
+						    NULL;
 	for (i = 0; touch && !huge_pfn && i < TOUCHES_PER_HOLD; i++, touch = next) {
 		next = nmt_touch_next(touch);
 		address = touch->address;

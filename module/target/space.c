@@ -19,6 +19,7 @@ static_assert(sizeof(struct nmt_space) <= PAGE_SIZE);
 struct nmt_cache nmt_space_cache = NMT_CACHE(nmt_space, 16);
 struct hlist_head nmt_spaces[1 << NMT_SPACE_HASH_BITS] __read_mostly;
 u64 nmt_touch_seed __read_mostly;
+bool nmt_spaces_abandoned __read_mostly;
 
 static DEFINE_RAW_SPINLOCK(spaces_lock); /* guards changes to nmt_spaces, and open_count */
 static unsigned int open_count;
@@ -90,6 +91,13 @@ void nmt_space_close(struct nmt_space *space)
 	raw_spin_unlock(&spaces_lock);
 	nmt_ledger_unlock(ledger);
 	nmt_space_put(space);
+}
+
+void nmt_spaces_abandon(void)
+{
+	WRITE_ONCE(nmt_spaces_abandoned, true);
+	/* This waits for whoever holds a ledger's lock, which is a raw one. */
+	synchronize_rcu();
 }
 
 void nmt_spaces_close_all(void)

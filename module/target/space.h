@@ -127,6 +127,7 @@ struct nmt_space {
 };
 
 extern struct nmt_cache nmt_space_cache;
+extern bool nmt_spaces_abandoned;
 extern struct hlist_head nmt_spaces[1 << NMT_SPACE_HASH_BITS];
 
 static inline struct hlist_head *nmt_space_bucket(const struct mm_struct *mm)
@@ -180,6 +181,16 @@ static inline bool nmt_space_is_closed(const struct nmt_space *space)
 	return READ_ONCE(space->ledger.closed);
 }
 
+/*
+ * Whether one who is no user of the mm may read its VMAs and page tables. Before 5.17 exit_mmap() frees
+ * them without the mmap lock, but its hook closes the space first. Needs the ledger's lock.
+ */
+static inline bool nmt_space_holds_map(const struct nmt_space *space)
+{
+	nmt_ledger_assert_locked(&space->ledger);
+	return !space->ledger.closed && !READ_ONCE(nmt_spaces_abandoned);
+}
+
 /* Has the space's worker come soon. Needs the ledger's lock. */
 static inline void nmt_space_queue_work(struct nmt_space *space)
 {
@@ -224,6 +235,8 @@ void nmt_space_note_counters(struct nmt_space *space);
 void nmt_space_count_committed(struct nmt_space *space);
 
 unsigned int nmt_spaces_open_count(void);
+/* Must come before the hooks go with spaces still open. It makes nmt_space_holds_map() false. */
+void nmt_spaces_abandon(void);
 /* With the hooks gone, closes the spaces of the forks that were under way. */
 void nmt_spaces_close_all(void);
 /* These are what each space's two workers run, and what undoes its swaps as it shrinks. */

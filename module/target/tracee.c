@@ -291,8 +291,7 @@ void nmt_tracee_set_space(struct nmt_tracee *tracee, struct nmt_space *space)
 			tracee_carry_over(tracee);
 		nmt_space_put(tracee->space);
 	}
-	/* The exit hook may read it without the lock. */
-	smp_store_release(&tracee->space, nmt_space_get(space));
+	tracee->space = nmt_space_get(space);
 	if (space)
 		tracee_join_space(tracee, space);
 }
