@@ -88,8 +88,10 @@ def children_stay_redirected_only_if_followed():
 
 @case
 def a_debugger_keeps_its_breakpoint():
-    program = plain()
-    debugger = Program("gdb", "-nx", "-q", "-batch", "-p", program.pid, "-ex", "break malloc if 0",
+    # An arm64 kernel warns when a debugger steps a thread that has ever hit a uprobe, and gdb steps
+    # past each breakpoint that it reaches. So there the breakpoint is in a function that is not called.
+    program, where = plain(), "valloc" if ARM64 else "malloc"
+    debugger = Program("gdb", "-nx", "-q", "-batch", "-p", program.pid, "-ex", f"break {where} if 0",
                        "-ex", "echo armed\\n", "-ex", "continue", greet=False, stderr=DEVNULL)
     while "armed" not in (line := debugger.process.stdout.readline()):
         assert line, "gdb has ended"
