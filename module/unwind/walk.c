@@ -183,6 +183,15 @@ static int walk_leave_by_rule(const struct walker *w, struct nmt_rule_entry *ent
 	return entry->site_flags && result != NMT_WALK_ON ? NMT_END_NO_RULE : result;
 }
 
+static int walk_leave_vdso(const struct walker *w)
+{
+	const int result = nmt_arch_leave_vdso(&w->walk->regs, w->reader);
+
+	if (nmt_arch_sp_is_guessed(&w->walk->regs))
+		w->trace->head.flags |= NMT_SITE_FRAME_POINTER;
+	return result;
+}
+
 static void trace_add_frame(struct nmt_trace *trace, u64 frame)
 {
 	trace->frames[trace->head.depth++] = frame;
@@ -209,7 +218,7 @@ static noinline int walk_one_frame(const struct walker *w)
 				entry.frame | (regs->interrupted ? NMT_FRAME_INTERRUPTED : 0));
 	switch (entry.kind) {
 	case NMT_CODE_VDSO:
-		return nmt_arch_leave_vdso(regs, w->reader);
+		return walk_leave_vdso(w);
 	case NMT_CODE_URETPROBE:
 		return NMT_END_NO_RULE;
 	default:

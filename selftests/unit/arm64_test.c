@@ -134,6 +134,7 @@ TEST_F(walk, a_function_of_the_vdso_with_a_record_or_without)
 	for (u64 record = 0; record <= 64; record += 64) {
 		self->walk.regs.bp = BOTTOM + record;
 		EXPECT_WALK(NMT_END_COMPLETE, AT(PLAIN), AT(START));
+		ASSERT_EQ(self->trace.head.flags, NMT_SITE_FRAME_POINTER);
 	}
 	self->walk.regs.link = VDSO + 32;
 	EXPECT_WALK(NMT_END_NO_RULE, VDSO + 32);
@@ -149,7 +150,15 @@ TEST_F(walk, a_guess_does_not_say_where_its_frame_ends)
 	EXPECT_WALK(NMT_END_COMPLETE, AT(LEAF), AT(PLAIN), JIT, LATE(PLAIN), AT(NO_RECORD),
 		    AT(START));
 	ASSERT_EQ(self->trace.head.flags, NMT_SITE_FRAME_POINTER);
-	PUT(72, AT(NO_RECORD));
+}
+
+TEST_F(walk, a_caller_with_no_record_is_taken_to_start_at_the_guessed_one)
+{
+	PUT(0, BOTTOM + 64, JIT);
+	PUT(64, 0, AT(NO_RECORD), AT(START));
+	EXPECT_WALK(NMT_END_COMPLETE, AT(LEAF), AT(PLAIN), JIT, AT(NO_RECORD), AT(START));
+	ASSERT_EQ(self->trace.head.flags, NMT_SITE_FRAME_POINTER);
+	PUT(80, BOTTOM);
 	EXPECT_WALK(NMT_END_NO_RULE, AT(LEAF), AT(PLAIN), JIT, AT(NO_RECORD));
 }
 

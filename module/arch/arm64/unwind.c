@@ -61,17 +61,20 @@ int nmt_arch_leave_vdso(struct nmt_regs *regs, const struct nmt_stack_reader *re
 	return NMT_WALK_ON;
 }
 
-/* A function that saves a frame record points x29 at it. Returns its sp from that, or 0. */
+/*
+ * Returns the sp of a function whose callee was left by a guess. One that saves a frame record points
+ * x29 at it. For any other the guess has to go on: a JIT mostly ends its frames with their records.
+ */
 static u64 arm64_sp_from_record(const struct nmt_regs *regs, const struct nmt_rule *rule)
 {
 	const u8 record = NMT_RULE_BP_SAVED | NMT_RULE_LINK_SAVED;
 	u64 sp = regs->bp - rule->bp_offset;
 
 	if ((rule->flags & record) != record || rule->link_offset != rule->bp_offset + RECORD_LINK)
-		return 0;
+		return regs->sp;
 	if (!(rule->flags & NMT_RULE_FROM_BASE))
 		sp -= rule->cfa_offset;
-	return sp >= regs->sp ? sp : 0;
+	return max(sp, regs->sp);
 }
 
 /* Returns what the rule's cfa_offset counts from, or 0 if that is not known. */

@@ -51,6 +51,12 @@ static __always_inline u64 nmt_arch_link(const struct nmt_regs *regs)
 	return regs->link;
 }
 
+/* Whether the last step has had to guess where the caller's frame starts. */
+static inline bool nmt_arch_sp_is_guessed(const struct nmt_regs *regs)
+{
+	return regs->sp_is_low;
+}
+
 /* What a return probe knows the call by that led to this frame. */
 static inline u64 nmt_arch_return_slot(const struct nmt_regs *regs)
 {

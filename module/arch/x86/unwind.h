@@ -47,6 +47,12 @@ static __always_inline u64 nmt_arch_link(const struct nmt_regs *regs)
 	return 0;
 }
 
+/* Whether the last step has had to guess where the caller's frame starts. */
+static inline bool nmt_arch_sp_is_guessed(const struct nmt_regs *regs)
+{
+	return false;
+}
+
 /* Whether @id is what pthread_self() gives the thread that has @thread_pointer. */
 static inline bool nmt_arch_is_thread(u64 id, u64 thread_pointer)
 {
