@@ -35,25 +35,27 @@ static size_t run_end(const struct profile *p, size_t first, bool alike)
 	return end;
 }
 
-static bool is_unused_index(const struct region *r)
+static bool is_unused_index(const struct region *r, uint64_t least)
 {
-	return is_plain_memory(r) && !r->prot && region_size(r) >= MIN_UNUSED_INDEX &&
+	return is_plain_memory(r) && !r->prot && region_size(r) >= least &&
 	       region_size(r) <= MAX_UNUSED_INDEX;
 }
 
 /*
- * Every Go runtime reserves 512 MiB for an index of all pages, and commits only the little in its
- * middle that stands for the heap.
+ * Every Go runtime reserves 512 MiB for an index of all pages, and commits only the little within it
+ * that stands for the heap.
  */
 static bool has_page_index(const struct profile *p)
 {
 	for (size_t i = 1; i < p->nr_regions; i++) {
 		const struct region *used = &p->regions[i], *after;
 
-		if (!is_unused_index(used - 1) || used[-1].end != used->start || !used->prot)
+		if (!is_unused_index(used - 1, ARCH_GO_INDEX_BELOW_HEAP) ||
+		    used[-1].end != used->start || !used->prot)
 			continue;
 		after = &p->regions[run_end(p, i, true)];
-		if (after < p->regions + p->nr_regions && is_unused_index(after) &&
+		if (after < p->regions + p->nr_regions &&
+		    is_unused_index(after, MIN_UNUSED_INDEX) &&
 		    after->start - used->start <= MAX_USED_INDEX)
 			return true;
 	}

@@ -13,6 +13,9 @@
 
 #define ARCH_MIN_PAGE_SIZE 4096
 
+/* The least of Go's index of pages that lies below the heap's part. The index starts at -2^47. */
+#define ARCH_GO_INDEX_BELOW_HEAP (120ULL << 20)
+
 /* The bytes that hold the dynamic loader's _start and _dl_start_user, which have no FDE. */
 #define ARCH_LOADER_ENTRY_SIZE 128
 
