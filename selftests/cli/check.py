@@ -128,6 +128,15 @@ def a_limit_is_not_blamed_on_the_kernel():
 
 
 @case
+def what_the_kernel_cannot_do_is_off_and_the_rest_works():
+    start_afresh("hide_function=pmdp_collapse_flush")
+    result = report("check")
+    same([(c["name"], c["outcome"]) for c in result["checks"] if c["part"] != "machine" and c["outcome"] != "ok"],
+         [("touch", "off"), ("collapse", "off")])
+    nmtctl("run", "--level", "summary", "true")
+
+
+@case
 def a_user_is_told_what_can_be_told():
     start_afresh()
     result = report("check", status=1, **AS_NOBODY)
