@@ -5,9 +5,11 @@
 
 #include "target.h"
 
-#define HOOKED_FUNCTIONS                                                                  \
-	"perf_event_mmap unmap_vmas copy_vma vm_stat_account do_madvise uprobe_dup_mmap " \
-	"uprobe_copy_process setup_new_exec perf_event_exit_task exit_mm* *_add_new_anon_rmap"
+#define HOOKED_FUNCTIONS                                                   \
+	"unmap_vmas copy_vma vm_stat_account do_madvise* uprobe_dup_mmap " \
+	"uprobe_copy_process setup_new_exec exit_mm* *_add_new_anon_rmap"
+/* Before Linux 5.16 ftrace does not know these. */
+#define HOOKED_PERF_FUNCTIONS "perf_event_mmap perf_event_exit_task"
 
 struct activity {
 	const char *name;

@@ -28,14 +28,19 @@ static bool trace_has(const char *function)
 
 static void trace(__u64 *seed)
 {
+	bool has_perf;
+
 	INSIST(!mkdir(TRACER, 0700) || errno == EEXIST);
 	MUST(file_write(TRACER "/buffer_size_kb", "8"));
-	MUST(file_write(TRACER "/set_ftrace_filter", HOOKED_FUNCTIONS));
+	has_perf = !file_write(TRACER "/set_ftrace_filter",
+			       HOOKED_FUNCTIONS " " HOOKED_PERF_FUNCTIONS);
+	if (!has_perf)
+		MUST(file_write(TRACER "/set_ftrace_filter", HOOKED_FUNCTIONS));
 	MUST(file_write(TRACER "/current_tracer", "function"));
 	linger(500);
 	munmap(shared_memory(PAGE), PAGE);
 	MUST(file_write(TRACER "/tracing_on", "0"));
-	INSIST(trace_has("perf_event_mmap"));
+	INSIST(trace_has(has_perf ? "perf_event_mmap" : "unmap_vmas"));
 	MUST(rmdir(TRACER));
 }
 
