@@ -36,7 +36,8 @@ $(OUTPUT)/keeper: keeper.rs $(RUST)
 
 TOOL := $(NMT_TOP)/userspace/nmtctl
 TOOL_PARTS := $(addprefix $(TOOL)/,capture/redirect.c binary/redirect_plan.c binary/child.c \
-	binary/sandbox.c util/alloc.c util/message.c util/name.c) $(wildcard $(TOOL)/../sampler/plan/*.c)
+	binary/sandbox.c util/alloc.c util/message.c util/name.c util/progress.c) \
+	$(wildcard $(TOOL)/../sampler/plan/*.c)
 $(OUTPUT)/redirect.o: $(TOOL_PARTS)
 	$(CC) $(CFLAGS) -I$(TOOL) -I$(TOOL)/.. -ffunction-sections -r -Wl,--gc-sections,-u,redirect_process -o $@ $^
 	objcopy --strip-unneeded --keep-global-symbol=redirect_process $@
