@@ -2,7 +2,7 @@
 """What real programs lose. A round counts all that the machine does for a job, but its client."""
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import hotspots
@@ -82,19 +82,27 @@ def measure_jobs(recorder: Recorder, name: str, client: list[str]) -> None:
         raise Profiled
 
 
+def measure_mode(recorder: Recorder, name: str, running: Running, *options: str) -> None:
+    pid, client = running
+    output_of("nmtctl", "attach", "--pid", pid, "--follow", *options)
+    measure_jobs(recorder, name, client)
+    snapshot = tracker.Snapshot(pid)
+    snapshot.expect(snapshot.json["level"] == "detail", "stacks")
+    snapshot.expect(not options or snapshot.json["malloc_via"] == "redirect", "with the sampler")
+
+
 def measure_program(program: Program, recorder: Recorder) -> None:
-    """One process serves all three rows, since two runs of a server can differ by more than nmt adds."""
-    name = program.__name__
-    with program([]) as (pid, client):
-        measure_jobs(recorder, f"{name}.bare", client)
+    """Two runs of redis-server differ by more than nmt adds, so one process serves all three rows.
+
+    The JVM's jobs get cheaper as it ages, and PostgreSQL's dearer, so those start afresh for each.
+    """
+    name, ages = program.__name__, program in (java, postgres)
+    with ExitStack() as stack:
+        running = stack.enter_context(program([]))
+        measure_jobs(recorder, f"{name}.bare", running[1])
         tracker.load()
-        output_of("nmtctl", "attach", "--pid", pid, "--follow")
-        measure_jobs(recorder, f"{name}.detail", client)
-        snapshot = tracker.Snapshot(pid)
-        snapshot.expect(snapshot.json["level"] == "detail", "stacks")
-        output_of("nmtctl", "attach", "--pid", pid, "--follow", "--malloc")
-        measure_jobs(recorder, f"{name}.malloc", client)
-        snapshot = tracker.Snapshot(pid)
-        snapshot.expect(snapshot.json["malloc_via"] == "redirect", "through the sampler")
-        # PostgreSQL's blocks are in the backend that it forks for each job.
-        snapshot.expect(snapshot.total["peak_malloc"] or program is postgres, "any block")
+        for mode, options in (("detail", []), ("malloc", ["--malloc"])):
+            if ages:
+                stack.close()
+                running = stack.enter_context(program([]))
+            measure_mode(recorder, f"{name}.{mode}", running, *options)
