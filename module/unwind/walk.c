@@ -106,6 +106,19 @@ static __always_inline bool rule_cache_find(struct nmt_rule_cache *cache, u64 ke
 }
 
 /*
+ * The entry that gives way moves to its own second place, unless it was there already. Otherwise two
+ * keys could go on pushing a third onto each other.
+ */
+static void rule_cache_add(struct nmt_rule_cache *cache, const struct nmt_rule_entry *entry)
+{
+	struct nmt_rule_entry *place = rule_cache_place(cache, entry->key, 0);
+
+	if (place->key && rule_cache_place(cache, place->key, 0) == place)
+		*rule_cache_place(cache, place->key, 1) = *place;
+	*place = *entry;
+}
+
+/*
  * Whether a call can return to where the walk stands. A guess turns any word into a return address,
  * so from the first guess on, one in a binary must follow a call. A JIT may push its own.
  */
@@ -136,11 +149,8 @@ static bool walk_fetch_rule(const struct walker *w, struct nmt_rule_entry *entry
 	}
 	has_table = walk_look_up_rule(w, entry);
 	entry->is_junk = !walk_stands_in_code(w, entry);
-	if (w->cache && has_table && !entry->is_junk) {
-		if (rule_cache_place(w->cache, key, 0)->key)
-			*rule_cache_place(w->cache, key, 1) = *rule_cache_place(w->cache, key, 0);
-		*rule_cache_place(w->cache, key, 0) = *entry;
-	}
+	if (w->cache && has_table && !entry->is_junk)
+		rule_cache_add(w->cache, entry);
 	return has_table;
 }
 

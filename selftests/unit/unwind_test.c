@@ -154,6 +154,33 @@ TEST_F(walk, a_word_that_is_in_no_code_is_no_frame)
 	EXPECT_WALK(NMT_END_NO_RULE, AT(PLAIN));
 }
 
+/* Of three neighbouring calls, two share their places in the cache. */
+TEST_F(walk, a_full_cache_comes_to_hold_a_whole_stack)
+{
+	static struct nmt_rule_cache cache;
+	struct nmt_account account = {};
+	struct nmt_code_map *code = usual_code(&account);
+	unsigned int held = 0;
+
+	for (u64 i = 0; i < NMT_RULE_CACHE_SIZE; i++)
+		cache.entries[i].key = 4 * (NMT_RULE_CACHE_SIZE + i);
+	nmt_binary_at(0)->table = self->table;
+	put(24, AT(PLAIN) + 4, 8);
+	put(56, AT(PLAIN) + 8, 8);
+	put(88, AT(START), 8);
+	for (int i = 0; i < 3; i++) {
+		struct nmt_walk walk = { .regs = self->walk.regs, .jit = &usual_jit };
+
+		self->trace.head.all = 0;
+		nmt_walk_live(&self->trace, &walk, code, &cache);
+	}
+	for (u64 i = 0; i < NMT_RULE_CACHE_SIZE; i++)
+		held += !!cache.entries[i].frame;
+	nmt_code_map_put(code);
+	ASSERT_EQ(self->trace.head.depth, 4);
+	ASSERT_EQ(held, 4);
+}
+
 TEST_F(walk, only_a_rule_that_says_so_leads_to_a_lower_stack)
 {
 	self->walk.regs.bp = BOTTOM - 64;
