@@ -83,6 +83,32 @@ static void see_thread(uint32_t tid, uint64_t address, bool ended, uint64_t sequ
 
 #define EXPECT_CATEGORY(name, index) EXPECT_STREQ(name, p->regions[index].category)
 
+TEST_F(map, an_image_goes_on_past_what_lies_in_its_holes)
+{
+	const char *loader = "/usr/lib/ld-linux-aarch64.so.1";
+	size_t head, text, vdso, data, copy;
+
+	head = add(4 * KiB, PROT_READ, OLD, BACKING_FILE, loader);
+	p->regions[head].file_offset = 0;
+	anon(8 * KiB, RW, OLD);
+	text = add(156 * KiB, RX, OLD, BACKING_FILE, loader);
+	p->regions[text].file_offset = 64 * KiB;
+	next_start += 48 * KiB;
+	vdso = add(8 * KiB, RX, OLD, BACKING_KERNEL, "[vdso]");
+	data = add(16 * KiB, RW, OLD, BACKING_FILE, loader);
+	p->regions[data].file_offset = 220 * KiB;
+	next_start += MiB;
+	anon(8 * KiB, PROT_READ, OLD);
+	copy = add(16 * KiB, PROT_READ, OLD, BACKING_FILE, loader);
+	p->regions[copy].file_offset = 224 * KiB;
+
+	analyze_captured(p, NULL, 0);
+	EXPECT_CATEGORY("Image", head);
+	EXPECT_CATEGORY("Kernel", vdso);
+	EXPECT_CATEGORY("Image", data);
+	EXPECT_CATEGORY("Mapped File", copy);
+}
+
 TEST_F(map, backing_decides_when_nothing_else_does)
 {
 	static const struct {

@@ -21,6 +21,8 @@
 #define MAX_IMPORTED_BSS (4 * MIB)
 #define MAX_GUARD MIB
 #define MAX_TEXT_PIECES 8
+/* Between two segments. arm64 aligns them to 64 KiB, and its linker may skip one such page more. */
+#define MAX_HOLE (128ULL << 10)
 #define GLIBC_ARENA (64 * MIB)
 /* Above this, the kernel chose the address. Go aligns its own arenas alike, far below. */
 #define MMAP_AREA (1ULL << (ARCH_USER_ADDRESS_BITS - 3))
@@ -129,9 +131,28 @@ static size_t skip_moved_text(const struct labeller *m, size_t i, const char *pa
 	size_t end = i;
 
 	while (end < m->count && end - i < MAX_TEXT_PIECES && m->regions[end].prot & REGION_EXEC &&
-	       m->regions[end].backing != BACKING_FILE && m->regions[end].path != path)
+	       m->regions[end].backing != BACKING_FILE &&
+	       m->regions[end].backing != BACKING_KERNEL && m->regions[end].path != path)
 		end++;
 	return maps_image(m, end, path) && m->regions[end].file_offset ? end : i;
+}
+
+/*
+ * Whether the regions from @first to @end are segments of an image that has a hole before or after them.
+ * The kernel leaves such holes in a loader, and may put other mappings there.
+ */
+static bool is_beside_hole(const struct labeller *m, size_t first, size_t end, const char *path)
+{
+	const struct region *r = m->regions;
+
+	for (size_t i = first; i-- && r[first].start - r[i].end <= MAX_HOLE;)
+		if (maps_image(m, i, path))
+			return r[first].file_offset > r[i].file_offset &&
+			       same_name(r[i].category, CATEGORY_IMAGE);
+	for (size_t i = end; i < m->count && r[i].start - r[end - 1].end <= MAX_HOLE; i++)
+		if (maps_image(m, i, path))
+			return r[i].file_offset > r[first].file_offset && r[i].prot & REGION_EXEC;
+	return false;
 }
 
 static void label_images(struct labeller *m)
@@ -149,7 +170,7 @@ static void label_images(struct labeller *m)
 			end = skip_moved_text(m, end + 1, path);
 		for (size_t i = first; i < end; i++)
 			code |= m->regions[i].prot & REGION_EXEC;
-		if (code) {
+		if (code || (end > first && is_beside_hole(m, first, end, path))) {
 			label_range(m, first, end + is_bss(m, end), CATEGORY_IMAGE);
 			m->has_glibc |= !strncmp(basename(path), "libc.so.6", 9) ||
 					!strncmp(basename(path), "libc-2.", 7);
