@@ -112,7 +112,7 @@ def a_drag_chooses_a_span_and_the_flame_graph_follows():
     record(samples([(8 + i * i) * M for i in range(11)]), *SERVICE)
     data = open_history()
     chart = find("#chart")
-    ActionChains(driver).move_to_element_with_offset(chart, 250, 0).click_and_hold().move_by_offset(
+    ActionChains(driver).move_to_element(chart).move_by_offset(250, 0).click_and_hold().move_by_offset(
         -580, 0).release().perform()
     settle()
     check_span(data, "sites", 2, 7)

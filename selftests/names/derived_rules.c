@@ -84,7 +84,7 @@ FIXTURE_VARIANT_ADD(binary, redis){ ARM64_ROOT "/usr/bin/redis-check-rdb", 1 };
 FIXTURE_VARIANT_ADD(binary, python){ ARM64_ROOT "/usr/bin/python3", 1 };
 #else
 FIXTURE_VARIANT_ADD(binary, glibc){ "/usr/lib/x86_64-linux-gnu/libc.so.6", 1 };
-FIXTURE_VARIANT_ADD(binary, glibc_32){ "/usr/lib32/libc.so.6", 5 };
+FIXTURE_VARIANT_ADD(binary, glibc_32){ "/lib32/libc.so.6", 5 };
 FIXTURE_VARIANT_ADD(binary, redis){ "/usr/bin/redis-check-rdb", 1 };
 FIXTURE_VARIANT_ADD(binary, python){ "/usr/bin/python3", 2 };
 #endif

@@ -38,7 +38,7 @@ def screen(*words, store="s.db", **options):
 
 
 def seconds(text):
-    return datetime.fromisoformat(text).timestamp()
+    return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
 
 
 def times(found):
