@@ -5,7 +5,8 @@ RELEASE := $(shell uname -r)
 # Red Hat keeps the headers in /usr/src/kernels, and only the kernel's own package links to them.
 KDIRS := /lib/modules/$(RELEASE)/build /usr/src/kernels/$(RELEASE)
 KDIR ?= $(firstword $(patsubst %/Makefile,%,$(wildcard $(KDIRS:=/Makefile))) $(KDIRS))
-KERNELS ?= 6.12 6.1:quick,services/v1.py,bench host
+SOME_ON_6.1 := :quick,services/v1.py,bench
+KERNELS ?= 6.12 6.1$(if $(TESTS),,$(SOME_ON_6.1)) host
 KERNEL ?= 6.12
 
 VERSION := $(file <VERSION)
