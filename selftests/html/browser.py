@@ -48,6 +48,12 @@ def page_case(function):
     case(checked)
 
 
+def colour_case(function):
+    """Debian 11's Chromium lacks light-dark(), which gives the page its colours."""
+    if "NMT_OLDEST_ROOT" not in os.environ:
+        page_case(function)
+
+
 def script(text, *arguments):
     return driver.execute_script(text, *arguments)
 

@@ -308,7 +308,7 @@ def check_theme(is_dark):
         assert (ratio if is_dark else 1 / ratio) >= 4.5, (ink, ground)
 
 
-@page_case
+@colour_case
 def it_follows_the_readers_theme_unless_one_is_chosen():
     open_page("diff", Example().save("before"), shop().grow_heap(30 * M).save())
     for theme, other in ("dark", "light"), ("light", "dark"):

@@ -148,7 +148,7 @@ def the_keyboard_chooses_a_span():
     has(text_of("#span .finding"), "3 processes ended in this span")
 
 
-@page_case
+@colour_case
 def an_incident_chooses_what_led_up_to_it():
     record_night(*SERVICE)
     record([("sample", START + 7 * HOUR, 140 * M), ("spike", START + 7 * HOUR + MINUTE, 220 * M)], *SERVICE)
