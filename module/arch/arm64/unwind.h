@@ -72,7 +72,7 @@ static inline bool nmt_arch_is_thread(u64 id, u64 thread_pointer)
 /* Whether nmt_arch_leave_plain_frame() may be tried. */
 static inline bool nmt_arch_frame_may_be_plain(const struct nmt_regs *regs)
 {
-	return regs->word == 8;
+	return regs->word == 8 && regs->sp;
 }
 
 /* It leaves @interrupted alone. */
