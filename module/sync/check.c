@@ -157,10 +157,16 @@ static noinline void check_vma_closely(struct check *check, struct vm_area_struc
 				       bool importing)
 {
 	struct nmt_record draft = { .op = NMT_OP_MAP, .flags = NMT_RECORD_UNNUMBERED };
+	const u64 heap = PAGE_ALIGN(vma->vm_mm->start_brk);
 
 	check_find_path(check, vma);
 	nmt_vma_describe_found(vma, &draft);
 	draft.start = max(draft.start, check->position);
+	/* Without address randomization, older kernels make one VMA of the bss and the heap. */
+	if (importing && draft.kind == NMT_KIND_BRK && draft.start < heap && heap < draft.end) {
+		draft.kind = NMT_KIND_ANON;
+		draft.end = heap;
+	}
 	/* A region whose protection was wrong may lack its path too, and so gets a second look. */
 	if (importing)
 		check_apply_record(check, &draft, NMT_SITE_BEFORE_ATTACH);
