@@ -22,6 +22,7 @@ NOBODY = 65534
 ADDR_NO_RANDOMIZE, CLONE_NEWNS = 0x40000, 0x20000
 PROGRAMS = os.environ["NMT_BUILD"] + "/programs/"
 LEAKS = PROGRAMS + "leaks"
+JIT_SIZE = 20 if ARM64 else 8  # of the code that its command "jit" writes
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
 
 started = []

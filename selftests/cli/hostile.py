@@ -15,7 +15,7 @@ def perf_map_is_read_with_the_processs_rights():
     program = nobody().attach()
     code = program("jit")
     path = f"/tmp/perf-{program.pid}.map"
-    write("secret", f"{code:x} 8 SECRET\n")
+    write("secret", f"{code:x} {JIT_SIZE:x} SECRET\n")
     os.chmod("secret", 0o640)
 
     def planted(owner):
@@ -39,7 +39,7 @@ def huge_perf_map_and_names_that_are_not_text():
     code = program("jit")
     with open(f"/tmp/perf-{program.pid}.map", "wb") as file:
         file.seek(1 << 40)
-        file.write(b"\n%x 8 \x1b[2Jwiped\xff\n" % code)
+        file.write(b"\n%x %x \x1b[2Jwiped\xff\n" % (code, JIT_SIZE))
     program("name", "\x1b[2Jname")
     for text in (nmtctl("snapshot", "--pid", program.pid, "--detail"), nmtctl("list"),
                  nmtctl("baseline", "--pid", program.pid),

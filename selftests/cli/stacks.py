@@ -6,7 +6,6 @@ import shutil
 from harness import *
 
 PLUGIN = PROGRAMS + "plugin.so"
-JIT_SIZE = 20 if ARM64 else 8
 CHAIN = ["plugin_leak", "cache::Store<int>::grow", "pool::Arena::refill", "pool::borrow",
          "plugin_entry"]
 

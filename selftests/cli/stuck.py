@@ -10,7 +10,7 @@ FAN_CLASS_CONTENT, FAN_CLOEXEC, FAN_MARK_ADD, FAN_OPEN_PERM = 4, 1, 1, 0x10000
 def perf_map_that_cannot_be_opened():
     program = Program().attach()
     path = f"/tmp/perf-{program.pid}.map"
-    write(path, f"{program('jit'):x} 8 late\n")
+    write(path, f"{program('jit'):x} {JIT_SIZE:x} late\n")
     libc = ctypes.CDLL(None)
     gate = libc.fanotify_init(FAN_CLASS_CONTENT | FAN_CLOEXEC, os.O_RDONLY)
     same(libc.fanotify_mark(gate, FAN_MARK_ADD, ctypes.c_uint64(FAN_OPEN_PERM), -1, path.encode()), 0)

@@ -171,15 +171,8 @@ static STEP from_jit(void)
 	return (uintptr_t)map(11 * PAGE, READ_WRITE);
 }
 
-/* On arm64 a frame record does not say where its frame ends, so the caller needs a record too. */
-#ifdef __aarch64__
-#define CALLS_JIT __attribute__((optimize("no-omit-frame-pointer")))
-#else
-#define CALLS_JIT
-#endif
-
 /* Answers with the address of code that keeps a frame pointer and calls from_jit(). */
-static CALLS_JIT STEP jit(const char *argument)
+static STEP jit(const char *argument)
 {
 	static const code_unit text[] = { FRAMED_CALL };
 	void *page = map(PAGE, READ_WRITE | PROT_EXEC);
