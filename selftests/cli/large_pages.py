@@ -12,7 +12,9 @@ process.stdin.on("data", line => {
     for (let i = 0; i < 16 && line.includes("grow"); i++) kept.push(Buffer.alloc(1 << 20, 1));
     console.log(process.pid.toString(16));
 });"""
-    program = Program("node", "--use-largepages=on", "-e", script)
+    # With a fixed threshold each buffer is a mapping, and takes nothing from what the heap has spare.
+    program = Program("node", "--use-largepages=on", "-e", script,
+                      env={**os.environ, "MALLOC_MMAP_THRESHOLD_": str(128 << 10)})
     exe = os.readlink(f"/proc/{program.pid}/exe")
     maps = [line.split() for line in read(f"/proc/{program.pid}/maps").splitlines()]
     moved = [m[0] for before, m in zip(maps, maps[1:]) if before[-1] == exe and m[1] == "r-xp" and len(m) == 5]
