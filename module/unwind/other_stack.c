@@ -2,7 +2,6 @@
 /* Following frame pointers off a thread's stack. */
 #include "other_stack.h"
 
-#define MAX_BYTES 16384
 /* A stray pointer may lead to one thing that looks like a frame, but hardly to two. */
 #define MIN_FRAMES 2
 
@@ -26,10 +25,9 @@ struct nmt_other_stack nmt_other_stack_find(const struct nmt_regs *regs, u64 end
 		if (step == NMT_MAX_FRAMES || !nmt_peek_bytes(&record, at, sizeof(record)) ||
 		    record.next == at)
 			return other;
-	at = at ?: nmt_arch_detached_record(regs);
 	other.start = at;
 	for (frames = 0; frames < NMT_MAX_FRAMES; frames++, at = record.next) {
-		if (at < other.end || at - other.start > MAX_BYTES - sizeof(record) ||
+		if (at < other.end || at - other.start > NMT_OTHER_STACK_BYTES - sizeof(record) ||
 		    !nmt_peek_bytes(&record, at, sizeof(record)) ||
 		    !nmt_code_map_find(code, nmt_arch_code_address(record.return_address)))
 			break;

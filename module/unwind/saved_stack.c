@@ -143,6 +143,7 @@ u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_c
 		.word = walk->regs.word,
 	};
 	const u64 end = rest_end(walk, top);
+	struct nmt_other_stack other;
 	u64 address, hash = 0;
 	unsigned int i;
 
@@ -154,7 +155,12 @@ u64 nmt_stack_rest_hash(const struct nmt_walk *walk, u64 top, const struct nmt_c
 	for (i = 0; i < walk->uretprobe_count; i++)
 		hash = scan_word(&scan, hash, walk->uretprobes[i].slot,
 				 walk->uretprobes[i].address);
-	return hash + nmt_other_stack_find(&walk->regs, end, code).hash;
+	if (!nmt_other_stack_is_detached(&walk->regs, &other))
+		return hash + nmt_other_stack_find(&walk->regs, end, code).hash;
+	scan.sp = other.start;
+	for (address = scan.sp - scan.sp % SCAN_BYTES; address < other.end; address += SCAN_BYTES)
+		hash = scan_piece(&scan, hash, address, other.end);
+	return hash;
 }
 
 static u64 saved_chunk_address(const struct nmt_saved_stack *saved, size_t index)
@@ -231,7 +237,8 @@ struct nmt_saved_stack *nmt_saved_stack_new(struct nmt_account *account,
 	saved->walk = *walk;
 	saved->walk.jit = &saved->jit;
 	nmt_arch_settle(&saved->walk.regs);
-	other = nmt_other_stack_find(&walk->regs, saved->end, code);
+	if (!nmt_other_stack_is_detached(&walk->regs, &other))
+		other = nmt_other_stack_find(&walk->regs, saved->end, code);
 	/* Without memory for it, the walk will be cut where it changes stacks. */
 	if (other.end)
 		saved->other = saved_stack_copy(account, other.start, other.end);

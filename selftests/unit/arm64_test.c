@@ -214,19 +214,26 @@ TEST_F(walk, go_has_switched_with_its_frame_pointer_or_without)
 	EXPECT_WALK(NMT_END_NO_RULE, AT(LEAF), LATE(GO), AT(GO_SWITCH));
 }
 
+/* The goroutine's stack has been moved, and its frame pointers lead to where it was. */
 TEST_F(walk, a_waiting_stack_keeps_its_goroutine)
 {
 	struct nmt_account account = {};
 	struct nmt_code_map *code = usual_code(&account);
 	struct nmt_stack *waiting;
+	u64 hash;
 
 	put_goroutine();
+	PUT(GO_STACK - 8, BOTTOM + 9000);
 	self->walk.regs.link = LATE(GO);
 	self->walk.regs.bp = BOTTOM - 8;
 	self->walk.regs.goroutine = BOTTOM + OWN;
 	PUT(-8, 0, AT(GO_SWITCH));
 	nmt_binary_at(0)->table = self->table;
 	walk_twice(&self->trace, &self->walk, code);
+	PUT(GO_STACK + 16, LATE(START));
+	hash = nmt_stack_rest_hash(&self->walk, 0, code, &usual_jit);
+	PUT(GO_STACK + 16, AT(START));
+	ASSERT_NE(hash, nmt_stack_rest_hash(&self->walk, 0, code, &usual_jit));
 	waiting = nmt_stack_new(&account, &self->trace,
 				nmt_saved_stack_new(&account, &self->walk, 0, code), 0);
 	memset(env.memory, 0, sizeof(env.memory));

@@ -31,16 +31,14 @@ static inline u64 goroutine_sp_at_call(const struct nmt_stack_reader *reader, u6
 }
 
 /*
- * Returns the stack pointer of the goroutine that the thread has left for its own stack, or 0. Other
- * code may have anything in x28, so each structure must point back at the one that led to it.
+ * Returns the goroutine that the thread has left for its own stack, or 0. Other code may have anything
+ * in x28, so each structure must point back at the one that led to it.
  */
-static inline u64 goroutine_sp_at_switch(const struct nmt_regs *regs)
+static inline u64 goroutine_that_switched(const struct nmt_regs *regs)
 {
 	const u64 own = regs->goroutine;
 	u64 stack[2], thread, running, word;
 
-	if (regs->is_settled)
-		return own;
 	if (!own || own % 8 || !nmt_peek_value(stack, own + GO_STACK_LOW) || regs->sp < stack[0] ||
 	    regs->sp >= stack[1])
 		return 0;
@@ -50,7 +48,18 @@ static inline u64 goroutine_sp_at_switch(const struct nmt_regs *regs)
 	if (!nmt_peek_value(running, thread + GO_RUNNING) || !running || running == own ||
 	    !nmt_peek_value(word, running + GO_THREAD) || word != thread)
 		return 0;
-	return nmt_peek_value(word, running + GO_SAVED_SP) ? word : 0;
+	return running;
+}
+
+/* Returns the stack pointer of that goroutine, or 0. */
+static inline u64 goroutine_sp_at_switch(const struct nmt_regs *regs)
+{
+	u64 running, sp;
+
+	if (regs->is_settled)
+		return regs->goroutine;
+	running = goroutine_that_switched(regs);
+	return running && nmt_peek_value(sp, running + GO_SAVED_SP) ? sp : 0;
 }
 
 #endif /* NMT_ARCH_ARM64_GOROUTINE_H */

@@ -163,11 +163,19 @@ bool nmt_arch_rule_is_known(const struct nmt_rule *rule)
 	return rule->cfa <= NMT_CFA_GO_SWITCH && kinds & BIT(rule->cfa) && !(rule->flags & ~flags);
 }
 
-u64 nmt_arch_detached_record(const struct nmt_regs *regs)
+/* Up to 1.20, Go also leaves the frame pointers as they were when it moves a goroutine's stack. */
+bool nmt_arch_detached_stack(const struct nmt_regs *regs, u64 *start, u64 *end)
 {
-	const u64 sp = goroutine_sp_at_switch(regs);
+	const u64 running = goroutine_that_switched(regs);
+	u64 sp, high;
 
-	return sp ? sp - NMT_RECORD_BELOW : 0;
+	if (!running || !nmt_peek_value(sp, running + GO_SAVED_SP) ||
+	    !nmt_peek_value(high, running + GO_STACK_HIGH) || sp < NMT_RECORD_BELOW || sp >= high ||
+	    high >= nmt_peek_limit())
+		return false;
+	*start = sp - NMT_RECORD_BELOW;
+	*end = high;
+	return true;
 }
 
 void nmt_arch_settle(struct nmt_regs *regs)

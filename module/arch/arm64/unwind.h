@@ -101,10 +101,10 @@ static __always_inline bool nmt_arch_leave_plain_frame(struct nmt_regs *regs,
 	else
 		return false;
 	cfa = base + rule->cfa_offset;
+	if (unlikely(!base || cfa < regs->sp))
+		return false;
 	if (!(rule->flags & NMT_RULE_FROM_BASE))
 		base = cfa;
-	if (unlikely(cfa < regs->sp))
-		return false;
 	if (likely(rule->flags & NMT_RULE_LINK_SAVED)) {
 		if (unlikely(cfa == regs->sp))
 			return false;
@@ -122,8 +122,8 @@ unreadable:
 	return false;
 }
 
-/* The frame record that leads on where the chain of them ends, on another stack; or 0. */
-u64 nmt_arch_detached_record(const struct nmt_regs *regs);
+/* Whether the callers are on a stack that no frame pointer need lead to, and which part they use. */
+bool nmt_arch_detached_stack(const struct nmt_regs *regs, u64 *start, u64 *end);
 /* Reads now what a walk from @regs would need later, and a copy of the stack will not have. */
 void nmt_arch_settle(struct nmt_regs *regs);
 

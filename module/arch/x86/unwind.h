@@ -59,10 +59,10 @@ static inline bool nmt_arch_is_thread(u64 id, u64 thread_pointer)
 	return id == thread_pointer;
 }
 
-/* The frame record that leads on where the chain of them ends, on another stack; or 0. */
-static inline u64 nmt_arch_detached_record(const struct nmt_regs *regs)
+/* Whether the callers are on a stack that no frame pointer need lead to, and which part they use. */
+static inline bool nmt_arch_detached_stack(const struct nmt_regs *regs, u64 *start, u64 *end)
 {
-	return 0;
+	return false;
 }
 
 /* Reads now what a walk from @regs would need later, and a copy of the stack will not have. */
