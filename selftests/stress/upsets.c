@@ -55,9 +55,12 @@ static int perf_open(struct perf_event_attr *attr, pid_t pid, int cpu)
 /* Counts a hooked function with a kprobe, and samples a workload's stacks from interrupts. */
 static void profile(__u64 *seed)
 {
+	/* perf refuses to probe what ftrace does not know. */
+	const bool has_perf = strcmp(getenv("NMT_KERNEL"), "oldest");
+	const char *function = has_perf && random_below(seed, 2) ? "perf_event_mmap" : "unmap_vmas";
 	struct perf_event_attr probe = {
 		.type = file_number("/sys/bus/event_source/devices/kprobe/type", ""),
-		.kprobe_func = ADDRESS(random_below(seed, 2) ? "unmap_vmas" : "perf_event_mmap"),
+		.kprobe_func = ADDRESS(function),
 	};
 	struct perf_event_attr clock = {
 		.type = PERF_TYPE_SOFTWARE,
