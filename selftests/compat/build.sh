@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# What decides how the module is built, and whether: run-probes, check-kernel and dkms.conf.
+# What decides how the module is built, and whether: run-probes and check-kernel.
 # shellcheck disable=SC2317
 
 # shellcheck disable=SC1091
@@ -61,23 +61,15 @@ headers() {
 	printf '0x1\tmmput_async\tvmlinux\n' >kernel/Module.symvers
 }
 
-# Reads dkms.conf as DKMS does, and says whether it would build for ./kernel.
-# shellcheck disable=SC2034
-dkms_verdict() (
-	kernel_source_dir=$PWD/kernel
-	. "$NMT_TOP/dkms.conf"
-	[[ 5.10.0 =~ ${BUILD_EXCLUSIVE_KERNEL:-.} ]] && echo builds || echo passes over
-)
-
 is_accepted() {
-	[[ $(sh "$compat/check-kernel" kernel) == '' && $(dkms_verdict) == builds ]]
+	[[ $(sh "$compat/check-kernel" kernel) == '' ]]
 }
 
 is_refused_for() {
 	local line
 
 	line=$(sh "$compat/check-kernel" kernel)
-	[[ $line == *"$1"* && $line != *$'\n'* && $(dkms_verdict) == 'passes over' ]]
+	[[ $line == *"$1"* && $line != *$'\n'* ]]
 }
 
 supported_kernels_are_built_for() {
@@ -89,7 +81,7 @@ supported_kernels_are_built_for() {
 	is_accepted
 }
 
-other_kernels_are_passed_over_with_one_line() {
+other_kernels_are_refused_with_one_line() {
 	for release in 4.18.0-553.el8.x86_64 5.4.0-200-generic 5.9.16; do
 		headers $release
 		is_refused_for '5.10 or later'
@@ -108,7 +100,7 @@ other_kernels_are_passed_over_with_one_line() {
 }
 
 cases=(probes_choose_with_each_compiler a_probe_that_fails_for_another_reason_stops_the_build
-	supported_kernels_are_built_for other_kernels_are_passed_over_with_one_line)
+	supported_kernels_are_built_for other_kernels_are_refused_with_one_line)
 ktap_print_header
 ktap_set_plan ${#cases[@]}
 for name in "${cases[@]}"; do

@@ -15,7 +15,7 @@ cd /tmp || exit
 
 set_up() {
 	dpkg -x "$NMT_CACHE"/dkms/*.deb dkms
-	cp -r --keep-directory-symlink dkms/{etc,usr} /
+	cp -r dkms/{etc,usr} /
 	mkdir -p /var/lib/dkms $source
 	ln -s "$(realpath "$NMT_KDIR")" "/lib/modules/$release/build"
 	cp -r "$NMT_TOP"/{Kbuild,VERSION,module,include} $source
@@ -24,11 +24,12 @@ set_up() {
 	dkms add nmt/0.0
 }
 
-a_kernel_that_lacks_an_option_is_passed_over() {
+a_kernel_that_lacks_an_option_is_installed() {
 	sed -i.whole /CONFIG_KPROBES=/d "$config"
 	/etc/kernel/postinst.d/dkms "$release"
 	mv "$config.whole" "$config"
-	[[ $(dkms status nmt/0.0) == *added ]]
+	grep -r --include=make.log 'it needs CONFIG_KPROBES' /var/lib/dkms/nmt
+	dkms unbuild nmt/0.0
 }
 
 one_for_which_it_does_not_compile_gets_a_module_that_says_so() {
@@ -51,7 +52,7 @@ tear_down() {
 	find dkms/{etc,usr} ! -type d -printf '/%p\n' | sed 's,^/dkms,,' | xargs rm
 }
 
-cases=(set_up a_kernel_that_lacks_an_option_is_passed_over
+cases=(set_up a_kernel_that_lacks_an_option_is_installed
 	one_for_which_it_does_not_compile_gets_a_module_that_says_so but_make_install_is_told tear_down)
 ktap_print_header
 ktap_set_plan ${#cases[@]}
