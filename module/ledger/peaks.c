@@ -119,7 +119,7 @@ u64 nmt_peaks_extend_count(struct nmt_ledger *ledger, struct nmt_touch *touch)
 		return 0;
 	region->pages = nmt_region_counted_pages(region);
 	pages = min_t(u64, (region->end - region->start) >> PAGE_SHIFT, ~0U);
-	pages = min(pages - region->pages.resident, NMT_TOUCH_BYTES >> PAGE_SHIFT);
+	pages = min_t(u64, pages - region->pages.resident, NMT_TOUCH_BYTES >> PAGE_SHIFT);
 	region->pages.resident += pages;
 	nmt_site_running_count(ledger, nmt_region_owner(region))->resident += pages << PAGE_SHIFT;
 	nmt_site_running_count(ledger, touch->site)->touches++;
