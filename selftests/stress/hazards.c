@@ -8,6 +8,8 @@
 #include "churn.h"
 #include "suite.h"
 
+#define KPROBE_EVENTS "/sys/kernel/tracing/kprobe_events"
+
 TEST_F(nmt, unload_while_processes_are_busy)
 {
 	struct target *busy = target_tracked(NMT_ATTACH_FOLLOW), *burst = target_tracked(0);
@@ -159,7 +161,8 @@ TEST_F(nmt, a_reader_never_tears_an_address_space_down)
 	int round;
 
 	trace_create();
-	MUST(file_write(TRACE "/events/mmap/exit_mmap/enable", "1"));
+	MUST(file_write(KPROBE_EVENTS, "p:nmt/teardown exit_mmap"));
+	MUST(file_write(TRACE "/events/nmt/teardown/enable", "1"));
 	pin_to_cpu(0, 0);
 	/* Until a process exits while the reader is the only other user of its address space. */
 	for (round = 0; round < 100 && !by_worker && !by_reader; round++) {
@@ -177,6 +180,8 @@ TEST_F(nmt, a_reader_never_tears_an_address_space_down)
 		by_reader = strstr(trace, text("-%d ", getpid()));
 		free(trace);
 	}
+	MUST(file_write(TRACE "/events/nmt/teardown/enable", "0"));
+	MUST(file_write(KPROBE_EVENTS, ""));
 	TH_LOG("%d rounds", round);
 	EXPECT_FALSE(by_reader);
 	EXPECT_TRUE(by_worker);
