@@ -107,21 +107,3 @@ void nmt_peaks_end_count(struct nmt_ledger *ledger, u64 resident, u64 time)
 	peaks->resident = resident;
 	peaks->resident_at = time;
 }
-
-u64 nmt_peaks_extend_count(struct nmt_ledger *ledger, struct nmt_touch *touch)
-{
-	struct nmt_region *region = nmt_regions_seek(&ledger->regions, touch->address);
-	u64 pages;
-
-	WARN_ON_ONCE(ledger->reader || !nmt_peaks_last_count_is_best(&ledger->peaks));
-	nmt_touch_counted(ledger, touch);
-	if (!region || region->start > touch->address)
-		return 0;
-	region->pages = nmt_region_counted_pages(region);
-	pages = min_t(u64, (region->end - region->start) >> PAGE_SHIFT, ~0U);
-	pages = min_t(u64, pages - region->pages.resident, NMT_TOUCH_BYTES >> PAGE_SHIFT);
-	region->pages.resident += pages;
-	nmt_site_running_count(ledger, nmt_region_owner(region))->resident += pages << PAGE_SHIFT;
-	nmt_site_running_count(ledger, touch->site)->touches++;
-	return pages << PAGE_SHIFT;
-}

@@ -15,7 +15,6 @@
 
 struct nmt_ledger;
 struct nmt_site;
-struct nmt_touch;
 
 struct nmt_peak_share {
 	u64 bytes;
@@ -70,11 +69,5 @@ static inline bool nmt_peaks_last_count_is_best(const struct nmt_peaks *peaks)
 {
 	return peaks->best_count && peaks->best_count == peaks->last_count;
 }
-
-/*
- * Adds the pages that a fresh @touch stands for to the last count, which must be the best, as far as
- * they fit into its region. Returns their bytes, for the caller to end the count again with.
- */
-u64 nmt_peaks_extend_count(struct nmt_ledger *ledger, struct nmt_touch *touch);
 
 #endif /* NMT_LEDGER_PEAKS_H */

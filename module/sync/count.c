@@ -181,6 +181,27 @@ static bool count_is_current(const struct nmt_space *space, u64 more)
 	       get_mm_rss(mm) / PEAK_FRACTION;
 }
 
+/*
+ * Adds the pages that a fresh @touch stands for to the last count, as far as they fit into its region.
+ * Returns their bytes.
+ */
+static u64 count_add_touch(struct nmt_ledger *ledger, struct nmt_touch *touch)
+{
+	struct nmt_region *region = nmt_regions_seek(&ledger->regions, touch->address);
+	u64 pages;
+
+	nmt_touch_counted(ledger, touch);
+	if (!region || region->start > touch->address)
+		return 0;
+	region->pages = nmt_region_counted_pages(region);
+	pages = min_t(u64, (region->end - region->start) >> PAGE_SHIFT, U32_MAX);
+	pages = min_t(u64, pages - region->pages.resident, NMT_TOUCH_BYTES >> PAGE_SHIFT);
+	region->pages.resident += pages;
+	nmt_site_running_count(ledger, nmt_region_owner(region))->resident += pages << PAGE_SHIFT;
+	nmt_site_running_count(ledger, touch->site)->touches++;
+	return pages << PAGE_SHIFT;
+}
+
 /* Returns false if the page tables have to be read. Needs the space's mutex. */
 static bool count_extend(struct nmt_space *space)
 {
@@ -198,7 +219,7 @@ static bool count_extend(struct nmt_space *space)
 		     time - space->counts.read_at < MAX_EXTENDED_NS &&
 		     count_is_current(space, left * NMT_TOUCH_BYTES);
 	while (is_current && left-- && (touch = nmt_touches_first_fresh(&ledger->touches))) {
-		more += nmt_peaks_extend_count(ledger, touch);
+		more += count_add_touch(ledger, touch);
 		if (left % NMT_BATCH && nmt_touches_first_fresh(&ledger->touches))
 			continue;
 		nmt_peaks_end_count(ledger, ledger->peaks.resident + more, time);
