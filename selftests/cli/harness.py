@@ -181,9 +181,19 @@ def region_at(snapshot, address):
 
 
 def kernel_map(pid):
-    """(start, end, protection) for each of the process's own mappings."""
+    """(start, end, protection) for each of the process's own mappings.
+
+    Linux 5.10 can make one mapping of the bss and the heap, which nmt tells apart.
+    """
     lines = [l.split() for l in read(f"/proc/{pid}/maps").splitlines() if "[vsyscall]" not in l]
-    return [(*(int(n, 16) for n in l[0].split("-")), l[1][:3]) for l in lines]
+    start_brk = int(read(f"/proc/{pid}/stat").rsplit(")", 1)[1].split()[44])
+    heap = start_brk + -start_brk % PAGE
+    mappings = []
+    for line in lines:
+        start, end = (int(n, 16) for n in line[0].split("-"))
+        edges = [start, heap, end] if start < heap < end else [start, end]
+        mappings += [(*edge, line[1][:3]) for edge in zip(edges, edges[1:])]
+    return mappings
 
 
 def kernel_figure(pid, file, label):
