@@ -44,7 +44,7 @@ def too_many_mappings():
     try:
         program, answer = hunt("split", 70000)
         same(answer, errno.ENOMEM)
-        count = len(kernel_map(program.pid))
+        count = sum("[vsyscall]" not in line for line in read(f"/proc/{program.pid}/maps").splitlines())
         shows(screen("snapshot", program), f"mappings {count:,} of 65,530", "max_map_count", "split")
     finally:
         write("/proc/sys/vm/max_map_count", limit)
