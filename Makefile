@@ -5,8 +5,8 @@ RELEASE := $(shell uname -r)
 # Red Hat keeps the headers in /usr/src/kernels, and only the kernel's own package links to them.
 KDIRS := /lib/modules/$(RELEASE)/build /usr/src/kernels/$(RELEASE)
 KDIR ?= $(firstword $(patsubst %/Makefile,%,$(wildcard $(KDIRS:=/Makefile))) $(KDIRS))
-SOME_ON_6.1 := :quick,services/v1.py,bench
-KERNELS ?= 6.12 6.1$(if $(TESTS),,$(SOME_ON_6.1)) host
+# A plain "make test" has a quarter of an hour. CI names its other runs in MORE_KERNELS.
+KERNELS ?= $(if $(TESTS),6.12 6.1,6.12:usual 6.1:quick,services/v1.py,bench) $(MORE_KERNELS) host
 KERNEL ?= 6.12
 
 VERSION := $(file <VERSION)
@@ -44,7 +44,7 @@ make deb, rpm, dist    Debian or RPM packages, or a source tarball, in dist/
 make demo [CMD='...']  hunt a leak, or report on CMD, in a throwaway guest
 make shell             a prompt in such a guest
 make test              the tests; KERNELS='host 6.1 6.12 latest rt debug', TESTS='DIR DIR/PROGRAM'
-make test-long         the tests of other versions of runtimes, from conda-forge; KERNEL=, TESTS=
+make test-long         every test, with other versions of runtimes from conda-forge; KERNEL=, TESTS=
 make test-install      install and uninstall, each way, in a guest
 make bench             nmt's cost beside that of other tools
 make fuzz              the fuzzers, for longer than "make test" runs them
@@ -134,8 +134,8 @@ test:
 	@TESTS='$(TESTS)' selftests/run $(KERNELS)
 
 test-long:
-	@$(VM)/deps build guest test test-long
-	@TESTS='$(or $(TESTS),long)' selftests/run $(KERNEL)
+	@$(VM)/deps build guest test test-long $(if $(TESTS),,debug)
+	@TESTS='$(TESTS)' selftests/run $(if $(TESTS),$(KERNEL),$(KERNEL):long $(KERNEL) debug:stress/faults)
 
 test-install: deb rpm
 	@$(VM)/deps guest test test-install

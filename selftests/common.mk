@@ -36,9 +36,9 @@ usual_kernels = $(if $(HOST_ONLY),host,$(filter-out host,$(KERNEL)))
 kernel_names = $(KERNEL) $(if $(filter arm64%,$(KERNEL)),6.12 arm64)
 runs_here = $(and $(filter $(kernel_names),$(or $(ONLY_ON_$1),$(ONLY_ON),$(usual_kernels))),\
 		  $(if $(filter $(kernel_names),$(NOT_ON_$1) $(NOT_ON)),,yes))
-group = $(if $(LONG),long,$(if $(ON_REQUEST)$(filter $(KERNEL),$(BY_NAME_ON_$1)),,all))
-is_wanted = $(or $(filter $(call group,$1) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS)),\
-		 $(and $(filter quick,$(TESTS)),$(filter $1,$(QUICK))))
+groups = $(if $(LONG),long,$(if $(ON_REQUEST),,all)) \
+	 $(if $(filter $1,$(QUICK)),quick) $(if $(filter $1,$(USUAL)),usual)
+is_wanted = $(filter $(call groups,$1) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS))
 
 # For ../run: "DIRECTORY/PROGRAM SECONDS" for each of TESTS that runs on KERNEL. A "+" marks FIRST.
 list:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 TEST_GEN_PROGS := layout layout32 structs structs32 errors access free_log redirect fuzz
 QUICK := structs errors access free_log redirect fuzz
+USUAL := layout layout32 structs32
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.
 CFLAGS += -O0

@@ -5,6 +5,7 @@ TEST_PROGS += inlined.py unattended.py own.py large_pages.py check.py untested.p
 INLINED := $(addprefix inlined-,gcc dwarf4 lto clang $(if $(filter arm64,$(NMT_ARCH)),,32))
 TEST_GEN_FILES := direct trap.so $(INLINED) overnight
 QUICK := stacks.py
+USUAL := field.py answer.py commands.py errors.py inlined.py hostile.py own.py
 NOT_FOR_QUICK := $(INLINED)
 ONLY_ON_parser.py := 6.12
 ONLY_ON_answer.py := 6.12

@@ -5,6 +5,7 @@ TEST_PROGS += mounts.py
 TEST_GEN_FILES := blocks blocks-own objects.so own_new.so plugin.so bump.so busy tags Buffers.class
 TEST_GEN_FILES += session session-musl session-asan keeper
 QUICK := life.py library.py undo.py
+USUAL := rounds redirect.py
 NOT_FOR_QUICK := busy keeper Buffers.class
 
 include ../common.mk

@@ -11,6 +11,7 @@ ONLY_ON := 6.12
 ONLY_ON_derived_rules := host
 ONLY_ON_derived_rules_arm64 := host
 ONLY_ON_arm64_rules := host
+USUAL := go.py
 
 # Debian 11's Go has no generics, and its C library is too old for the cross compiler.
 ifdef NMT_OLDEST_ROOT

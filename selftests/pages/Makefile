@@ -6,9 +6,8 @@ TEST_GEN_FILES := grower
 NOT_ON_reaped := oldest
 NOT_ON_huge := rt
 NOT_ON_huge_field.py := rt
-BY_NAME_ON_field.py := 6.1
-BY_NAME_ON_huge_field.py := 6.1
 QUICK := touches counts reaped huge
+USUAL := field.py huge_field.py
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.
 CFLAGS += -O0

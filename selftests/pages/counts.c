@@ -79,7 +79,8 @@ TEST_F(nmt, the_peak_outlasts_the_memory)
 	EXPECT_EQ(0, shares_of(t, 1).resident_at_peak);
 	EXPECT_EQ(64 * MIB, shares_of(t, 2).committed_at_peak);
 	EXPECT_LT(42 * MIB, shares_of(t, 2).resident_at_peak);
-	EXPECT_GE(48 * MIB, shares_of(t, 2).resident_at_peak);
+	/* A count that was extended by touches is an estimate, which may be 4% too high. */
+	EXPECT_GE(50 * MIB, shares_of(t, 2).resident_at_peak);
 	EXPECT_LT(42 * MIB, shares_of(t, 3).touched_at_peak);
 	EXPECT_EQ(0, shares_of(t, 4).touched_at_peak);
 	EXPECT_LT(began - 100, t->view.head.peak_committed_at / 1000000);

@@ -5,6 +5,7 @@ ONLY_ON := 6.12
 # The release has no arm64.
 NOT_ON := arm64
 ONLY_ON_saved.py := host
+USUAL := upgrade.py
 TIMEOUT_tools.sh := 600
 
 include ../common.mk

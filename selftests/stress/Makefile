@@ -6,6 +6,7 @@ ONLY_ON_overnight := 6.12
 TIMEOUT_faults := 900
 FIRST := shortage
 QUICK := hazards storms limits
+USUAL := shortage recovery
 NOT_FOR_QUICK := soaker
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.

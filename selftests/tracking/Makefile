@@ -9,6 +9,7 @@ NOT_ON_thp := rt
 TIMEOUT_scale := 600
 QUICK := calls attribution streams lives endings last_states mid_attach tables helper pages hooks tagged
 QUICK += kernels
+USUAL := joined_attach thp
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.
 CFLAGS += -O0
