@@ -13,7 +13,6 @@ struct nmt_fork_copy *nmt_fork_copy_new(struct nmt_account *account)
 		return NULL;
 	*copy = (struct nmt_fork_copy){ .account = account };
 	refcount_set(&copy->refs, 1);
-	INIT_LIST_HEAD(&copy->regions);
 	return copy;
 }
 
@@ -25,12 +24,10 @@ struct nmt_fork_copy *nmt_fork_copy_get(struct nmt_fork_copy *copy)
 
 static struct nmt_region *fork_copy_take_first(struct nmt_fork_copy *copy)
 {
-	struct nmt_region *region;
+	struct nmt_region *region = copy->first;
 
-	if (list_empty(&copy->regions))
-		return NULL;
-	region = list_first_entry(&copy->regions, struct nmt_region, link);
-	list_del(&region->link);
+	if (region)
+		copy->first = region->next;
 	return region;
 }
 
@@ -117,7 +114,9 @@ void nmt_fork_copy_fill_step(struct nmt_ledger *ledger, struct nmt_record *recor
 	twin->reserver_stack = stack_of_site(region->reserver);
 	twin->protector_stack = stack_of_site(region->protector);
 	nmt_name_get(twin->path);
-	list_add_tail(&twin->link, &copy->regions);
+	twin->next = NULL;
+	*(copy->first ? &copy->last->next : &copy->first) = twin;
+	copy->last = twin;
 	record->start = region->end;
 }
 

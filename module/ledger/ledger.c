@@ -12,7 +12,6 @@ void nmt_ledger_init(struct nmt_ledger *ledger, struct nmt_account *account)
 	ledger->account = account;
 	ledger->stock.account = account;
 	nmt_trust_init(&ledger->trust, NMT_ADDRESS_MAX);
-	INIT_LIST_HEAD(&ledger->regions.list);
 	nmt_sites_init(&ledger->sites);
 }
 

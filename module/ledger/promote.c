@@ -97,7 +97,10 @@ static void promote_reserve(struct nmt_ledger *ledger, struct nmt_record *record
 		if (nmt_region_is_committed(region))
 			transition_write(ledger, record, NMT_EVENT_COMMIT, region, end);
 	}
-	nmt_region_merge(ledger, region);
+	/* One hole is a whole reservation. Only those of a heap or a stack join their neighbours. */
+	if (!(record->flags & NMT_RECORD_ONE_HOLE) || region->kind == NMT_KIND_STACK ||
+	    region->kind == NMT_KIND_BRK)
+		nmt_region_merge(ledger, region);
 	record_advance(ledger, record, record->flags & NMT_RECORD_ONE_HOLE ? record->end : end);
 }
 
@@ -198,7 +201,7 @@ static void promote_map_step(struct nmt_ledger *ledger, struct nmt_record *recor
 	if (!region || region->start > record->start)
 		promote_reserve(ledger, record, region);
 	else if (record->op == NMT_OP_MAP && region->prot == record->prot)
-		record->start = nmt_regions_run_end(&ledger->regions, region)->end;
+		record->start = nmt_regions_skip_run(&ledger->regions, region);
 	else if (record->op == NMT_OP_MAP || (is_anonymous(region->kind, region->path) &&
 					      is_anonymous(record->kind, record->path)))
 		promote_protect(ledger, record, region);

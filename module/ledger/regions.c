@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The region tree. Every change keeps the figures and the index of runs true. */
-#include "base/rbtree.h"
 #include "charge.h"
 
 static inline u8 region_begins_run(const struct nmt_region *region)
@@ -16,30 +15,28 @@ static struct nmt_region *region_of_node(const struct rb_node *node)
 	return rb_entry(node, struct nmt_region, node);
 }
 
-static bool region_ends_above(const struct rb_node *node, const void *address)
-{
-	return region_of_node(node)->end > *(const u64 *)address;
-}
-
 struct nmt_region *nmt_regions_find(const struct nmt_regions *regions, u64 address)
 {
-	struct nmt_region *finger = regions->finger;
-	struct rb_node *node;
+	struct nmt_region *region = regions->finger;
+	struct rb_node *node = regions->tree.rb_node;
 
-	if (finger && finger->end > address) {
-		const struct nmt_region *prev = nmt_region_prev(regions, finger);
+	if (region && region->end > address && (!region->prev || region->prev->end <= address))
+		return region;
+	if (!node)
+		return NULL;
+	do {
+		struct rb_node *left = node->rb_left, *right = node->rb_right;
 
-		if (!prev || prev->end <= address)
-			return finger;
-	}
-	node = nmt_rb_first_after(&regions->tree, &address, region_ends_above);
-	return node ? region_of_node(node) : NULL;
+		region = region_of_node(node);
+		node = region->end > address ? left : right;
+	} while (node);
+	return region->end > address ? region : region->next;
 }
 
 struct nmt_region *nmt_regions_seek(struct nmt_regions *regions, u64 address)
 {
 	if (regions->finger && regions->finger->end <= address)
-		regions->finger = nmt_region_next(regions, regions->finger);
+		regions->finger = regions->finger->next;
 	regions->finger = nmt_regions_find(regions, address);
 	return regions->finger;
 }
@@ -73,15 +70,14 @@ static struct nmt_region *region_next_run(struct rb_node *node)
 	return subtree_first_run(node->rb_right);
 }
 
-struct nmt_region *nmt_regions_run_end(const struct nmt_regions *regions, struct nmt_region *region)
+u64 nmt_regions_skip_run(struct nmt_regions *regions, struct nmt_region *region)
 {
-	struct nmt_region *next = nmt_region_next(regions, region);
+	struct nmt_region *next = region->next;
 
-	if (!next || next->begins_run)
-		return region;
-	next = region_next_run(&next->node);
-	return next ? list_prev_entry(next, link) :
-		      list_last_entry(&regions->list, struct nmt_region, link);
+	if (next && !next->begins_run)
+		next = region_next_run(&next->node);
+	regions->finger = next;
+	return (next ? next->prev : regions->last)->end;
 }
 
 static bool region_breaks_run(const struct nmt_region *prev, const struct nmt_region *region)
@@ -89,14 +85,23 @@ static bool region_breaks_run(const struct nmt_region *prev, const struct nmt_re
 	return !prev || prev->end != region->start || prev->prot != region->prot;
 }
 
-/* Updates the index after @region, or the one before it, has changed. */
-static __always_inline void region_reindex(struct nmt_regions *regions, struct nmt_region *region)
+/* Does what run_index_propagate() would, when a run has begun at or below @node. */
+static __always_inline void run_index_add(struct rb_node *node)
 {
-	if (region &&
-	    region->begins_run != region_breaks_run(nmt_region_prev(regions, region), region)) {
-		region->begins_run = !region->begins_run;
+	for (; node && !region_of_node(node)->run_below; node = rb_parent(node))
+		region_of_node(node)->run_below = true;
+}
+
+/* Updates the index after @region, or the one before it, has changed. */
+static __always_inline void region_reindex(struct nmt_region *region)
+{
+	if (!region || region->begins_run == region_breaks_run(region->prev, region))
+		return;
+	region->begins_run = !region->begins_run;
+	if (region->begins_run)
+		run_index_add(&region->node);
+	else
 		run_index_propagate(&region->node, NULL);
-	}
 }
 
 static __always_inline void region_charge(struct nmt_ledger *ledger,
@@ -121,10 +126,13 @@ static __always_inline void region_link(struct nmt_ledger *ledger, struct nmt_re
 {
 	struct nmt_regions *regions = &ledger->regions;
 	struct rb_node *parent = NULL, **slot = &regions->tree.rb_node;
-	struct nmt_region *prev;
+	struct nmt_region **from_above = next ? &next->prev : &regions->last, *prev = *from_above;
 
-	list_add_tail(&region->link, next ? &next->link : &regions->list);
-	prev = nmt_region_prev(regions, region);
+	region->prev = prev;
+	region->next = next;
+	*from_above = region;
+	if (prev)
+		prev->next = region;
 	/* Of two neighbours in the list, one has a free child on the side that faces the other. */
 	if (next && !next->node.rb_left) {
 		parent = &next->node;
@@ -138,9 +146,9 @@ static __always_inline void region_link(struct nmt_ledger *ledger, struct nmt_re
 	region->run_below = region->begins_run;
 	rb_link_node(&region->node, parent, slot);
 	if (region->begins_run)
-		run_index_propagate(parent, NULL);
+		run_index_add(parent);
 	rb_insert_augmented(&region->node, &regions->tree, &run_index);
-	region_reindex(regions, next);
+	region_reindex(next);
 	regions->finger = region;
 	regions->count++;
 }
@@ -148,11 +156,13 @@ static __always_inline void region_link(struct nmt_ledger *ledger, struct nmt_re
 static __always_inline void region_unlink(struct nmt_ledger *ledger, struct nmt_region *region)
 {
 	struct nmt_regions *regions = &ledger->regions;
-	struct nmt_region *next = nmt_region_next(regions, region);
+	struct nmt_region *next = region->next;
 
-	list_del(&region->link);
+	*(next ? &next->prev : &regions->last) = region->prev;
+	if (region->prev)
+		region->prev->next = next;
 	rb_erase_augmented(&region->node, &regions->tree, &run_index);
-	region_reindex(regions, next);
+	region_reindex(next);
 	regions->finger = next;
 	regions->count--;
 }
@@ -214,7 +224,7 @@ static struct nmt_region *region_split(struct nmt_ledger *ledger, struct nmt_reg
 	nmt_site_get(upper->reserver);
 	nmt_site_get(upper->protector);
 	nmt_name_get(upper->path);
-	region_link(ledger, upper, nmt_region_next(&ledger->regions, region));
+	region_link(ledger, upper, region->next);
 	return upper;
 }
 
@@ -228,8 +238,8 @@ struct nmt_region *nmt_region_clip(struct nmt_ledger *ledger, struct nmt_region 
 
 static __always_inline void region_changed(struct nmt_regions *regions, struct nmt_region *region)
 {
-	region_reindex(regions, region);
-	region_reindex(regions, nmt_region_next(regions, region));
+	region_reindex(region);
+	region_reindex(region->next);
 	regions->finger = region;
 }
 
@@ -305,8 +315,8 @@ static void region_absorb(struct nmt_ledger *ledger, struct nmt_region *lower,
 
 void nmt_region_merge(struct nmt_ledger *ledger, struct nmt_region *region)
 {
-	struct nmt_region *next = nmt_region_next(&ledger->regions, region);
-	struct nmt_region *prev = nmt_region_prev(&ledger->regions, region);
+	struct nmt_region *next = region->next;
+	struct nmt_region *prev = region->prev;
 
 	if (next && regions_can_merge(region, next))
 		region_absorb(ledger, region, next);
@@ -347,7 +357,7 @@ bool nmt_reader_advance(struct nmt_ledger *ledger, unsigned int count)
 	struct nmt_reader *reader = ledger->reader;
 	struct nmt_region *region = nmt_regions_find(&ledger->regions, reader->position);
 
-	for (; region && count--; region = nmt_region_next(&ledger->regions, region)) {
+	for (; region && count--; region = region->next) {
 		nmt_reader_take_region(ledger, region);
 		reader->position = region->end;
 	}

@@ -24,7 +24,7 @@ struct nmt_region_pages {
  */
 struct nmt_region {
 	struct rb_node node;
-	struct list_head link;
+	struct nmt_region *prev, *next; /* NULL at the ends, which spares each step a comparison */
 	u64 start, end;
 	u64 reservation;
 	u64 sequence, time;
@@ -53,7 +53,7 @@ struct nmt_region {
 
 struct nmt_regions {
 	struct rb_root tree;
-	struct list_head list;
+	struct nmt_region *last;
 	struct nmt_region *finger; /* of the last change or seek, since the next is often there too */
 	u64 count;
 };
@@ -87,25 +87,12 @@ static inline void nmt_region_add_pages(struct nmt_region *region, const struct 
 /* Its pages, as far as they fit into it. */
 struct nmt_region_pages nmt_region_counted_pages(const struct nmt_region *region);
 
-static inline struct nmt_region *nmt_region_next(const struct nmt_regions *regions,
-						 struct nmt_region *region)
-{
-	return region->link.next == &regions->list ? NULL : list_next_entry(region, link);
-}
-
-static inline struct nmt_region *nmt_region_prev(const struct nmt_regions *regions,
-						 struct nmt_region *region)
-{
-	return region->link.prev == &regions->list ? NULL : list_prev_entry(region, link);
-}
-
 /* Returns the first region that ends above @address, or NULL. */
 struct nmt_region *nmt_regions_find(const struct nmt_regions *regions, u64 address);
 /* The same for a caller that goes up through the addresses. A step of one region needs no search. */
 struct nmt_region *nmt_regions_seek(struct nmt_regions *regions, u64 address);
-/* Returns the last region of @region's run. */
-struct nmt_region *nmt_regions_run_end(const struct nmt_regions *regions,
-				       struct nmt_region *region);
+/* Returns where @region's run ends. A search for that address is then quick. */
+u64 nmt_regions_skip_run(struct nmt_regions *regions, struct nmt_region *region);
 
 /* Adds a filled-in @region before @next, or last, and charges it. Takes over its references. */
 void nmt_region_insert(struct nmt_ledger *ledger, struct nmt_region *region,

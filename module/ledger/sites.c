@@ -101,6 +101,19 @@ void nmt_site_lost_last_user(struct nmt_ledger *ledger, struct nmt_site *site)
 	idle->count++;
 }
 
+/* The kernel's memcmp() takes over twice as many instructions. */
+static __always_inline bool frames_are_equal(const u64 *a, const u64 *b, size_t count)
+{
+	for (; count % 4; count--)
+		if (a[count - 1] != b[count - 1])
+			return false;
+	for (; count; count -= 4)
+		if (a[count - 1] != b[count - 1] || a[count - 2] != b[count - 2] ||
+		    a[count - 3] != b[count - 3] || a[count - 4] != b[count - 4])
+			return false;
+	return true;
+}
+
 /*
  * Only one site with the key is tried, so that a process cannot slow the search by making keys
  * collide. It would get a new site for each call instead, up to its own limit.
@@ -111,15 +124,9 @@ static __always_inline struct nmt_site *site_search(struct nmt_sites *sites, u64
 {
 	const u64 key = nmt_hash_mix(hash, head->all);
 	struct nmt_site *site = site_of_node(rb_find(&key, &sites->tree, site_compare_key));
-	size_t i;
 
-	if (!site || site->stack->head.all != head->all)
-		return NULL;
-	for (i = head->depth; i >= 2; i -= 2)
-		if ((site->stack->frames[i - 1] ^ frames[i - 1]) |
-		    (site->stack->frames[i - 2] ^ frames[i - 2]))
-			return NULL;
-	if (i && site->stack->frames[0] != frames[0])
+	if (!site || site->stack->head.all != head->all ||
+	    !frames_are_equal(site->stack->frames, frames, head->depth))
 		return NULL;
 	return site->users ? nmt_site_get(site) : nmt_site_use(sites, site);
 }

@@ -63,7 +63,7 @@ static void notrace hook_unmap_vmas(HOOK_ARGS)
 	const struct nmt_unmap *unmap = nmt_unmap_arguments(fregs, &buffer);
 
 	if (nmt_space_possible(unmap->first->vm_mm))
-		nmt_mapping_removed(unmap->first->vm_mm, unmap->vma_start, unmap->vma_end);
+		nmt_mapping_removed(unmap->first, unmap->vma_start, unmap->vma_end);
 }
 
 static void notrace hook_vm_stat_account(HOOK_ARGS)

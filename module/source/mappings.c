@@ -158,9 +158,17 @@ static __always_inline void mapping_stage_plain(struct nmt_space *space, struct 
 	nmt_space_unlock_after_event(space);
 }
 
-static __always_inline void mapping_record_release(struct nmt_space *space, struct mm_struct *mm,
-						   u64 start, u64 end)
+/* False for the commonest release, which is of one anonymous mapping of data. */
+static __always_inline bool release_may_be_of_code(const struct vm_area_struct *first, u64 end)
 {
+	return first->vm_end < end || first->vm_flags & VM_EXEC || nmt_vma_has_name(first);
+}
+
+static __always_inline void mapping_record_release(struct nmt_space *space,
+						   const struct vm_area_struct *first, u64 start,
+						   u64 end)
+{
+	const struct mm_struct *mm = first->vm_mm;
 	struct nmt_record draft = {
 		.op = NMT_OP_RELEASE,
 		.start = start,
@@ -179,18 +187,18 @@ static __always_inline void mapping_record_release(struct nmt_space *space, stru
 	space->hooks.in_overlay = cause == NMT_CAUSE_MMAP;
 	space->hooks.move_end = 0;
 	mapping_stage_plain(space, &draft);
-	if (unlikely(nmt_code_view_overlaps(&space->code, start, end)))
+	if (release_may_be_of_code(first, end) && nmt_code_view_overlaps(&space->code, start, end))
 		nmt_space_remove_code(space, start, end, 0);
 }
 
-void nmt_mapping_removed(struct mm_struct *mm, u64 start, u64 end)
+void nmt_mapping_removed(const struct vm_area_struct *first, u64 start, u64 end)
 {
 	struct nmt_space *space;
 
 	rcu_read_lock();
-	space = nmt_space_find(mm);
+	space = nmt_space_find(first->vm_mm);
 	if (space)
-		mapping_record_release(space, mm, start, end);
+		mapping_record_release(space, first, start, end);
 	rcu_read_unlock();
 }
 

@@ -7,7 +7,7 @@
 
 /* These four run under the mmap write lock, which an unmap may have downgraded. */
 void nmt_mapping_changed(struct vm_area_struct *vma);
-void nmt_mapping_removed(struct mm_struct *mm, u64 start, u64 end);
+void nmt_mapping_removed(const struct vm_area_struct *first, u64 start, u64 end);
 /* The calling task's mremap is about to try a move to here. */
 void nmt_mapping_will_move(u64 start, u64 length);
 /* The mm has grown by @length. That matters only in mremap, which passes no other hook for it. */

@@ -76,9 +76,9 @@ static void check_apply_record(struct check *check, struct nmt_record *draft,
 	nmt_space_promote(check->space, NMT_ALLOC_SLEEP);
 }
 
-static bool check_run_reaches(const struct nmt_regions *regions, struct nmt_region *region, u64 end)
+static bool check_run_reaches(struct nmt_regions *regions, struct nmt_region *region, u64 end)
 {
-	return region->end >= end || nmt_regions_run_end(regions, region)->end >= end;
+	return region->end >= end || nmt_regions_skip_run(regions, region) >= end;
 }
 
 /*

@@ -25,10 +25,9 @@ struct walk_bound {
 	u64 code_start, code_size;
 };
 
-static __always_inline bool walk_is_past(const struct nmt_regs *regs,
-					 const struct walk_bound *bound)
+static __always_inline bool walk_is_past(u64 sp, u64 pc, const struct walk_bound *bound)
 {
-	return regs->sp > bound->sp || regs->pc - bound->code_start < bound->code_size;
+	return sp > bound->sp || pc - bound->code_start < bound->code_size;
 }
 
 static bool live_stack_read(const struct nmt_stack_reader *reader, u64 address, u8 size, u64 *value)
@@ -243,39 +242,44 @@ static noinline int walk_one_frame(const struct walker *w)
 static __always_inline bool walk_plain_frames(const struct walker *w,
 					      const struct walk_bound *bound)
 {
-	u64 *frame = w->trace->frames + w->trace->head.depth;
-	const u64 *const full = w->trace->frames + (bound ? w->room : NMT_MAX_FRAMES);
+	const unsigned int room = bound ? w->room : NMT_MAX_FRAMES;
 	const u64 limit = nmt_peek_limit(), salt = w->salt;
 	struct nmt_rule_cache *const cache = w->cache;
+	u64 *const full = w->trace->frames + room;
 	struct nmt_regs regs = w->walk->regs;
+	/* To count up to zero, and to carry the key in place of the pc, each saves an instruction. */
+	long at = (long)w->trace->head.depth - room;
+	u64 key = regs.pc + salt, hash = w->trace->hash;
 	bool complete = false;
-	u64 hash = w->trace->hash;
 
-	if (!nmt_peek_begin())
+	if (at >= 0 || !nmt_peek_begin())
 		return false;
-	for (; frame < full && !(bound && walk_is_past(&regs, bound)); frame++) {
+	do {
 		const struct nmt_rule_entry *entry;
+		u64 frame;
 
-		if (!rule_cache_find(cache, regs.pc + salt, &entry))
+		if ((bound && walk_is_past(regs.sp, key - salt, bound)) ||
+		    !rule_cache_find(cache, key, &entry))
 			break;
-		*frame = entry->frame;
-		if (likely(nmt_arch_leave_near_frame(&regs, &entry->rule))) {
-			hash = nmt_hash_mix(hash, entry->frame);
-			continue;
+		frame = entry->frame;
+		full[at] = frame;
+		if (unlikely(!nmt_arch_leave_near_frame(&regs, &entry->rule))) {
+			if (!nmt_arch_leave_plain_frame(&regs, &entry->rule, limit)) {
+				complete = entry->rule.cfa == NMT_CFA_END;
+				hash = complete ? nmt_hash_mix(hash, frame) : hash;
+				at += complete;
+				break;
+			}
+			w->trace->head.flags |= entry->site_flags;
 		}
-		if (unlikely(!nmt_arch_leave_plain_frame(&regs, &entry->rule, limit))) {
-			complete = entry->rule.cfa == NMT_CFA_END;
-			if (complete)
-				hash = nmt_hash_mix(hash, *frame++);
-			break;
-		}
-		hash = nmt_hash_mix(hash, entry->frame);
-		w->trace->head.flags |= entry->site_flags;
-	}
+		hash = nmt_hash_mix(hash, frame);
+		key = regs.pc + salt;
+	} while (++at);
 	nmt_peek_end();
+	regs.pc = key - salt;
 	w->walk->regs = regs;
 	w->trace->hash = hash;
-	w->trace->head.depth = frame - w->trace->frames;
+	w->trace->head.depth = room + at;
 	return complete;
 }
 
@@ -341,12 +345,13 @@ void nmt_walk_live(struct nmt_trace *trace, struct nmt_walk *walk, const struct 
 /* Returns NMT_WALK_ON once the walk is past @bound, or why it ended before that. */
 static int walk_until(const struct walker *w, const struct walk_bound *bound)
 {
+	const struct nmt_regs *regs = &w->walk->regs;
 	int end = NMT_WALK_ON;
 
-	while (end == NMT_WALK_ON && !walk_is_past(&w->walk->regs, bound)) {
+	while (end == NMT_WALK_ON && !walk_is_past(regs->sp, regs->pc, bound)) {
 		if (walk_may_be_plain(w) && walk_plain_frames(w, bound))
 			end = NMT_END_COMPLETE;
-		else if (!walk_is_past(&w->walk->regs, bound))
+		else if (!walk_is_past(regs->sp, regs->pc, bound))
 			end = walk_one_frame(w);
 	}
 	return end;

@@ -71,11 +71,11 @@ static void flatten(struct nmt_ledger *ledger, struct page *pages)
 	u64 reserved = 0, committed = 0, count = 0;
 
 	memset(pages, 0, PAGES * sizeof(*pages));
-	list_for_each_entry_reverse(region, &ledger->regions.list, link) {
+	for (region = ledger->regions.last; region; region = region->prev) {
 		if (!later || later->start != region->end || later->prot != region->prot)
 			run_end = region;
 		assert(region->start < region->end);
-		assert(nmt_regions_run_end(&ledger->regions, region) == run_end);
+		assert(nmt_regions_skip_run(&ledger->regions, region) == run_end->end);
 		assert(nmt_regions_find(&ledger->regions, region->end - 1) == region);
 		assert(!region->protector == !region->prot);
 		reserved += region->end - region->start;

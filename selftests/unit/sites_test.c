@@ -94,7 +94,7 @@ static struct sums sums_of(struct nmt_ledger *ledger)
 	struct sums sums = {};
 	u64 end = 0;
 
-	list_for_each_entry(region, &ledger->regions.list, link) {
+	for (region = nmt_regions_find(&ledger->regions, 0); region; region = region->next) {
 		const u64 size = region->end - region->start, site = number_of(region->reserver);
 
 		assert(region->start >= end && size);
