@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a ledger, and the operations that take its lock in order to restock or to pause. */
-#include "fork_copy.h"
 #include "promote.h"
+#include "stage.h"
 
 /* What an open ledger keeps in stock of each kind while nothing happens. */
 #define IDLE_STOCK 32

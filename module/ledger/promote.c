@@ -5,8 +5,8 @@
  * of the range and moves the record's start past it, so promotion can pause anywhere.
  */
 #include "event_ring.h"
-#include "fork_copy.h"
 #include "promote.h"
+#include "stage.h"
 
 /*
  * A call that is cheap for the kernel can cost a step for each of a million regions. So that a

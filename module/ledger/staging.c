@@ -1,18 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Numbering and queueing records, and pairing the two halves of an overlay or a move. */
 #include "event_ring.h"
-#include "fork_copy.h"
-#include "ledger.h"
 #include "params.h"
-
-static __always_inline void record_put_references(struct nmt_ledger *ledger,
-						  const struct nmt_record *record)
-{
-	nmt_site_put(ledger, record->site);
-	nmt_name_put(record->path);
-	if (unlikely(record->fork_copy))
-		nmt_fork_copy_leave(record->fork_copy, record->op);
-}
+#include "stage.h"
 
 void nmt_staging_lose(struct nmt_ledger *ledger, const struct nmt_record *record)
 {
@@ -34,50 +24,33 @@ static bool record_clip_to_import(const struct nmt_ledger *ledger, struct nmt_re
 	return draft->start < draft->end;
 }
 
-/* Whatever the limit, a process comes to promote its own records before any is refused. */
 static bool staging_is_full(const struct nmt_staging *staging)
 {
-	return unlikely(staging->count >= 2 * NMT_BACKLOG) &&
-	       staging->count >= nmt_limit(max_staged);
-}
-
-static __always_inline bool staging_add(struct nmt_ledger *ledger, struct nmt_record *draft)
-{
-	struct nmt_staging *staging = &ledger->staging;
-	struct nmt_record *record;
-
-	nmt_ledger_assert_locked(ledger);
-	if (!record_clip_to_import(ledger, draft)) {
-		record_put_references(ledger, draft);
-		return true;
-	}
-	if (likely(!(draft->flags & NMT_RECORD_UNNUMBERED)))
-		draft->sequence = ++ledger->sequence;
-	if (staging_is_full(staging))
-		goto lose;
-	record = nmt_stock_take(&ledger->stock, NMT_ITEM_RECORD);
-	if (unlikely(!record)) {
-		ledger->degraded |= NMT_DEGRADED_MEMORY;
-		goto lose;
-	}
-	*record = *draft;
-	record->next = NULL;
-	if (staging->count++)
-		staging->last->next = record;
-	else
-		staging->first = record;
-	staging->last = record;
-	return true;
-
-lose:
-	nmt_staging_lose(ledger, draft);
-	record_put_references(ledger, draft);
-	return false;
+	return staging->count >= NMT_ALWAYS_STAGED && staging->count >= nmt_limit(max_staged);
 }
 
 bool nmt_staging_add(struct nmt_ledger *ledger, struct nmt_record *draft)
 {
-	return staging_add(ledger, draft);
+	nmt_ledger_assert_locked(ledger);
+	if (!record_clip_to_import(ledger, draft)) {
+		nmt_record_put_references(ledger, draft);
+		return true;
+	}
+	if (likely(!(draft->flags & NMT_RECORD_UNNUMBERED)))
+		draft->sequence = ++ledger->sequence;
+	if (unlikely(staging_is_full(&ledger->staging)))
+		goto lose;
+	if (unlikely(nmt_stock_is_empty(&ledger->stock, NMT_ITEM_RECORD))) {
+		ledger->degraded |= NMT_DEGRADED_MEMORY;
+		goto lose;
+	}
+	nmt_staging_queue(ledger, draft);
+	return true;
+
+lose:
+	nmt_staging_lose(ledger, draft);
+	nmt_record_put_references(ledger, draft);
+	return false;
 }
 
 static bool same_call(const struct nmt_record *a, const struct nmt_record *b)
@@ -109,29 +82,27 @@ void nmt_staging_settle(struct nmt_ledger *ledger)
 	}
 }
 
-void nmt_staging_map(struct nmt_ledger *ledger, struct nmt_record *draft)
+void nmt_staging_pair_map(struct nmt_ledger *ledger, struct nmt_record draft)
 {
 	struct nmt_record *held = &ledger->staging.held;
 
-	if (unlikely(held->op)) {
-		if (held->op == NMT_OP_RELEASE && same_call(held, draft) &&
-		    held->start >= draft->start && held->end <= draft->end) {
-			draft->op = NMT_OP_OVERLAY;
-			draft->flags &= ~NMT_RECORD_ONE_HOLE;
-			draft->start = held->start;
-			draft->end = held->end;
-			held->op = NMT_OP_NONE;
-		}
-		nmt_staging_settle(ledger);
+	if (held->op == NMT_OP_RELEASE && same_call(held, &draft) && held->start >= draft.start &&
+	    held->end <= draft.end) {
+		draft.op = NMT_OP_OVERLAY;
+		draft.flags &= ~NMT_RECORD_ONE_HOLE;
+		draft.start = held->start;
+		draft.end = held->end;
+		held->op = NMT_OP_NONE;
 	}
-	staging_add(ledger, draft);
+	nmt_staging_settle(ledger);
+	nmt_staging_add(ledger, &draft);
 }
 
 /*
  * mremap maps the destination and then unmaps the source. In that order the peaks would count both,
  * so the destination is held until the source has been released.
  */
-void nmt_staging_move(struct nmt_ledger *ledger, struct nmt_record *draft)
+void nmt_staging_move(struct nmt_ledger *ledger, const struct nmt_record *draft)
 {
 	nmt_staging_settle(ledger);
 	ledger->staging.held = *draft;
@@ -144,31 +115,18 @@ static bool release_ends_move(const struct nmt_record *release, const struct nmt
 	       (held->start >= release->end || release->start >= held->end);
 }
 
-void nmt_staging_release(struct nmt_ledger *ledger, struct nmt_record *draft)
+void nmt_staging_pair_release(struct nmt_ledger *ledger, struct nmt_record draft)
 {
 	struct nmt_record *held = &ledger->staging.held;
 
-	if (unlikely(held->op)) {
-		if (release_ends_move(draft, held)) {
-			nmt_staging_add(ledger, draft);
-			nmt_staging_settle(ledger);
-			return;
-		}
+	if (release_ends_move(&draft, held)) {
+		nmt_staging_add(ledger, &draft);
 		nmt_staging_settle(ledger);
+		return;
 	}
-	if (draft->flags & NMT_RECORD_IN_MMAP)
-		*held = *draft;
+	nmt_staging_settle(ledger);
+	if (draft.flags & NMT_RECORD_IN_MMAP)
+		*held = draft;
 	else
-		staging_add(ledger, draft);
-}
-
-void nmt_staging_retire(struct nmt_ledger *ledger)
-{
-	struct nmt_record *record = ledger->staging.first;
-
-	nmt_ledger_assert_locked(ledger);
-	ledger->staging.first = record->next;
-	ledger->staging.count--;
-	record_put_references(ledger, record);
-	nmt_stock_return(&ledger->stock, NMT_ITEM_RECORD, record);
+		nmt_staging_add(ledger, &draft);
 }

@@ -7,6 +7,8 @@
 
 /* With this many records staged, the process promotes a batch itself. */
 #define NMT_BACKLOG 64
+/* Whatever the limit, it comes to do so before any record is refused. */
+#define NMT_ALWAYS_STAGED (2 * NMT_BACKLOG)
 
 struct nmt_fork_copy;
 struct nmt_ledger;
@@ -53,22 +55,17 @@ struct nmt_staging {
 	struct nmt_record held;
 };
 
-/* These four take over the references of @draft, and need NMT_NEED_RECORDS. */
-
-/* Numbers and queues a copy of @draft. Returns false if it had to count it as lost instead. */
+/*
+ * Numbers and queues a copy of @draft, and takes over its references. Returns false if it had to
+ * count it as lost instead. Needs NMT_NEED_RECORDS.
+ */
 bool nmt_staging_add(struct nmt_ledger *ledger, struct nmt_record *draft);
-/* For events under the mmap lock: they pair the two halves of an overlay or of a move. */
-void nmt_staging_map(struct nmt_ledger *ledger, struct nmt_record *draft);
-void nmt_staging_move(struct nmt_ledger *ledger, struct nmt_record *draft);
-void nmt_staging_release(struct nmt_ledger *ledger, struct nmt_record *draft);
 
 /* Widens the last record and returns true, if @draft is more of the same mprotect call. */
 bool nmt_staging_extend(struct nmt_ledger *ledger, const struct nmt_record *draft);
 /* Queues the held record, if there is one. No call may be half done, so hold the mmap lock. */
 void nmt_staging_settle(struct nmt_ledger *ledger);
 
-/* Frees the first record. */
-void nmt_staging_retire(struct nmt_ledger *ledger);
 /* Notes that @record, or a part of it, has not been applied. */
 void nmt_staging_lose(struct nmt_ledger *ledger, const struct nmt_record *record);
 

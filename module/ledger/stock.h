@@ -55,6 +55,11 @@ static __always_inline unsigned int nmt_stock_lacks(const struct nmt_stock *stoc
 	return low;
 }
 
+static __always_inline bool nmt_stock_is_empty(const struct nmt_stock *stock, enum nmt_item item)
+{
+	return !stock->items[item].first;
+}
+
 /* Returns NULL if there is none. */
 static __always_inline void *nmt_stock_take(struct nmt_stock *stock, enum nmt_item item)
 {

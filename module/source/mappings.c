@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The hot path: from a hook's arguments to a staged record. */
 #include "arch/task.h"
+#include "ledger/stage.h"
 #include "mappings.h"
 #include "origin.h"
 #include "target/promotion.h"
@@ -64,12 +65,12 @@ static __always_inline void mapping_stage(struct nmt_space *space, struct nmt_re
 }
 
 /* One mprotect passes the hook for each VMA. Returns true if @draft has joined the call's record. */
-static bool mapping_extend_mprotect(struct nmt_space *space, const struct nmt_record *draft)
+static noinline bool mapping_extend_mprotect(struct nmt_space *space, struct nmt_record draft)
 {
 	bool extended;
 
 	nmt_ledger_lock(&space->ledger);
-	extended = !space->ledger.closed && nmt_staging_extend(&space->ledger, draft);
+	extended = !space->ledger.closed && nmt_staging_extend(&space->ledger, &draft);
 	nmt_ledger_unlock(&space->ledger);
 	return extended;
 }
@@ -114,7 +115,7 @@ static __always_inline void mapping_record_vma(struct nmt_space *space, struct v
 	} else if (cause == NMT_CAUSE_MPROTECT) {
 		draft.call = nmt_arch_syscall_cookie();
 		extended = draft.call == hooks->mprotect_call &&
-			   mapping_extend_mprotect(space, &draft);
+			   mapping_extend_mprotect(space, draft);
 		hooks->mprotect_call = draft.call;
 	} else if (cause == NMT_CAUSE_BRK && draft.kind == NMT_KIND_ANON) {
 		draft.kind = NMT_KIND_BRK;
@@ -139,7 +140,8 @@ void nmt_mapping_changed(struct vm_area_struct *vma)
 }
 
 /* Stages a record that needs no site. */
-static __always_inline void mapping_stage_plain(struct nmt_space *space, struct nmt_record *draft)
+static __always_inline void mapping_stage_plain(struct nmt_space *space, struct nmt_record *draft,
+						bool is_release)
 {
 	struct nmt_ledger *ledger = &space->ledger;
 
@@ -149,7 +151,7 @@ static __always_inline void mapping_stage_plain(struct nmt_space *space, struct 
 		return;
 	}
 	draft->time = nmt_space_now(space);
-	if (draft->op == NMT_OP_RELEASE) {
+	if (is_release) {
 		space->locked_events++;
 		nmt_staging_release(ledger, draft);
 	} else {
@@ -186,7 +188,7 @@ static __always_inline void mapping_record_release(struct nmt_space *space,
 		space->hooks.map_count = mm->map_count;
 	space->hooks.in_overlay = cause == NMT_CAUSE_MMAP;
 	space->hooks.move_end = 0;
-	mapping_stage_plain(space, &draft);
+	mapping_stage_plain(space, &draft, true);
 	if (release_may_be_of_code(first, end) && nmt_code_view_overlaps(&space->code, start, end))
 		nmt_space_remove_code(space, start, end, 0);
 }
@@ -262,6 +264,6 @@ void nmt_mapping_discarded(struct mm_struct *mm, u64 start, u64 length)
 	rcu_read_lock();
 	space = nmt_space_find(mm);
 	if (space)
-		mapping_stage_plain(space, &draft);
+		mapping_stage_plain(space, &draft, false);
 	rcu_read_unlock();
 }

@@ -3,6 +3,7 @@
 #ifndef NMT_MODEL_H
 #define NMT_MODEL_H
 
+#include "ledger/stage.h"
 #include "fixture.h"
 
 #define PAGES 192
