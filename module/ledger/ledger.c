@@ -15,13 +15,13 @@ void nmt_ledger_init(struct nmt_ledger *ledger, struct nmt_account *account)
 	nmt_sites_init(&ledger->sites);
 }
 
-/* Allocates what the stock lacks, and then takes the lock to add it. */
+/* Allocates a batch of each of @needs, and then takes the lock to add them. */
 static void ledger_fill_and_lock(struct nmt_ledger *ledger, unsigned int needs, unsigned int how)
 	__acquires(&ledger->lock)
 {
 	struct nmt_stock fresh = { .account = ledger->account };
 
-	nmt_stock_fill(&fresh, nmt_stock_lacks(&ledger->stock, needs), how);
+	nmt_stock_fill(&fresh, needs, how);
 	nmt_ledger_lock(ledger);
 	nmt_stock_merge(&ledger->stock, &fresh);
 }
@@ -29,14 +29,13 @@ static void ledger_fill_and_lock(struct nmt_ledger *ledger, unsigned int needs, 
 void nmt_ledger_restock_and_lock(struct nmt_ledger *ledger, unsigned int needs, unsigned int how)
 	__acquires(&ledger->lock)
 {
-	unsigned int steps = NMT_BATCH, tries;
+	unsigned int steps = NMT_BATCH;
 
-	/* Other threads may take one kind from the stock while this one allocates another. */
-	for (tries = 0;; tries++) {
-		ledger_fill_and_lock(ledger, needs, how);
-		if (tries == 2 || !nmt_stock_lacks(&ledger->stock, needs))
-			break;
+	ledger_fill_and_lock(ledger, nmt_stock_lacks(&ledger->stock, needs), how);
+	/* Other threads may have taken what was there. This time, only a lack of memory leaves it low. */
+	if (nmt_stock_lacks(&ledger->stock, needs)) {
 		nmt_ledger_unlock(ledger);
+		ledger_fill_and_lock(ledger, needs, how);
 	}
 	/* With no memory to be had, the records that are staged are the ones to reuse. */
 	if (nmt_stock_lacks(&ledger->stock, needs & NMT_NEED_RECORDS))

@@ -90,6 +90,7 @@ enum nmt_progress {
 	NMT_PAUSED, /* the steps that were allowed are spent */
 	NMT_OUT_OF_STOCK,
 	NMT_BLOCKED, /* the parent has not yet copied its regions */
+	NMT_STUCK, /* nor have its ancestors, as far up as a space may help them */
 };
 
 /* Takes the lock and promotes a batch, restocking as needed. Returns with the lock held. */

@@ -23,6 +23,9 @@ static void child_inherit_state(struct nmt_space *child, struct nmt_space *paren
 	child->malloc.random = nmt_random();
 	if (child->malloc.source != NMT_MALLOC_OFF)
 		child->ledger.degraded |= NMT_DEGRADED_MALLOC_PARTIAL;
+	/* Calls that pass the parent's probes or sampler unseen do so in the child too. */
+	if (child->malloc.source > NMT_MALLOC_CUSTOM)
+		child->ledger.degraded |= parent->ledger.degraded & NMT_DEGRADED_BLOCKS;
 }
 
 /* Returns false if the parent has closed. */

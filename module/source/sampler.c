@@ -21,7 +21,7 @@
 
 /*
  * A running process may have unmapped a range that it means to map again at the same address. So its
- * sampler goes this far below where its own mappings start.
+ * sampler goes this far below where its own mappings start, or a power of two times as far.
  */
 #define DISTANCE (64ULL * SZ_1G)
 
@@ -58,11 +58,12 @@ int nmt_sampler_prepare(void)
 	return file ? nmt_door_open(file) : -ENOENT;
 }
 
-/* Returns the address of a new sampler in the current mm, or an error. */
-static unsigned long sampler_map_here(unsigned long hint)
+/* Returns the address of a new sampler in the current mm, or an error. An @address of 0 is any. */
+static unsigned long sampler_map_here(unsigned long address)
 {
-	const unsigned long start = vm_mmap(image_file, hint, NMT_SAMPLER_SIZE,
-					    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, 0);
+	const unsigned long start =
+		vm_mmap(image_file, address, NMT_SAMPLER_SIZE, PROT_READ | PROT_WRITE,
+			MAP_PRIVATE | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0), 0);
 	unsigned long code;
 
 	if (IS_ERR_VALUE(start))
@@ -72,6 +73,19 @@ static unsigned long sampler_map_here(unsigned long hint)
 	if (IS_ERR_VALUE(code))
 		vm_munmap(start, NMT_SAMPLER_SIZE);
 	return code;
+}
+
+static unsigned long sampler_map_apart(const struct mm_struct *mm)
+{
+	unsigned long distance;
+
+	for (distance = DISTANCE; distance < mm->mmap_base / 2; distance *= 2) {
+		const unsigned long start = sampler_map_here(mm->mmap_base - distance);
+
+		if (start != -EEXIST)
+			return start;
+	}
+	return sampler_map_here(0);
 }
 
 /* Only a kernel thread can borrow an mm. Whoever asked for the job may give up on it. */
@@ -95,7 +109,7 @@ static void map_job_fn(struct work_struct *work)
 	struct mm_struct *mm = job->mm;
 
 	kthread_use_mm(mm);
-	job->result = sampler_map_here(mm->mmap_base > 2 * DISTANCE ? mm->mmap_base - DISTANCE : 0);
+	job->result = sampler_map_apart(mm);
 	kthread_unuse_mm(mm);
 	mmput_async(mm);
 	complete(&job->done);

@@ -230,6 +230,17 @@ static void thread_exit(struct nmt_space *space, bool with_process)
 	nmt_ledger_unlock(&space->ledger);
 }
 
+/* A child of vfork leaves the space to its parent, also if it has just been detached. */
+static bool tracee_is_alone_in(const struct nmt_tracee *tracee, const struct nmt_space *space)
+{
+	bool alone;
+
+	raw_spin_lock(&nmt_tracees_lock);
+	alone = tracee->state == NMT_STATE_LIVE && tracee->space == space && space->owners == 1;
+	raw_spin_unlock(&nmt_tracees_lock);
+	return alone;
+}
+
 static void tracee_exit(struct nmt_tracee *tracee)
 {
 	const struct signal_struct *signal = current->signal;
@@ -245,7 +256,8 @@ static void tracee_exit(struct nmt_tracee *tracee)
 		nmt_charges_read(&charges);
 	nmt_tracee_wind_up(tracee);
 	if (space) {
-		nmt_count_at_exit(space);
+		if (tracee_is_alone_in(tracee, space))
+			nmt_count_at_exit(space);
 		nmt_space_count_committed(space);
 	}
 	raw_spin_lock(&nmt_tracees_lock);

@@ -309,9 +309,8 @@ void nmt_count_at_exit(struct nmt_space *space)
 	struct count count;
 	bool done;
 
-	/* A child of vfork leaves the space to its parent. */
-	if (READ_ONCE(space->owners) != 1 || check_stable_address_space(mm) ||
-	    !count_prepare_exit(space) || !down_read_trylock(&mm->mmap_lock))
+	if (check_stable_address_space(mm) || !count_prepare_exit(space) ||
+	    !down_read_trylock(&mm->mmap_lock))
 		return;
 	count_init(&count, space, NMT_COUNT_FOR_END);
 	do

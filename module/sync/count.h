@@ -10,7 +10,7 @@
 
 /* What a space's count worker runs. */
 void nmt_count_work(struct work_struct *work);
-/* For the last thread as it exits. It does not sleep. If it gives up, the last count stands. */
+/* For its only process as that exits. It does not sleep. If it gives up, the last count stands. */
 void nmt_count_at_exit(struct nmt_space *space);
 
 #endif /* NMT_SYNC_COUNT_H */

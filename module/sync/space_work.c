@@ -74,18 +74,20 @@ void nmt_space_work(struct work_struct *work)
 {
 	struct nmt_space *space = container_of(to_delayed_work(work), struct nmt_space, work);
 	struct nmt_ledger *ledger = &space->ledger;
-	bool closed, done = false;
+	bool closed, stuck, done = false;
 
 	space_settle_held_record(space);
+	stuck = nmt_space_lock_and_promote(space, NMT_ALLOC_SLEEP) == NMT_STUCK;
 	/* Whatever happens after this, a closing included, queues the work again. */
-	nmt_ledger_lock(ledger);
 	space->work_queued = false;
 	closed = ledger->closed;
 	nmt_ledger_unlock(ledger);
-	nmt_space_drain(space);
+	/* To wait here for a long line of ancestors would keep every worker from other processes. */
+	if (!stuck)
+		nmt_space_drain(space);
 	if (!refcount_read(&space->refs))
 		return;
-	if (mutex_trylock(&space->mutex)) {
+	if (!stuck && mutex_trylock(&space->mutex)) {
 		done = space_maintain(space, closed);
 		mutex_unlock(&space->mutex);
 	}

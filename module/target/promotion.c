@@ -11,8 +11,11 @@
 /* More steps than this would only overwrite the ring's own entries. */
 #define WIND_UP_BATCHES (2 * NMT_RING_EVENTS / NMT_BATCH)
 
-/* Promotes a batch of the nearest ancestor that is not itself waiting. Takes over the reference. */
-static void ancestor_help(struct nmt_space *ancestor, unsigned int how)
+/*
+ * Promotes a batch of the nearest ancestor that is not itself waiting, and returns whether it found
+ * one. Takes over the reference.
+ */
+static bool ancestor_help(struct nmt_space *ancestor, unsigned int how)
 {
 	unsigned int i;
 
@@ -26,18 +29,20 @@ static void ancestor_help(struct nmt_space *ancestor, unsigned int how)
 		ancestor = next;
 	}
 	nmt_space_put(ancestor);
+	return !ancestor;
 }
 
 enum nmt_progress nmt_space_lock_and_promote(struct nmt_space *space, unsigned int how)
 	__acquires(&space->ledger.lock)
 {
-	const enum nmt_progress progress = nmt_ledger_lock_and_promote(&space->ledger, how);
+	enum nmt_progress progress = nmt_ledger_lock_and_promote(&space->ledger, how);
 	struct nmt_space *parent = space->parent;
 
 	if (progress == NMT_BLOCKED) {
 		nmt_space_get(parent);
 		nmt_ledger_unlock(&space->ledger);
-		ancestor_help(parent, how);
+		if (!ancestor_help(parent, how))
+			progress = NMT_STUCK;
 		nmt_ledger_lock(&space->ledger);
 	} else if (unlikely(parent)) {
 		space->parent = NULL;
@@ -63,9 +68,13 @@ void nmt_space_drain(struct nmt_space *space)
 	nmt_free_log_drain(space);
 	nmt_ledger_unlock(ledger);
 	do {
-		nmt_space_lock_and_promote(space, NMT_ALLOC_SLEEP);
+		const enum nmt_progress progress =
+			nmt_space_lock_and_promote(space, NMT_ALLOC_SLEEP);
+
 		done = !ledger->staging.first || ledger->staging.first->sequence > last;
 		nmt_ledger_unlock(ledger);
+		if (progress == NMT_STUCK)
+			schedule_timeout_killable(1);
 		cond_resched();
 	} while (!done && !fatal_signal_pending(current) && refcount_read(&space->refs));
 }

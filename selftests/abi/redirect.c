@@ -103,6 +103,27 @@ TEST_F(nmt, a_word_that_was_replaced_by_a_shared_one_is_left_alone)
 	EXPECT_EQ(NEW, word_of(t, page));
 }
 
+TEST_F(nmt, a_child_keeps_the_mark_of_words_that_were_left_out)
+{
+	struct target *t = target_tracked(NMT_ATTACH_FOLLOW);
+
+	MUST(swap_word(t, map_file(t, file_of_old_words(), PROT_READ, MAP_PRIVATE), OLD));
+	EXPECT_FALSE(process_by_id(target_clone(t, 0)->id).degraded & NMT_DEGRADED_BLOCKS);
+	MUST(swap_word(t, target_map(t, 0, PAGE, PROT_RW), 0));
+	EXPECT_TRUE(process_by_id(target_clone(t, 0)->id).degraded & NMT_DEGRADED_BLOCKS);
+}
+
+/* A program that gives back a part of a reservation may map it again with MAP_FIXED. */
+TEST_F(nmt, the_sampler_keeps_out_of_a_hole_in_a_large_reservation)
+{
+	const __u64 size = 300 * GIB;
+	struct target *t = target_tracked(0);
+	const __u64 start = target_map(t, 0, size, PROT_NONE);
+
+	target_unmap(t, start + size - GIB, 16 * MIB);
+	EXPECT_GT(start, map_sampler(t));
+}
+
 TEST_F(nmt, errors)
 {
 	struct target *t = target_tracked(0);

@@ -148,6 +148,18 @@ TEST_F(nmt, a_large_map_is_forked_cleared_and_dropped)
 	ASSERT_EQ(0, TRY(DETACH, nmt_detach, .id = child->id));
 }
 
+/* Each copy of the regions needs the one before, and the last child may help only its nearest. */
+TEST_F(nmt, a_long_line_of_forks_ends_exact)
+{
+	struct target *t = target_tracked(NMT_ATTACH_FOLLOW);
+
+	supply_empty_tables();
+	target_map_side_by_side(t, SPARE, 3000);
+	for (int generation = 0; generation < 24; generation++)
+		t = target_clone(t, 0);
+	ASSERT_EXACT(t);
+}
+
 static __s64 exit_soon(struct mailbox *box)
 {
 	usleep(box->args[0]);
