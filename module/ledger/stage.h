@@ -9,6 +9,29 @@
 #include "fork_copy.h"
 #include "ledger.h"
 
+/* To copy it whole, the compiler would first build all of @draft on the stack. */
+static __always_inline struct nmt_record nmt_record_copy(const struct nmt_record *draft)
+{
+	return (struct nmt_record){
+		.next = NULL,
+		.start = draft->start,
+		.end = draft->end,
+		.sequence = draft->sequence,
+		.time = draft->time,
+		.bias = draft->bias,
+		.call = draft->call,
+		.path = draft->path,
+		.site = draft->site,
+		.fork_copy = draft->fork_copy,
+		.tid = draft->tid,
+		.op = draft->op,
+		.flags = draft->flags,
+		.prot = draft->prot,
+		.kind = draft->kind,
+		.tag = draft->tag,
+	};
+}
+
 static __always_inline void nmt_record_put_references(struct nmt_ledger *ledger,
 						      const struct nmt_record *record)
 {
@@ -25,8 +48,7 @@ static __always_inline void nmt_staging_queue(struct nmt_ledger *ledger,
 	struct nmt_record *record = nmt_stock_take(&ledger->stock, NMT_ITEM_RECORD);
 	struct nmt_staging *staging = &ledger->staging;
 
-	*record = *draft;
-	record->next = NULL;
+	*record = nmt_record_copy(draft);
 	if (staging->count++)
 		staging->last->next = record;
 	else
@@ -60,13 +82,13 @@ void nmt_staging_move(struct nmt_ledger *ledger, const struct nmt_record *draft)
 static __always_inline void nmt_staging_map(struct nmt_ledger *ledger, struct nmt_record *draft)
 {
 	if (!nmt_staging_take_whole(ledger, draft))
-		nmt_staging_pair_map(ledger, *draft);
+		nmt_staging_pair_map(ledger, nmt_record_copy(draft));
 }
 
 static __always_inline void nmt_staging_release(struct nmt_ledger *ledger, struct nmt_record *draft)
 {
 	if (draft->flags & NMT_RECORD_IN_MMAP || !nmt_staging_take_whole(ledger, draft))
-		nmt_staging_pair_release(ledger, *draft);
+		nmt_staging_pair_release(ledger, nmt_record_copy(draft));
 }
 
 /* Frees the first record. */

@@ -33,7 +33,10 @@ enum nmt_op {
 #define NMT_RECORD_IN_MMAP BIT(3) /* a release that may be the first half of an overlay */
 #define NMT_RECORD_SPLIT BIT(4) /* the call left the process with more VMAs */
 
-/* A record owns references to its @path, @site and @fork_copy. Promotion moves @start up. */
+/*
+ * A record owns references to its @path, @site and @fork_copy. Promotion moves @start up.
+ * nmt_record_copy() names every field.
+ */
 struct nmt_record {
 	struct nmt_record *next;
 	u64 start, end;

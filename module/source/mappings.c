@@ -115,7 +115,7 @@ static __always_inline void mapping_record_vma(struct nmt_space *space, struct v
 	} else if (cause == NMT_CAUSE_MPROTECT) {
 		draft.call = nmt_arch_syscall_cookie();
 		extended = draft.call == hooks->mprotect_call &&
-			   mapping_extend_mprotect(space, draft);
+			   mapping_extend_mprotect(space, nmt_record_copy(&draft));
 		hooks->mprotect_call = draft.call;
 	} else if (cause == NMT_CAUSE_BRK && draft.kind == NMT_KIND_ANON) {
 		draft.kind = NMT_KIND_BRK;

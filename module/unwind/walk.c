@@ -263,17 +263,20 @@ static __always_inline bool walk_plain_frames(const struct walker *w,
 			break;
 		frame = entry->frame;
 		full[at] = frame;
-		if (unlikely(!nmt_arch_leave_near_frame(&regs, &entry->rule))) {
-			if (!nmt_arch_leave_plain_frame(&regs, &entry->rule, limit)) {
-				complete = entry->rule.cfa == NMT_CFA_END;
-				hash = complete ? nmt_hash_mix(hash, frame) : hash;
-				at += complete;
-				break;
-			}
+		if (likely(nmt_arch_leave_near_frame(&regs, &entry->rule))) {
+			key = regs.pc + salt;
+			OPTIMIZER_HIDE_VAR(
+				key); /* or the two sums would become one, after a jump */
+		} else if (nmt_arch_leave_plain_frame(&regs, &entry->rule, limit)) {
+			key = regs.pc + salt;
 			w->trace->head.flags |= entry->site_flags;
+		} else {
+			complete = entry->rule.cfa == NMT_CFA_END;
+			hash = complete ? nmt_hash_mix(hash, frame) : hash;
+			at += complete;
+			break;
 		}
 		hash = nmt_hash_mix(hash, frame);
-		key = regs.pc + salt;
 	} while (++at);
 	nmt_peek_end();
 	regs.pc = key - salt;

@@ -105,9 +105,10 @@ TEST_F(nmt, a_word_that_was_replaced_by_a_shared_one_is_left_alone)
 
 TEST_F(nmt, a_child_keeps_the_mark_of_words_that_were_left_out)
 {
+	const int file = file_of_old_words();
 	struct target *t = target_tracked(NMT_ATTACH_FOLLOW);
 
-	MUST(swap_word(t, map_file(t, file_of_old_words(), PROT_READ, MAP_PRIVATE), OLD));
+	MUST(swap_word(t, map_file(t, file, PROT_READ, MAP_PRIVATE), OLD));
 	EXPECT_FALSE(process_by_id(target_clone(t, 0)->id).degraded & NMT_DEGRADED_BLOCKS);
 	MUST(swap_word(t, target_map(t, 0, PAGE, PROT_RW), 0));
 	EXPECT_TRUE(process_by_id(target_clone(t, 0)->id).degraded & NMT_DEGRADED_BLOCKS);
