@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The stack walker with arm64's frames, on stacks that are built to order and on garbage. */
 #include "fake_runtimes.h"
-#include "kselftest_harness.h"
+#include "walk_fixture.h"
 
-/* Each function is 16 bytes, with one rule. */
 enum function {
 	LEAF,
 	PLAIN, /* 48 bytes, with its frame record at the bottom */
@@ -20,9 +19,7 @@ enum function {
 };
 
 #define AT(function) (CODE + 16 * (function) + 8)
-#define LATE(function) (AT(function) + CODE_SIZE)
 #define SIGNED(address) ((address) | 0x005aULL << 48)
-#define BOTTOM (ENV_MEMORY + 2 * ENV_PAGE)
 #define RECORD (NMT_RULE_BP_SAVED | NMT_RULE_LINK_SAVED)
 #define RULE(kind, size, at, how)                                                          \
 	{                                                                                  \
@@ -43,51 +40,16 @@ static const struct nmt_rule rules[COUNT] = {
 	[START] = { .cfa = NMT_CFA_END },
 };
 
-FIXTURE(walk)
-{
-	struct nmt_table *table;
-	struct nmt_walk walk;
-	struct nmt_trace trace;
-	u64 frames[NMT_MAX_FRAMES];
-};
-
 FIXTURE_SETUP(walk)
 {
-	env_reset(1);
-	self->trace.frames = self->frames;
-	self->table = calloc(1, sizeof(*self->table) + 256 * sizeof(struct nmt_row));
-	self->table->count = COUNT;
-	for (u32 i = 0; i < COUNT; i++)
-		self->table->rows[i] = (struct nmt_row){ 16 * i, rules[i] };
-	self->walk = (struct nmt_walk){
-		.regs = { .pc = AT(LEAF) - 1, .sp = BOTTOM, .link = AT(PLAIN), .word = 8 },
+	const struct nmt_regs first = {
+		.pc = AT(LEAF) - 1, .sp = BOTTOM, .link = AT(PLAIN), .word = 8
 	};
-}
 
-FIXTURE_TEARDOWN(walk)
-{
-	free(self->table);
+	walk_set_up(self, rules, COUNT, first);
 }
 
 #define PUT(offset, ...) FAKE(BOTTOM + (offset), u64, __VA_ARGS__)
-
-static u64 address_of(u64 frame)
-{
-	const struct nmt_binary *binary = nmt_frame_binary(frame);
-
-	return nmt_frame_offset(frame) + (binary ? CODE + binary->id * CODE_SIZE : 0);
-}
-
-#define EXPECT_WALK(how, ...)                                                    \
-	do {                                                                     \
-		const u64 frames[] = { __VA_ARGS__ };                            \
-                                                                                 \
-		walk_every_way(&self->trace, &self->walk, self->table);          \
-		ASSERT_EQ(self->trace.head.depth, ARRAY_SIZE(frames));           \
-		for (size_t i = 0; i < ARRAY_SIZE(frames); i++)                  \
-			ASSERT_EQ(address_of(self->trace.frames[i]), frames[i]); \
-		ASSERT_EQ(self->trace.head.end, how);                            \
-	} while (0)
 
 TEST_F(walk, a_leaf_and_signed_return_addresses)
 {

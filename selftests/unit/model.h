@@ -3,8 +3,8 @@
 #ifndef NMT_MODEL_H
 #define NMT_MODEL_H
 
-#include "ledger/stage.h"
 #include "fixture.h"
+#include "ledger/stage.h"
 
 #define PAGES 192
 #define SITES 5
