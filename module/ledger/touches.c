@@ -33,7 +33,8 @@ static void touch_leave_site(struct nmt_ledger *ledger, struct nmt_touch *touch)
 	nmt_site_put(ledger, touch->site);
 }
 
-void nmt_touch_add(struct nmt_ledger *ledger, u64 address, struct nmt_site *site)
+void nmt_touch_add(struct nmt_ledger *ledger, u64 address, struct nmt_site *site,
+		   bool had_own_fault)
 {
 	struct rb_node *parent, **link = touches_find_link(&ledger->touches, address, &parent);
 	struct nmt_touch *touch = touch_of_node(*link);
@@ -59,6 +60,7 @@ void nmt_touch_add(struct nmt_ledger *ledger, u64 address, struct nmt_site *site
 	}
 	touch->site = nmt_site_get(site);
 	touch->state = NMT_TOUCH_PRESENT;
+	touch->had_own_fault = had_own_fault;
 	touch->flags = 0;
 	touch->huge_shift = 0;
 	nmt_site_real(site)->touches++;

@@ -29,6 +29,7 @@ struct nmt_touch {
 	u64 address;
 	struct nmt_site *site;
 	u8 state;
+	bool had_own_fault; /* so it was written, whatever huge page it has become a part of */
 	u8 flags, huge_shift; /* as in struct nmt_touch_info */
 };
 
@@ -39,7 +40,8 @@ struct nmt_touches {
 };
 
 /* Records that @site has the page at @address now, and adds a user to it. Needs NMT_NEED_TOUCHES. */
-void nmt_touch_add(struct nmt_ledger *ledger, u64 address, struct nmt_site *site);
+void nmt_touch_add(struct nmt_ledger *ledger, u64 address, struct nmt_site *site,
+		   bool had_own_fault);
 void nmt_touch_drop(struct nmt_ledger *ledger, struct nmt_touch *touch);
 /* Notes that a count for the peak has included @touch. */
 void nmt_touch_counted(struct nmt_ledger *ledger, struct nmt_touch *touch);

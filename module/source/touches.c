@@ -48,13 +48,13 @@ static bool page_is_new(pmd_t *pmd, u64 address)
 /* Gives @site the new sampled pages from @address, the first of them, and drops it and the lock. */
 static void touches_record_and_unlock(struct nmt_space *space, struct nmt_site *site,
 				      const struct vm_area_struct *vma, pmd_t *pmd, u64 address,
-				      u64 end) __releases(&space->ledger.lock)
+				      u64 end, bool is_small) __releases(&space->ledger.lock)
 {
 	struct nmt_ledger *ledger = &space->ledger;
 
 	while (!ledger->closed) {
 		if (page_is_new(pmd, address))
-			nmt_touch_add(ledger, address, site);
+			nmt_touch_add(ledger, address, site, is_small);
 		address += PAGE_SIZE;
 		if (address < end)
 			address = nmt_next_sampled_page(vma, address);
@@ -96,7 +96,7 @@ void nmt_touch_new_page(struct nmt_space *space, struct folio *folio, struct vm_
 	rcu_read_lock();
 	if (address < end && touches_are_wanted(space))
 		touches_record_and_unlock(space, touch_origin_lock(space, vma->vm_mm), vma, NULL,
-					  address, end);
+					  address, end, !folio_test_large(folio));
 	rcu_read_unlock();
 }
 
@@ -121,7 +121,7 @@ void nmt_touch_collapse(struct nmt_space *space, struct vm_area_struct *vma, u64
 		site = touch_origin_lock(space, vma->vm_mm);
 	}
 	touches_record_and_unlock(space, site, vma, pmd, nmt_next_sampled_page(vma, address),
-				  address + PMD_SIZE);
+				  address + PMD_SIZE, false);
 }
 
 /* Drops a touch from the destination, or else moves one there. Returns false once it is done. */

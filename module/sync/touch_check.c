@@ -77,7 +77,7 @@ static void touch_judge(struct nmt_touch_check *check, u64 address, unsigned lon
 	nmt_ledger_lock(ledger);
 	touch = nmt_touches_find(ledger, address);
 	if (touch && touch->address == address) {
-		touch->flags = verdict.flags;
+		touch->flags = touch->had_own_fault ? 0 : verdict.flags;
 		touch->huge_shift = verdict.huge_shift;
 	}
 	nmt_ledger_unlock(ledger);

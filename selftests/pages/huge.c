@@ -125,4 +125,6 @@ TEST_F(nmt, a_collapse_owns_only_the_gaps_that_it_fills)
 	EXPECT_EQ(own, touched_by(t, 2));
 	EXPECT_EQ(3 * MIB - own, touched_by_khugepaged(t));
 	EXPECT_EQ(MIB, unused_in(t, MIB, MIB));
+	/* These hold only zeros too, but each had a fault of its own. */
+	EXPECT_EQ(0, unused_in(t, MIB / 2, MIB / 2));
 }

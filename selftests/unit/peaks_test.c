@@ -99,7 +99,7 @@ static void change_touches_at_random(struct nmt_ledger *ledger, u64 *owners)
 	if (!owners[page] || env_random(2)) {
 		struct nmt_site *site = site_numbered(ledger, number);
 
-		nmt_touch_add(ledger, page, site);
+		nmt_touch_add(ledger, page, site, true);
 		nmt_site_put(ledger, site);
 		owners[page] = number;
 	} else if (to == page || env_random(2)) {
