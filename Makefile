@@ -46,6 +46,7 @@ make shell             a prompt in such a guest
 make test              the tests; KERNELS='host 6.1 6.12 latest rt debug', TESTS='DIR DIR/PROGRAM'
 make test-long         every test, with other versions of runtimes from conda-forge; KERNEL=, TESTS=
 make test-install      install and uninstall, each way, in a guest
+make hunts             hunt known leaks, and check the first screen of each report
 make bench             nmt's cost beside that of other tools
 make fuzz              the fuzzers, for longer than "make test" runs them
 make soak              everything at once on the debug kernel
@@ -54,7 +55,7 @@ make lint, format      check or apply the coding style; FILES='PATH...', CHECKS=
 make deps              install the Debian packages that building and testing need
 make clean             remove what was built from this checkout
 
-KERNEL=NAME picks the guest of demo, shell, test-long and test-install.
+KERNEL=NAME picks the guest of demo, shell, test-long, test-install and hunts.
 ARGS='...' goes to bench, fuzz and soak.
 endef
 
@@ -137,6 +138,10 @@ test-long:
 	@$(VM)/deps build guest test test-long $(if $(TESTS),,debug)
 	@TESTS='$(TESTS)' selftests/run $(if $(TESTS),$(KERNEL),$(KERNEL):long $(KERNEL) debug:stress/faults)
 
+hunts:
+	@$(VM)/deps build guest test
+	@TESTS=hunts selftests/run $(KERNEL)
+
 test-install: deb rpm
 	@$(VM)/deps guest test test-install
 	@$(VM)/fetch dkms
@@ -174,4 +179,4 @@ clean:
 	$(MAKE) -C userspace clean
 
 .PHONY: all help module tools install uninstall deb rpm dist deps demo shell
-.PHONY: test test-long test-install bench fuzz soak coverage lint format clean
+.PHONY: test test-long test-install hunts bench fuzz soak coverage lint format clean

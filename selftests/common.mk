@@ -37,7 +37,8 @@ kernel_names = $(KERNEL) $(if $(filter arm64%,$(KERNEL)),6.12 arm64)
 runs_here = $(and $(filter $(kernel_names),$(or $(ONLY_ON_$1),$(ONLY_ON),$(usual_kernels))),\
 		  $(if $(filter $(kernel_names),$(NOT_ON_$1) $(NOT_ON)),,yes))
 groups = $(if $(LONG),long,$(if $(ON_REQUEST),,all)) \
-	 $(if $(filter $1,$(QUICK)),quick) $(if $(filter $1,$(USUAL)),usual)
+	 $(if $(filter $1,$(QUICK)),quick) $(if $(filter $1,$(USUAL)),usual) \
+	 $(if $(filter $1,$(HUNTS)),hunts)
 is_wanted = $(filter $(call groups,$1) $(SUITE) $(SUITE)/ $(SUITE)/$1,$(TESTS))
 
 # For ../run: "DIRECTORY/PROGRAM SECONDS" for each of TESTS that runs on KERNEL. A "+" marks FIRST.

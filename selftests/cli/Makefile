@@ -6,6 +6,7 @@ INLINED := $(addprefix inlined-,gcc dwarf4 lto clang $(if $(filter arm64,$(NMT_A
 TEST_GEN_FILES := direct trap.so $(INLINED) overnight
 QUICK := stacks.py
 USUAL := field.py answer.py commands.py errors.py inlined.py hostile.py own.py
+HUNTS := answer.py inlined.py unattended.py large_pages.py
 NOT_FOR_QUICK := $(INLINED)
 ONLY_ON_parser.py := 6.12
 ONLY_ON_answer.py := 6.12

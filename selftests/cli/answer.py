@@ -15,11 +15,15 @@ def diff(program, *words):
     return report("diff", "--pid", program.pid, *words)
 
 
+def screen(command, program):
+    return first_screen(command, "--pid", program.pid)
+
+
 def codes(data):
     return [finding["code"] for finding in data["findings"]]
 
 
-@case
+@hunt_case
 def stacks_that_read_alike_outrank_one_larger_mapping():
     program = baseline(Program())
     program("grab_by_recursion")
@@ -27,17 +31,20 @@ def stacks_that_read_alike_outrank_one_larger_mapping():
     first, second = diff(program)["answer"]
     same((first["bytes"], len(first["sites"]), second["bytes"]), (50 * MIB, 100, 10 * MIB))
     shows(first["text"], r"\(100 sites\).* grab_by_recursion")
+    blames(screen("diff", program), r"\+50M committed grab_from_depth \(100 sites\)", r"\+10M committed keep\b")
 
 
-@case
+@hunt_case
 def the_heaps_extender_is_not_its_holder():
     program = baseline(Program())
     program("serve_pages")
     data = diff(program)
     shows(data["answer"][0]["text"], "^Heap, only extended by render_page")
     same(codes(data), ["track-malloc"])
+    shows(screen("diff", program), "Heap, only extended by render_page", "To see who holds the blocks.*--malloc")
     program = baseline(Program("nmtctl", "run", "--malloc=exact", "-o", "/dev/null", LEAKS))
     program("serve_pages")
+    blames(screen("diff", program), r"\+3\.8M malloc remember_key")
     program("allocate")
     same([(row["bytes"], row["evidence"], row["text"].split()[0]) for row in diff(program)["answer"]],
          [(80 * MIB, "malloc", "allocate"), (4_000_000, "malloc", "remember_key")])
@@ -56,15 +63,16 @@ def growth_in_a_child_is_said_first():
     shows(first["text"], rf"leaks \(pid {child}\) gained most, 30M")
 
 
-@case
+@hunt_case
 def stacks_whose_guards_do_not_split_the_mapping():
     program = Program()
     size = program("start_unsplit_stacks")
     main_stack = kernel_figure(program.pid, "status", "VmStk")
     same(category(program.snapshot(), "Thread Stack")["reserved"], size + main_stack)
+    shows(screen("snapshot", program), r"CATEGORY.*\nThread Stack 128M")
 
 
-@case
+@hunt_case
 def the_pages_of_the_probes_and_the_sampler_are_nmts_own():
     for way, path in ("probes", "[uprobes]"), ("redirect", "nmt-sampler"):
         program = Program().attach()
@@ -75,6 +83,7 @@ def the_pages_of_the_probes_and_the_sampler_are_nmts_own():
         same({(r["category"], kinds[r["reserve_site"]]) for r in snapshot["regions"] if path in (r["path"] or "")},
              {("Tracker", "tracker")})
         same({site["category"] for site in through(snapshot, "allocate")}, {"Heap"})
+        blames(screen("snapshot", program), r"80M 1 allocate\b")
 
 
 @case
@@ -91,7 +100,7 @@ def a_diff_across_a_reload_invents_no_growth():
     same([(row["bytes"], "keep" in row["text"]) for row in data["answer"]], [(10 * MIB, True)])
 
 
-@case
+@hunt_case
 def a_split_goes_to_whoever_uncommitted():
     program = Program()
     extent = program("map_extent")
@@ -99,13 +108,13 @@ def a_split_goes_to_whoever_uncommitted():
     limit = read("/proc/sys/vm/max_map_count")
     write("/proc/sys/vm/max_map_count", 2200)
     try:
-        shows(nmtctl("diff", "--pid", program.pid), "1,000 made or split by decommit")
+        shows(screen("diff", program), "1,000 made or split by decommit")
     finally:
         write("/proc/sys/vm/max_map_count", limit)
     shows(nmtctl("whois", "--pid", program.pid, hex(extent + PAGE)), r"(?s)Uncommitted by.*decommit")
 
 
-@case
+@hunt_case
 def a_leak_after_many_passing_stacks_has_its_own():
     limit = read(PARAMETERS + "max_sites")
     write(PARAMETERS + "max_sites", 256)
@@ -114,6 +123,7 @@ def a_leak_after_many_passing_stacks_has_its_own():
         program("use_many_stacks")
         program("keep")
         [row] = diff(program)["answer"]
+        blames(screen("diff", program), r"\+10M committed keep\b")
     finally:
         write(PARAMETERS + "max_sites", limit)
     same(row["bytes"], 10 * MIB)

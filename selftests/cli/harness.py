@@ -11,7 +11,7 @@ import time
 from subprocess import DEVNULL, PIPE
 
 sys.path.append(os.environ["NMT_TOP"] + "/selftests/lib")
-from tap import case, cases, comment, run_cases, same
+from tap import case, cases, comment, hunt_case, run_cases, same
 
 PAGE, MIB = os.sysconf("SC_PAGE_SIZE"), 1 << 20
 MACHINE = os.uname().machine
@@ -24,6 +24,8 @@ PROGRAMS = os.environ["NMT_BUILD"] + "/programs/"
 LEAKS = PROGRAMS + "leaks"
 JIT_SIZE = 20 if ARM64 else 8  # of the code that its command "jit" writes
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+SCREEN_LINES = 24
+RANKING = "Grew most|Holds most|LARGEST SITES|LIVE BLOCKS BY SITE|WHO FIRST WROTE|SITES AT THE"
 
 started = []
 
@@ -91,6 +93,28 @@ def nmtctl(*words, **options):
 
 def report(command, *words, **options):
     return json.loads(nmtctl(command, "--format", "json", *words, **options))
+
+
+def first_screen(*words, **options):
+    """What a user sees of a report without scrolling. It goes to the log too."""
+    screen = "\n".join(nmtctl(*words, **options).splitlines()[:SCREEN_LINES])
+    comment(screen)
+    return screen
+
+
+def ranked_rows(screen):
+    """The rows of the first ranking on a screen, each on one line."""
+    ranking = re.search(rf"(?:{RANKING}).*((?:\n.+)+)", screen)
+    assert ranking, f"nothing is ranked in:\n{screen}"
+    return [" ".join(row.split()) for row in re.split(r"\n(?= {0,8}\S)", ranking[1])[1:]]
+
+
+def blames(screen, *patterns):
+    """The first row on the screen begins with the first pattern, the second with the second, and so on."""
+    rows = ranked_rows(screen)
+    assert len(rows) >= len(patterns), f"too few rows in:\n{screen}"
+    for row, pattern in zip(rows, patterns):
+        assert re.match(pattern, row), f"/{pattern}/ is not how this row begins: {row}\n{screen}"
 
 
 def refused(pattern, *words, status=1, **options):

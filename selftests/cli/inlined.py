@@ -93,13 +93,14 @@ def shared_debug_file_is_missing():
          [("native", "shop::Server::handle"), ("native", "main")])
 
 
-@case
+@hunt_case
 def diff_shows_them_without_detail():
     program = Program(BUILT + "gcc")
     nmtctl("baseline", "--pid", program.pid)
     for _ in range(100):
         program("leak")
-    shows(nmtctl("diff", "--pid", program.pid), r"(?s)::put\b.*::remember\b.*::handle\b")
+    blames(first_screen("diff", "--pid", program.pid), r".*::descend\b", r".*::put\b.*::remember\b",
+           r".*::note\b.*::handle\b", r".*::put\b.*::remember\b.*::handle\b")
 
 
 main()

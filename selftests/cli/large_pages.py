@@ -4,7 +4,7 @@
 from harness import *
 
 
-@case
+@hunt_case
 def node_with_its_text_on_large_pages():
     script = """
 const kept = [];
@@ -24,9 +24,9 @@ process.stdin.on("data", line => {
     nmtctl("baseline", "--pid", program.pid)
     program("grow")
     data = report("diff", "--pid", program.pid)
-    comment(data["answer"][0]["text"])
     assert 16 * MIB <= data["answer"][0]["bytes"] < 17 * MIB, data["answer"]
     shows(data["answer"][0]["text"], "ArrayBuffer|BackingStore")
+    blames(first_screen("diff", "--pid", program.pid), r"\+1[67]M committed .*(ArrayBuffer|BackingStore)")
     snapshot = program.snapshot()
     for addresses in moved:
         same(region_at(snapshot, int(addresses.split("-")[0], 16))["category"], "Image")

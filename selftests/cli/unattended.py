@@ -86,7 +86,7 @@ def child_that_outlives_run_gets_its_table():
 
 
 def leak_overnight(pages, remove_files, **variables):
-    """The last state of a program that a tracked shell starts, once 1,000 more have ended."""
+    """Checks the last state of a program that a tracked shell starts, once 1,000 more have ended. Returns its id."""
     directory = f"app-{next(numbers)}"
     os.mkdir(directory)
     path = shutil.copy(OVERNIGHT, directory)
@@ -114,11 +114,12 @@ def leak_overnight(pages, remove_files, **variables):
     same(names(through(snapshot, "the_leak")[0]).count("descend"), 60)
     assert snapshot["health"]["tracker_bytes"] < 200 * pages + MIB, snapshot["health"]
     shows(nmtctl("snapshot", "--id", killed["id"]), "the_leak")
+    return killed["id"]
 
 
-@case
+@hunt_case
 def oom_kill_is_explained_after_its_files_are_gone():
-    leak_overnight(100_000, True)
+    blames(first_screen("snapshot", "--id", leak_overnight(100_000, True)), r"\d+M \d+M the_leak\b")
 
 
 @case

@@ -4,6 +4,7 @@ TEST_PROGS := python.py java.py arrays.py
 TEST_GEN_FILES := Traced.class
 QUICK := python.py
 USUAL := java.py
+HUNTS := $(TEST_PROGS)
 NOT_FOR_QUICK := Traced.class
 ONLY_ON_java.py := 6.12
 ONLY_ON_arrays.py := 6.12

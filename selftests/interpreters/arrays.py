@@ -4,7 +4,7 @@
 from runtimes import *
 
 
-@case
+@hunt_case
 def the_first_row_names_the_line_that_keeps_the_arrays():
     program = python()
     program("embed")

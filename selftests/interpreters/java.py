@@ -9,7 +9,7 @@ def stacks_equal_the_stack_walkers():
     java_stacks_are_its_own("java")
 
 
-@case
+@hunt_case
 def an_attach_names_the_areas_and_the_leak():
     """Without compressed pointers the heap has no telling address."""
     program = java("java", "-XX:NativeMemoryTracking=detail", "-XX:-UseCompressedOops", "-Xmx256m")

@@ -43,7 +43,7 @@ def the_first_row_names_the_line():
           rf"deflateInit2_ .*compress \(traced.py:{line_of('streams.append')}\)")
 
 
-@case
+@hunt_case
 def a_growing_dict_is_charged_to_the_line_that_fills_it():
     a_growing_dict_is_its_lines("/usr/bin/python3")
 

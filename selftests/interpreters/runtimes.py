@@ -38,10 +38,7 @@ def traced_sites(program, snapshot=None):
 
 
 def first_row(*words):
-    """The first row of a diff's first screen, on one line."""
-    screen = "\n".join(nmtctl("diff", *words, env={**os.environ, "COLUMNS": "100"}).splitlines()[:40])
-    comment(screen[screen.find("Grew most"):])
-    return " ".join(re.search(r"Grew most.*\n(.*\n(?: {12}.*\n)*)", screen + "\n")[1].split())
+    return ranked_rows(first_screen("diff", *words))[0]
 
 
 def line_of(text):

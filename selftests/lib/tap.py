@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What every test in Python shares: a list of cases, and TAP."""
+import os
 import sys
 import time
 
@@ -8,6 +9,12 @@ cases = []
 
 def case(function):
     cases.append(function)
+
+
+def hunt_case(function):
+    """A case that checks the first screen for a culprit. `make hunts` runs only these."""
+    function.is_hunt = True
+    case(function)
 
 
 def comment(text):
@@ -22,6 +29,8 @@ def same(got, wanted):
 def run_cases(before=lambda: None, after=lambda: None):
     """Runs the cases, or those named as arguments, each between the two calls. Then exits."""
     chosen = [c for c in cases if c.__name__ in sys.argv or len(sys.argv) == 1]
+    if os.environ.get("NMT_ONLY_HUNTS"):
+        chosen = [c for c in chosen if hasattr(c, "is_hunt")]
     failed = 0
     sys.stdout.reconfigure(line_buffering=True)
     print(f"TAP version 13\n1..{len(chosen)}")

@@ -6,6 +6,7 @@ TEST_GEN_FILES := blocks blocks-own objects.so own_new.so plugin.so bump.so busy
 TEST_GEN_FILES += session session-musl session-asan keeper
 QUICK := life.py library.py undo.py
 USUAL := rounds redirect.py
+HUNTS := redirect.py unchanged.py mounts.py
 NOT_FOR_QUICK := busy keeper Buffers.class
 
 include ../common.mk

@@ -20,7 +20,7 @@ def two_snapshots(name, path):
     return [os.path.abspath(f"{name}/{side}/{os.path.basename(path)}") for side in ("first", "second")]
 
 
-@case
+@hunt_case
 def probes_go_to_the_second_snapshots_own_file():
     paths = two_snapshots("programs", OWN)
     first, second = plain(program=paths[0]).attach(), plain(program=paths[1])
@@ -31,6 +31,7 @@ def probes_go_to_the_second_snapshots_own_file():
     same(held(snapshot, "keep_blocks"), 1000)
     same({f["object"] for s in snapshot["sites"] for f in s["frames"] if f["function"] == "keep_blocks"},
          {paths[1]})
+    blames(first_screen("snapshot", "--pid", second.pid), r"\S+ 10 keep_blocks\b")
     same(first.snapshot()["total"]["malloc"], None)
 
 

@@ -23,7 +23,7 @@ def exact(allocator):
     same(program.finish(), 0)
 
 
-@case
+@hunt_case
 def two_commands_name_the_holder():
     """The blocks that pass are larger, and so are what extends the heap."""
     program = plain()
@@ -34,8 +34,8 @@ def two_commands_name_the_holder():
     same(first["evidence"], "malloc")
     near(first["bytes"], 20_000_000, 0.28)
     screen = nmtctl("diff", "--pid", program.pid)
-    shows(screen, r"Grew most\n.* hold ")
     assert "nmt's own pages" not in screen and "--malloc`" not in screen, screen
+    blames(first_screen("diff", "--pid", program.pid), r"\+\d\dM ~malloc hold ")
 
 
 @case
@@ -47,7 +47,7 @@ def watch_and_snapshot_take_malloc():
         same(held(blocks(program), "keep_blocks"), 2100)
 
 
-@case
+@hunt_case
 def libraries_that_come_later():
     """No nmtctl runs between their loading and their calls."""
     for how in "", "deep":
@@ -59,6 +59,7 @@ def libraries_that_come_later():
         same([held(snapshot, f) for f in ("plugin_keep", "keep_blocks", "call_symbol")],
              [1_000_000, 0, 777])
         same(codes(snapshot), OLDER)
+        blames(first_screen("snapshot", "--pid", program.pid), r"977K 250 plugin_keep\b")
 
 
 @case

@@ -33,11 +33,12 @@ def environment_and_descriptors_are_the_programs_own():
          subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout)
 
 
-@case
+@hunt_case
 def musl_with_no_device_and_no_environment():
     script = f"mount -t tmpfs none /dev; exec env -i {BUILT}session-musl"
     _, last = tracked("unshare", "--mount", "sh", "-c", script, input="4096\n")
     same((held(last, "keep_session"), reasons(last)), (16_384_000, ""))
+    blames(first_screen("report", "last"), r"16M 4,096 keep_session\b")
 
 
 @case

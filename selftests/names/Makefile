@@ -12,6 +12,7 @@ ONLY_ON_derived_rules := host
 ONLY_ON_derived_rules_arm64 := host
 ONLY_ON_arm64_rules := host
 USUAL := go.py
+HUNTS := go.py native.py
 
 # Debian 11's Go has no generics, and its C library is too old for the cross compiler.
 ifdef NMT_OLDEST_ROOT

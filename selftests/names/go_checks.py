@@ -47,9 +47,9 @@ def stacks_equal_gos_own(program, with_c):
 def the_first_screen_names_the_leaks(program):
     nmtctl("baseline", "--pid", program.pid)
     own = ask(program, "leak")[MIB]
-    shows(nmtctl("diff", "--pid", program.pid),
-          r"Grew most.*\n\s*\+\d\dM [^\n]*Go Heap, only extended by main\.cacheBody",
-          r"\+32M [^\n]*main\.openSegment", "pprof")
+    blames(first_screen("diff", "--pid", program.pid),
+           r"\+\d\dM \S+ Go Heap, only extended by main\.cacheBody", r"\+32M .*main\.openSegment")
+    shows(nmtctl("diff", "--pid", program.pid), "pprof")
     snapshot = program.snapshot()
     same(sum(s["committed"] for s in through(snapshot, "main.openSegment")
              if s["category"] == "Anonymous"), 32 * MIB)
@@ -89,5 +89,5 @@ def check_each(directory):
         def one(path=directory + name):
             check(path)
         one.__name__ = name
-        case(one)
+        hunt_case(one)
     main()

@@ -23,8 +23,8 @@ def hunt(program):
     """The first screen of a diff over one step, whose first row must be the leak."""
     nmtctl("baseline", "--pid", program.pid)
     program("serve")
-    screen = nmtctl("diff", "--pid", program.pid)
-    shows(screen, r"Grew most.*\n\s*\+16M [^\n]*load_index (<-|←) serve (<-|←) main\n")
+    screen = first_screen("diff", "--pid", program.pid)
+    blames(screen, r"\+16M committed load_index ← serve ← main$")
     snapshot = program.snapshot()
     same(charged(snapshot, "load_index"), 16 * MIB)
     return screen, snapshot
@@ -49,7 +49,7 @@ def stacks_through_musl_are_whole(flavour):
     shows(screen, r"Heap, only extended by keep_session", r"\+2(\.0)?M (?!Heap)[^\n,]*keep_upload")
 
 
-@case
+@hunt_case
 def musl():
     stacks_through_musl_are_whole("musl")
 
@@ -64,7 +64,7 @@ def musl_with_a_program_that_has_no_unwind_information_either():
     stacks_through_musl_are_whole("musl-bare")
 
 
-@case
+@hunt_case
 def mini_debug_info():
     hunt(Program(LEAK + "mini").attach())
 
@@ -103,7 +103,7 @@ def report_adds_names_from_a_debug_file_that_came_later():
     shows(nmtctl("report", "saved.json", "--add-names"), r"16M .*load_index")
 
 
-@case
+@hunt_case
 def text_that_was_moved_before_the_attach():
     program = Program(LEAK + "glibc")
     program("move")

@@ -8,6 +8,7 @@ NOT_ON_huge := rt
 NOT_ON_huge_field.py := rt
 QUICK := touches counts reaped huge
 USUAL := field.py huge_field.py
+HUNTS := $(TEST_PROGS)
 
 # When optimized, the harness forgets at a failed ASSERT which process is to tear down.
 CFLAGS += -O0

@@ -12,7 +12,7 @@ def wait_for_the_count(program, mib):
     until(lambda: int(re.search(r"counted_peak +(\d+)", read(summary))[1]) >= mib * MIB * 0.92)
 
 
-@case
+@hunt_case
 def an_arena_from_before_the_attach_in_every_output():
     program = grower("use_small_pages")
     arena = program("open_arena")
@@ -20,7 +20,7 @@ def an_arena_from_before_the_attach_in_every_output():
     is_touched_by(data["answer"][0], "^store_order", 32)
     same(findings(data), {})
     about(category(data, "Anonymous")["delta"]["touched"], 32)
-    shows(first_screen("diff", program), r"Grew most \+3\dM ~touched store_order")
+    shows(first_screen("diff", "--pid", program.pid), r"Grew most \+3\dM ~touched store_order")
     shows(nmtctl("snapshot", "--pid", program.pid, "--by", "touched", "--format", "folded"),
           r";serve;store_order;\S+ \d{7,}\n")
     shows(nmtctl("snapshot", "--pid", program.pid, "--format", "prometheus"),
@@ -39,10 +39,12 @@ def an_arena_from_before_the_attach_in_every_output():
     shows(findings(data)["spike"], "resident reached", "was touched by store_order")
 
 
-@case
+@hunt_case
 def jemallocs_heap_is_its_touchers_and_not_its_extenders():
-    data = hunt(grower("use_small_pages", env=JEMALLOC), "warm_up", "keep_sessions")
+    program = grower("use_small_pages", env=JEMALLOC)
+    data = hunt(program, "warm_up", "keep_sessions")
     is_touched_by(data["answer"][0], "^keep_sessions", 24)
+    blames(first_screen("diff", "--pid", program.pid), r"\+2\dM ~touched keep_sessions")
     assert "track-malloc" not in findings(data)
 
 
@@ -53,7 +55,7 @@ def glibcs_heap_is_still_only_extended():
     same(list(findings(data)), ["track-malloc"])
 
 
-@case
+@hunt_case
 def a_spike_that_has_gone_is_on_the_first_screen():
     program = grower()
     hunt(program, "build_report")
@@ -61,9 +63,11 @@ def a_spike_that_has_gone_is_on_the_first_screen():
     program("drop_report")
     program("fill_cache")
     for command in "diff", "snapshot":
-        shows(first_screen(command, program), r"A spike of (99|100)M has come and gone: .* at 2\d{3}-",
+        shows(first_screen(command, "--pid", program.pid),
+              r"A spike of (99|100)M has come and gone: .* at 2\d{3}-",
               "of it was held by build_report", "fill_cache")
-    shows(first_screen("snapshot", program, "--by", "peak"), r"SITES AT THE PEAK \d+M 0 build_report")
+    shows(first_screen("snapshot", "--pid", program.pid, "--by", "peak"),
+          r"SITES AT THE PEAK \d+M 0 build_report")
     snapshot = program.snapshot()
     for figure in "committed", "resident":
         for part in "sites", "categories":
@@ -74,7 +78,7 @@ def a_spike_that_has_gone_is_on_the_first_screen():
     same(findings(hunt(program, "fill_cache")), {})
 
 
-@case
+@hunt_case
 def copy_on_write_is_growth_and_reading_shared_buffers_is_not():
     program = grower("load_table")
     program.pid = program("start_worker")
@@ -83,16 +87,20 @@ def copy_on_write_is_growth_and_reading_shared_buffers_is_not():
     data = hunt(program, "count_references")
     is_touched_by(data["answer"][0], "^copy-on-write by count_references", 32)
     about(data["total"]["delta"]["private"], 32)
-    shows(first_screen("diff", program), "PRIVATE", r"Private changed by \+32M")
+    screen = first_screen("diff", "--pid", program.pid)
+    blames(screen, r"\+\d\dM ~touched copy-on-write by count_references")
+    shows(screen, "PRIVATE", r"Private changed by \+32M")
 
 
-@case
+@hunt_case
 def a_python_worker_copies_what_it_only_reads():
-    data = hunt(Program(sys.executable, "-S", "-c", FORKED_PYTHON), "read")
+    program = Program(sys.executable, "-S", "-c", FORKED_PYTHON)
+    data = hunt(program, "read")
     is_touched_by(data["answer"][0], "^copy-on-write by .*total_length", 16)
+    blames(first_screen("diff", "--pid", program.pid), r"\+1\dM ~touched copy-on-write by .*total_length")
 
 
-@case
+@hunt_case
 def an_oom_kill_is_ranked_by_its_pages():
     path = cgroup("pages")
     write(path + "/memory.max", "96M")
@@ -107,7 +115,7 @@ def an_oom_kill_is_ranked_by_its_pages():
     about(charged(state, "open_arena", "resident"), 96)
     about(category(state, "Anonymous")["touched"], 96)
     is_touched_by(state["answer"][0], "^store_order", 92)
-    shows(first_screen("snapshot", program), r"\(ESTIMATES\) \d\dM store_order",
+    shows(first_screen("snapshot", "--pid", program.pid), r"\(ESTIMATES\) \d\dM store_order",
           r"LARGEST SITES \d\dM 1G map \S+ open_arena")
     os.rmdir(path)
 

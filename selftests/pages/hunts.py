@@ -35,11 +35,6 @@ def hunt(program, *commands):
     return report("diff", "--pid", program.pid)
 
 
-def first_screen(command, program, *words):
-    text = nmtctl(command, "--pid", program.pid, *words, env={**os.environ, "COLUMNS": "100"})
-    return "\n".join(text.splitlines()[:40])
-
-
 def about(amount, mib):
     assert abs(amount - mib * MIB) <= mib * MIB * 0.15, f"{amount} is not about {mib} MiB"
 

@@ -3,6 +3,7 @@
 LONG := 1
 FETCH := servers
 TEST_PROGS := servers.py recorder.py
+HUNTS := servers.py
 TIMEOUT := 900
 
 include ../common.mk

@@ -23,7 +23,7 @@ class Session(Program):
         same(self(statement, "select 1;"), 1)
 
 
-@case
+@hunt_case
 def postgresql_with_one_backend_that_grows_while_another_scans():
     os.mkdir("pg")
     os.chown("pg", NOBODY, NOBODY)
@@ -51,7 +51,7 @@ def postgresql_with_one_backend_that_grows_while_another_scans():
     assert grown > 20 * MIB and kernel_figure(reports.backend, "status", "RssShmem") > 40 * MIB
 
     diff = group.report("diff")
-    comment(group.screen("diff"))
+    blames(group.screen("diff"), rf"\+\d+M postgres: shop postgres .local. idle .pid {shop.backend}")
     near(diff["charged"]["total"], group.charge(), 0.02)
     first_row(diff, "process", grown, f"^postgres: shop postgres .local. idle .pid {shop.backend}")
     same((diff["processes"][0]["pid"], diff["processes"][0]["title"]),
@@ -62,7 +62,7 @@ def postgresql_with_one_backend_that_grows_while_another_scans():
     near(diff["answer"][1]["bytes"], diff["charged"]["delta"]["shared_memory"], 0.02)
     assert sum(row["bytes"] for row in diff["answer"][2:]) < 4 * MIB, diff["answer"]
     snapshot = group.report("snapshot")
-    comment(group.screen("snapshot"))
+    comment(nmtctl("snapshot", "--cgroup", group.path))
     near(sum(row["bytes"] for row in snapshot["answer"]), snapshot["charged"]["total"], 0.05)
 
     def leads():
@@ -86,7 +86,7 @@ http {
 """
 
 
-@case
+@hunt_case
 def nginx_through_a_reload():
     def workers():
         return set(map(int, read(group.directory + "/cgroup.procs").split())) - {master.pid}
@@ -116,7 +116,7 @@ def nginx_through_a_reload():
         assert b"200 OK" in client.recv(100)
 
     diff = group.report("diff")
-    comment(group.screen("diff"))
+    blames(group.screen("diff"), r"\+\S+ nginx: worker process")
     rows = [row for row in diff["answer"] if row["kind"] == "process"]
     same(diff["answer"][0], rows[0])
     near(sum(row["bytes"] for row in rows), anonymous(workers()) - before)
@@ -140,7 +140,7 @@ MemorySwapMax=0
 """
 
 
-@case
+@hunt_case
 def systemd_restarts_a_unit_that_is_oom_killed_three_times():
     os.mkfifo("input")
     systemd = Systemd({"leaky.service": UNIT % {"here": os.getcwd(), "service": SERVICE}}, "leaky.service")
@@ -149,7 +149,9 @@ def systemd_restarts_a_unit_that_is_oom_killed_three_times():
     with systemd:
         until(lambda: os.path.exists("served") and read("served"))
         snapshot = report("snapshot", "--unit", "leaky", "--detail")
-        comment(unit.screen("snapshot") + "\n" + nmtctl("list"))
+        screen = unit.screen("snapshot")
+        shows(screen.split("PART")[0], r"(?s)3 processes were oom-killed.*keep_session")
+        blames(screen, r"4(\.0)?M .*: keep_session")
         same((snapshot["cgroup"], snapshot["limit"]), (unit.path, 48 * MIB))
         live, *killed = snapshot["processes"]
         same((live["state"], charged(live, "keep_session")), ("live", 4 * MIB))

@@ -10,6 +10,7 @@ ONLY_ON_recorder.py := oldest 6.12
 # Debian's later kernels are built without cgroup v1's memory controller.
 ONLY_ON_v1.py := oldest 6.1
 USUAL := standing.py ranking.py members.py recorder.py
+HUNTS := holders.py
 FIRST := v1.py
 
 include ../common.mk

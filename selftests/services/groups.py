@@ -61,9 +61,8 @@ class Group:
             same(sum(charged[part] or 0 for part in PARTS), charged["total"])
         return found
 
-    def screen(self, command, *words):
-        text = nmtctl(command, "--cgroup", self.path, *words, env={**os.environ, **WIDE})
-        return "\n".join(text.splitlines()[:40])
+    def screen(self, command, *words, **options):
+        return first_screen(command, "--cgroup", self.path, *words, **options)
 
 
 def near(got, wanted, fraction=0.1):

@@ -31,10 +31,10 @@ def each_route_alone_is_the_first_row():
         assert sum(row["bytes"] for row in diff["answer"][1:]) < 4 * MIB, diff["answer"]
         near(diff["charged"]["total"], group.charge(), 0.02)
     near(diff["reclaimable"], 32 * MIB)
-    comment(group.screen("snapshot", "--top", 12))
+    comment(nmtctl("snapshot", "--cgroup", group.path, "--top", 12))
 
 
-@case
+@hunt_case
 def files_and_memfds_fill_a_cgroup_until_its_small_process_is_killed():
     group = Group(limit=160 * MIB)
     service = group.start()
@@ -48,7 +48,10 @@ def files_and_memfds_fill_a_cgroup_until_its_small_process_is_killed():
           for h in diff["holders"][:3]},
          {("tmpfs", "job-*", None, 32, 32 * MIB), ("deleted", "upload-*", service.pid, 32, 32 * MIB),
           ("memfd", "frame", service.pid, 32, 32 * MIB)})
-    comment(group.screen("diff"))
+    screen = group.screen("diff")
+    blames(screen, *[r"\+32M "] * 3)
+    shows(" ".join(ranked_rows(screen)[:3]), r"spool/job-\*: 32 files", r"spool/upload-\*: 32 deleted files",
+          "memfd:frame: 32 memfds")
     shows(nmtctl("diff", "--name", "service").split("CATEGORY")[0], "The memory went elsewhere",
           "9.M of that is shared memory", f"baseline --cgroup {group.path}")
 
@@ -63,7 +66,8 @@ def files_and_memfds_fill_a_cgroup_until_its_small_process_is_killed():
     gone = group.report("diff")
     same(gone["health"]["degraded_codes"], ["vanished"])
     shows(finding(gone, "oom-kills"), f"pid {service.pid}", "not the cause")
-    comment(nmtctl("snapshot", service.pid) + group.screen("diff"))
+    shows(first_screen("snapshot", service.pid), "15.M was shared memory")
+    shows(group.screen("diff"), "not the cause")
 
 
 @case
@@ -124,7 +128,7 @@ def a_shared_tmpfs_has_only_its_own_files_and_no_link_is_followed():
     same([(os.path.basename(h["name"]), h["bytes"]) for h in snapshot["holders"]
           if h["kind"] == "tmpfs"], [("\x1b[*", 8 * MIB), ("lease-12", MIB)])
     near(next(row["bytes"] for row in snapshot["answer"] if row["kind"] == "shared_memory"), 4 * MIB)
-    assert "\x1b" not in group.screen("snapshot", "--detail")
+    assert "\x1b" not in nmtctl("snapshot", "--cgroup", group.path, "--detail")
     # SIGIO for a broken lease would have ended it.
     same(service("pid"), service.pid)
 

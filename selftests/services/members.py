@@ -35,7 +35,7 @@ def jemallocs_heap_is_its_touchers():
     group.baseline()
     program("warm_up")
     program("keep_sessions")
-    shows(group.screen("diff"), r"Grew most ~\+2\dM [^\n]*: keep_sessions")
+    shows(group.screen("diff", env={**os.environ, **WIDE}), r"Grew most ~\+2\dM [^\n]*: keep_sessions")
 
 
 @case
@@ -45,8 +45,7 @@ def huge_pages_are_named_as_the_cause():
         program = group.start(*UNDER_JEMALLOC)
         group.baseline()
         program("start_threads")
-        screen = group.screen("diff")
-    comment(screen)
+        screen = group.screen("diff", env={**os.environ, **WIDE})
     shows(screen, r"Grew most ~\S+ [^\n]*: Transparent huge pages", "are the cause", f"{THP} is always")
 
 
