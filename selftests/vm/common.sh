@@ -10,7 +10,7 @@ top=$(realpath "$vm/../..")
 cache=$(realpath -m "${NMT_CACHE:-$HOME/.cache/nmt}")
 # Checkouts share the cache, and each has a build directory of its own inside it.
 builds=$cache/build/$(basename "$top" | tr -cd '[:alnum:]')-$(cksum <<<"$top" | cut -d' ' -f1)
-kernels=(oldest 6.1 6.12 6.18 rt latest debug arm64 arm64-16k)
+kernels=(oldest 6.1 6.12 6.18 rt latest debug kcsan arm64 arm64-16k)
 
 # These scripts start builds of their own, which a calling make's variables must not reach.
 unset MAKEFLAGS MAKELEVEL MFLAGS

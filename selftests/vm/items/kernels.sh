@@ -5,7 +5,7 @@
 # Kept from each stock kernel, with whatever they depend on.
 guest_modules=(virtio_pci virtio_console virtio_blk 9pnet_virtio 9p overlay loop ext4 crc32c_generic)
 # Kept too, for single tests. A cached kernel serves if it has at least these, so checkouts whose
-# lists differ can share it. The debug kernel has none of them.
+# lists differ can share it. The kernels debug and kcsan have none of them.
 test_modules=(btrfs xxhash_generic blake2b_generic fuse)
 
 # Takes the image and the guest's modules out of ./root.
@@ -93,16 +93,21 @@ superseded() {
 	echo 'export KBUILD_MODPOST_WARN := 1' >>build/Makefile
 }
 
-debug_kernel() {
+own_options() {
+	grep -h ^CONFIG "$vm/base.config" "$vm/$1.config"
+}
+
+# Builds the kernel named $1 from source. The other arguments are for make.
+own_kernel() {
 	mkdir build modules
 	tar -xf "$cache/source/linux.tar.xz" -C build --strip-components=1
-	make -sC build KCONFIG_ALLCONFIG="$vm/debug.config" allnoconfig
-	if grep ^CONFIG "$vm/debug.config" | grep -vxFf build/.config; then
-		die "the kernel did not take these options of debug.config"
+	own_options "$1" >options
+	make -sC build KCONFIG_ALLCONFIG="$PWD/options" allnoconfig
+	if grep -vxFf build/.config options; then
+		die "the kernel did not take these options of base.config and $1.config"
 	fi
-	echo "Building the debug kernel: about 20 minutes of CPU time" >&2
-	# Since 6.15 the kernel itself keeps KASAN out of lockdep, where most of the time would go.
-	make -sC build -j"$(nproc)" KASAN_SANITIZE_lockdep.o=n bzImage modules
+	echo "Building the $1 kernel: up to 20 minutes of CPU time" >&2
+	make -sC build -j"$(nproc)" "${@:2}" bzImage modules
 	cp build/arch/x86/boot/bzImage vmlinuz
 	cp build/include/config/kernel.release release
 	cp build/modules.{builtin,builtin.modinfo,order} modules
