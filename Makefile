@@ -131,7 +131,7 @@ shell:
 	@$(GUEST) --no-tests --interactive --timeout 28800 -- bash --norc
 
 test:
-	@$(VM)/deps build guest test fuzz $(filter debug 6.18,$(subst :, ,$(KERNELS)))
+	@$(VM)/deps build guest test fuzz $(filter debug kcsan 6.18,$(subst :, ,$(KERNELS)))
 	@TESTS='$(TESTS)' selftests/run $(KERNELS)
 
 test-long:
@@ -158,7 +158,8 @@ fuzz:
 
 soak:
 	@$(VM)/deps build guest test debug
-	@$(VM)/run --kernel debug --timeout 7200 -- selftests/stress/soak $(or $(ARGS),$(SOAK_MINUTES))
+	@$(VM)/build debug userspace selftests selftests/soak
+	@$(VM)/run --kernel debug --timeout 7200 -- selftests/soak/run $(or $(ARGS),$(SOAK_MINUTES))
 
 coverage:
 	@$(VM)/deps build guest test

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
@@ -10,12 +11,6 @@
 #include "fuzzer.h"
 #include "machine.h"
 #include "storm.h"
-
-static void insist_fine(const char *fault)
-{
-	if (*fault)
-		give_up("%s", fault);
-}
 
 static bool has_ended(__u64 id)
 {
@@ -158,31 +153,40 @@ static void fuzz(__u64 *seed)
 	fuzz_round(random_next(seed), 100, &tally);
 }
 
-const struct activity fuzzing = { "fuzzing", fuzz, 200, .is_client = true };
+/* Each round ends the helper and every standing cgroup. */
+const struct activity fuzzing = { "fuzzing", fuzz, 200, .is_client = true, .spoils_lull = true };
 
-/* Runs nmtctl until it ends, @ms pass or the storm needs the module. */
-static void nmtctl_for(__u64 ms, bool may_fail, const char *const *argv)
+char *storm_nmtctl(__u64 ms, bool may_fail, const char *const *argv)
 {
 	const __u64 deadline = now_ms() + ms;
 	const int messages = MUST(memfd_create("messages", MFD_CLOEXEC));
+	const int output = MUST(memfd_create("output", MFD_CLOEXEC));
 	const pid_t pid = MUST(fork());
+	char *printed;
 	int status;
 
 	if (!pid) {
-		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+		dup2(output, STDOUT_FILENO);
 		dup2(messages, STDERR_FILENO);
 		execvp(argv[0], (char *const *)argv);
 		_exit(127);
 	}
 	while (!waitpid(pid, &status, WNOHANG)) {
-		if (now_ms() >= deadline || storm_is_waiting())
+		if (ms && (now_ms() >= deadline || storm_is_waiting()))
 			kill(pid, SIGKILL);
-		usleep(10000);
+		usleep(ms && ms < 2000 ? 10000 : 250000);
 	}
-	if (status && status != SIGKILL && !(may_fail && status == W_EXITCODE(1, 0)))
-		give_up("nmtctl %s ended with status %#x: %s", argv[1], status,
-			file_read(text("/proc/self/fd/%d", messages)));
+	printed = file_read(text("/proc/self/fd/%d", output));
+	if (status && !(ms && status == SIGKILL) && !(may_fail && status == W_EXITCODE(1, 0))) {
+		fprintf(stderr, "%s%s", printed, file_read(text("/proc/self/fd/%d", messages)));
+		give_up("nmtctl %s ended with status %#x", argv[1], status);
+	}
 	close(messages);
+	close(output);
+	if (!status)
+		return printed;
+	free(printed);
+	return NULL;
 }
 
 static void kill_nmtctl(__u64 *seed)
@@ -195,22 +199,11 @@ static void kill_nmtctl(__u64 *seed)
 		{ "watch" },
 	};
 	const char *const *command = commands[random_below(seed, COUNT(commands))];
-	const char *const argv[] = { "nmtctl",	 command[0],
-				     "--pid",	 text("%d", storm_any_workload(seed)),
-				     command[1], NULL };
+	const char *pid = text("%d", storm_any_workload(seed));
+	const __u64 ms = 1 + random_below(seed, 25 << random_below(seed, 7));
 
 	/* It may fail, since another client may detach the process. */
-	nmtctl_for(random_below(seed, 25 << random_below(seed, 7)), true, argv);
+	free(NMTCTL(ms, true, command[0], "--pid", pid, command[1]));
 }
 
 const struct activity killing_nmtctl = { "killing_nmtctl", kill_nmtctl, 10, .is_client = true };
-
-static void run_nmtctl(__u64 *seed)
-{
-	const char *mode = random_below(seed, 2) ? "--malloc" : "--malloc=exact";
-	const char *const argv[] = { "nmtctl", "run", mode, "--", "ls", "/", NULL };
-
-	nmtctl_for(60000, false, argv);
-}
-
-const struct activity running_nmtctl = { "running_nmtctl", run_nmtctl, 500, .is_client = true };
