@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-PEERS = ("bpftrace", "perf", "heaptrack", "jemalloc", "smaps")
+PEERS = ("bpftrace", "perf", "heaptrack", "jemalloc", "smaps", "release")
 
 Figures = dict[str, float]
 

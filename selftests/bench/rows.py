@@ -163,6 +163,14 @@ def snapshot_rows(figures: Lookup) -> Iterator[Row]:
     yield ratio_row("stall.ratio", "the second stall over the first", ratio(large, small), 1.25)
 
 
+def cold_rows(figures: Lookup) -> Iterator[Row]:
+    for program in ("node", "rustc"):
+        name = f"cold-{program}.nmt"
+        cost = positive(figures[name])
+        yield Row(Table.CALLS, name, f"first baseline of {program}, cold caches", cost, peer="release",
+                  peer_value=figures[f"cold-{program}.release"], noise=cost / 50).share_of_peer(0.5, 0.2)
+
+
 def growth_rows(figures: Lookup) -> Iterator[Row]:
     def growth(figure: str, base: int) -> float:
         return ratio(figures[f"regions-600000.{figure}"], figures[f"regions-{base}.{figure}"])
@@ -242,6 +250,7 @@ GROUPS = {
     "objects": lambda figures: program_rows(figures, "objects", 6),
     "java": lambda figures: program_rows(figures, "java"),
     "snapshot": snapshot_rows,
+    "cold": cold_rows,
     "growth": growth_rows,
     "processes": processes_rows,
     "services": services_rows,
@@ -259,6 +268,7 @@ def rows_of(results: Results) -> list[Row]:
 
 
 def profilable_rows() -> dict[str, str]:
-    """The group of each row that repeats one call or one job, by the row's name."""
+    """The group of each row that is one call, one job or one command, by the row's name."""
     return {row.name: group for group, rows in GROUPS.items() for row in rows(Lookup())
-            if row.table == Table.CALLS and row.bare is not None or " job, " in row.label}
+            if row.table == Table.CALLS and row.bare is not None or " job, " in row.label
+            or group == "cold"}

@@ -41,6 +41,13 @@ def profile_job(client: list[str]) -> None:
     write_profile(samples, samples.total() * PERIOD / JOBS)
 
 
+def profile_command(command: list[str]) -> int:
+    """An operation is one run of the command. Returns its cost."""
+    samples = sample(["sh", "-c", '"$@" >/dev/null', "sh", *command])
+    write_profile(samples, samples.total() * PERIOD)
+    return samples.total() * PERIOD
+
+
 def write_profile(samples: Counter[tuple[str, str]], cost: float) -> None:
     """Shares out the cost of one operation by the samples, and writes it to profile.txt."""
     each = cost / samples.total()

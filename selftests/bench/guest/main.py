@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import blocks
+import cold
 import frames
 import mappings
 import programs
@@ -40,6 +41,7 @@ GROUPS: dict[str, Callable[[Recorder], None]] = {
     "touches": touches.measure_touches,
     "frames": frames.measure_frames,
     "snapshot": scale.measure_snapshot,
+    "cold": cold.measure_cold,
     "growth": scale.measure_growth,
     "processes": scale.measure_processes,
     "services": services.measure_services,
