@@ -100,7 +100,7 @@ def parser_has_no_privileges_and_may_be_killed():
     library = copy_to_trap("plugin.so")
     program = with_library(library)
     attach = subprocess.Popen(["nmtctl", "attach", "--pid", str(program.pid)], stdout=DEVNULL,
-                              stderr=PIPE, text=True, env=trap("dwarf_getcfi_elf", "dawdle", library))
+                              stderr=PIPE, text=True, env=trap("elf_memory", "dawdle", library))
     [parser] = until(trapped_parsers)
     status = dict(line.split(":\t", 1) for line in read(f"/proc/{parser}/status").splitlines())
     ids = set(status["Uid"].split() + status["Gid"].split() + status["Groups"].split())

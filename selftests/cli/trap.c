@@ -81,12 +81,6 @@ Elf *elf_memory(char *image, size_t size)
 	return NEXT(elf_memory)(image, size);
 }
 
-Dwarf_CFI *dwarf_getcfi_elf(Elf *elf)
-{
-	check(__func__, file_size(elf));
-	return NEXT(dwarf_getcfi_elf)(elf);
-}
-
 Dwarf *dwarf_begin_elf(Elf *elf, Dwarf_Cmd command, Elf_Scn *group)
 {
 	check(__func__, file_size(elf));

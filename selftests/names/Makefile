@@ -4,10 +4,11 @@ include go.mk
 
 LEAKS := $(addprefix leak-,glibc one-segment musl musl-static musl-bare)
 GO_PROGRAMS := $(addprefix go-,$(GO_FLAVOURS))
-TEST_GEN_PROGS := derived_rules $(if $(filter arm64,$(NMT_ARCH)),,derived_rules_arm64 arm64_rules)
+TEST_GEN_PROGS := derived_rules $(if $(filter arm64,$(NMT_ARCH)),,cfi_rows derived_rules_arm64 arm64_rules)
 TEST_PROGS := go.py native.py
 TEST_GEN_FILES := $(LEAKS) leak-mini $(GO_PROGRAMS)
 ONLY_ON := 6.12
+ONLY_ON_cfi_rows := host
 ONLY_ON_derived_rules := host
 ONLY_ON_derived_rules_arm64 := host
 ONLY_ON_arm64_rules := host
@@ -16,7 +17,7 @@ HUNTS := go.py native.py
 
 # Debian 11's Go has no generics, and its C library is too old for the cross compiler.
 ifdef NMT_OLDEST_ROOT
-TEST_GEN_PROGS := derived_rules
+TEST_GEN_PROGS := derived_rules cfi_rows
 TEST_GEN_FILES :=
 endif
 
@@ -46,6 +47,14 @@ $(PARTS).a: FORCE
 
 $(OUTPUT)/derived_rules: derived_rules.c $(PARTS).a
 	$(CC) $(CFLAGS) -I$(NMT_TOP)/userspace/nmtctl -o $@ $< $(PARTS).a $$(cat $(PARTS).libs)
+
+ARM64_ROOT := $(if $(NMT_OLDEST_ROOT),,$(NMT_CACHE)/root-arm64)
+$(OUTPUT)/cfi_rows: cfi_rows.c $(PARTS).a $(OUTPUT)/cfi_rare.so $(ARM64_ROOT:=/recipe)
+	$(CC) $(CFLAGS) -I$(NMT_TOP)/userspace/nmtctl -o $@ $< $(PARTS).a $$(cat $(PARTS).libs) \
+		-DRARE='"$(OUTPUT)/cfi_rare.so"' $(ARM64_ROOT:%=-DARM64_ROOT='"%/root"')
+
+$(OUTPUT)/cfi_rare.so: cfi_rare.S
+	$(CC) -nostdlib -shared -o $@ $<
 
 # arm64's rules, on this host. Their objects take the place of the host's own in the archive.
 ARM64_DIR := $(NMT_TOP)/userspace/nmtctl/arch

@@ -129,7 +129,7 @@ static int32_t find_need(const struct flow_graph *g, uint32_t i, bool through_ca
 	}
 }
 
-/* Each sweep carries the needs over one more backward jump. */
+/* Each sweep carries the needs over one more backward jump. All else it settles at once. */
 static void spread_needs(struct flow_graph *g, bool through_calls)
 {
 	bool changed = true;
@@ -141,7 +141,7 @@ static void spread_needs(struct flow_graph *g, bool through_calls)
 
 			if (node->need == LOST && !node->reached) {
 				node->need = find_need(g, i, through_calls);
-				changed |= node->need != LOST;
+				changed |= node->need != LOST && node->starts_loop;
 			}
 		}
 	}

@@ -6,9 +6,9 @@
 #include "arch/cfi_rule.h"
 #include "binary/bare_code.h"
 #include "binary/elf.h"
-#include "binary/fde.h"
 #include "binary/go_table.h"
 #include "util/alloc.h"
+#include "util/sort.h"
 
 /* Smaller gaps between functions are padding. Of more than MAX_SPANS, so are the smallest. */
 #define MIN_SPAN 16
@@ -36,23 +36,11 @@ static void spans_add(struct spans *spans, uint64_t address, uint64_t offset, ui
 	}
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(((const struct code_span *)a)->address,
-		       ((const struct code_span *)b)->address);
-}
-
 static int compare_sizes(const void *a, const void *b)
 {
 	const struct code_span *x = a, *y = b;
 
-	return COMPARE(y->size, x->size) ?: compare_addresses(a, b);
-}
-
-static void spans_sort(struct spans *spans, int (*compare)(const void *, const void *))
-{
-	if (spans->count)
-		qsort(spans->all, spans->count, sizeof(*spans->all), compare);
+	return COMPARE(y->size, x->size) ?: COMPARE(x->address, y->address);
 }
 
 static struct spans list_code(Elf *elf)
@@ -69,23 +57,38 @@ static struct spans list_code(Elf *elf)
 		if (gelf_getphdr(elf, i, &segment) && segment.p_type == PT_LOAD &&
 		    segment.p_flags & PF_X)
 			spans_add(&code, segment.p_vaddr, segment.p_offset, segment.p_filesz);
-	spans_sort(&code, compare_addresses);
+	SORT_BY(code.all, code.count, address);
 	return code;
 }
 
-static struct spans list_described(Elf *elf)
+/* Most functions follow the last after mere padding. Joining them leaves few spans to sort. */
+static bool extend_last(struct spans *spans, const struct fde *fde)
+{
+	struct code_span *last = spans->count ? &spans->all[spans->count - 1] : NULL;
+	const uint64_t end = fde->address + fde->size;
+
+	if (!last || fde->address < last->address + last->size ||
+	    fde->address - (last->address + last->size) >= MIN_SPAN || end < fde->address ||
+	    end - last->address > UINT32_MAX)
+		return false;
+	last->size = end - last->address;
+	return true;
+}
+
+static struct spans list_described(Elf *elf, const struct fde_list *list)
 {
 	struct spans described = {};
-	struct fde_list list = {};
 	struct go_table go;
 
-	fde_collect(&list, elf, NULL, true);
-	for (size_t i = 0; i < list.count; i++)
-		spans_add(&described, list.fdes[i].address, 0, list.fdes[i].size);
+	for (size_t i = 0; i < list->count; i++) {
+		const struct fde *fde = &list->fdes[i];
+
+		if (fde->section && fde->section->eh_frame && !extend_last(&described, fde))
+			spans_add(&described, fde->address, 0, fde->size);
+	}
 	if (go_table_open(&go, elf))
 		spans_add(&described, go.text, 0, go.text_size);
-	free(list.fdes);
-	spans_sort(&described, compare_addresses);
+	SORT_BY(described.all, described.count, address);
 	return described;
 }
 
@@ -126,7 +129,8 @@ static void keep_within_limits(struct spans *gaps, uint64_t code_bytes)
 	uint64_t room = MAX_CODE;
 	size_t kept = 0;
 
-	spans_sort(gaps, compare_sizes);
+	if (gaps->count)
+		qsort(gaps->all, gaps->count, sizeof(*gaps->all), compare_sizes);
 	for (size_t i = 0; i < gaps->count && kept < MAX_SPANS && room; i++) {
 		struct code_span span = gaps->all[i];
 
@@ -137,13 +141,13 @@ static void keep_within_limits(struct spans *gaps, uint64_t code_bytes)
 		gaps->all[kept++] = span;
 	}
 	gaps->count = kept;
-	spans_sort(gaps, compare_addresses);
+	SORT_BY(gaps->all, gaps->count, address);
 }
 
-struct code_span *bare_code_find(Elf *elf, size_t *count)
+struct code_span *bare_code_find(Elf *elf, const struct fde_list *fdes, size_t *count)
 {
 	struct spans code = cfi_machine_of(elf) ? list_code(elf) : (struct spans){};
-	struct spans described = code.count ? list_described(elf) : (struct spans){};
+	struct spans described = code.count ? list_described(elf, fdes) : (struct spans){};
 	struct spans gaps = subtract(&code, &described);
 
 	keep_within_limits(&gaps, code.bytes);
@@ -153,13 +157,20 @@ struct code_span *bare_code_find(Elf *elf, size_t *count)
 	return gaps.all;
 }
 
+static int compare_with_span(const void *address, const void *element)
+{
+	const struct code_span *span = element;
+	const uint64_t at = *(const uint64_t *)address;
+
+	return at < span->address ? -1 : at - span->address >= span->size;
+}
+
 /* The functions that the symbols name in @spans. A cold part is no function: it has a frame. */
 static uint64_t *list_entries(Elf *elf, const struct code_span *spans, size_t nr_spans,
 			      size_t *count)
 {
 	Elf_Scn *table = elf_symbol_table(elf);
 	Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
-	const struct code_span *last = &spans[nr_spans - 1];
 	uint64_t *entries = NULL;
 	GElf_Shdr header;
 	GElf_Sym symbol;
@@ -168,8 +179,7 @@ static uint64_t *list_entries(Elf *elf, const struct code_span *spans, size_t nr
 		return NULL;
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++)
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-		    symbol.st_value >= spans->address &&
-		    symbol.st_value < last->address + last->size &&
+		    bsearch(&symbol.st_value, spans, nr_spans, sizeof(*spans), compare_with_span) &&
 		    !strstr(elf_strptr(elf, header.sh_link, symbol.st_name) ?: "", ".cold"))
 			*APPEND(entries, *count) = symbol.st_value;
 	return entries;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "binary/elf.h"
 
@@ -65,20 +66,27 @@ static bool table_find_symbol(Elf *elf, GElf_Word type, const char *name, GElf_S
 {
 	Elf_Scn *section = elf_section_typed(elf, type);
 	const size_t size = strlen(name) + 1;
+	const size_t stride = elf_word(elf) == 4 ? sizeof(Elf32_Sym) : sizeof(Elf64_Sym);
 	Elf_Data *names, *symbols;
 	GElf_Shdr header;
 
 	if (!section || !gelf_getshdr(section, &header))
 		return false;
-	/* Most files lack the name, and a search of their strings is the quick way to tell. */
 	names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
-	if (!names || !names->d_buf || !memmem(names->d_buf, names->d_size, name, size))
-		return false;
 	symbols = elf_getdata(section, NULL);
-	for (int i = 0; i < INT_MAX && gelf_getsym(symbols, i, symbol); i++)
-		if (symbol->st_shndx != SHN_UNDEF && symbol->st_name <= names->d_size - size &&
-		    !memcmp((const char *)names->d_buf + symbol->st_name, name, size))
+	if (!names || !names->d_buf || names->d_size < size || !symbols || !symbols->d_buf)
+		return false;
+	/* Most files lack the name. A symbol of either class starts with its name's offset. */
+	for (size_t i = 0, count = MIN(symbols->d_size / stride, INT_MAX); i < count; i++) {
+		const char *strings = names->d_buf;
+		GElf_Word at;
+
+		memcpy(&at, (const char *)symbols->d_buf + i * stride, sizeof(at));
+		if (at <= names->d_size - size && strings[at] == *name &&
+		    !memcmp(strings + at, name, size) && gelf_getsym(symbols, (int)i, symbol) &&
+		    symbol->st_shndx != SHN_UNDEF)
 			return true;
+	}
 	return false;
 }
 

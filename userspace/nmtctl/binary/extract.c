@@ -134,9 +134,15 @@ static void take_go_table(struct copier *c, Elf *elf)
 
 static void take_bare_code(struct copier *c, Elf *elf)
 {
+	struct cfi_section eh_frame;
+	struct fde_list list = {};
+	struct code_span *spans;
 	size_t count;
-	struct code_span *spans = bare_code_find(elf, &count);
 
+	if (cfi_section_find(&eh_frame, elf, true))
+		fde_collect(&list, elf, &eh_frame);
+	spans = bare_code_find(elf, &list, &count);
+	free(list.fdes);
 	for (size_t i = 0; i < count; i++)
 		take_range(c, spans[i].offset, spans[i].size);
 	free(spans);

@@ -11,22 +11,8 @@
 
 #define FORM_MASK 0x0f
 #define BASE_MASK 0xf0
-#define MAX_AUGMENTATION 16
 
-/* Bytes that are loaded at @address. */
-struct section {
-	Elf_Data *data;
-	uint64_t address;
-	const unsigned char *ident;
-	bool eh_frame;
-};
-
-struct cursor {
-	const struct section *section;
-	const uint8_t *at, *end;
-};
-
-static size_t form_size(const struct section *section, uint8_t encoding)
+static size_t form_size(const struct cfi_section *section, uint8_t encoding)
 {
 	switch (encoding & FORM_MASK & ~DW_EH_PE_signed) {
 	case DW_EH_PE_absptr:
@@ -42,29 +28,27 @@ static size_t form_size(const struct section *section, uint8_t encoding)
 	}
 }
 
-static bool read_pointer(struct cursor *c, uint8_t encoding, uint64_t *value)
+uint64_t cfi_section_pointer(const struct cfi_section *section, struct cfi_cursor *c,
+			     uint8_t encoding)
 {
-	size_t size = form_size(c->section, encoding);
-	unsigned int spare = 64 - 8 * size;
+	const uint64_t here = section->address + (c->at - (const uint8_t *)section->data->d_buf);
+	const size_t size = form_size(section, encoding);
+	const unsigned int spare = 64 - 8 * size, base = encoding & BASE_MASK;
+	uint64_t value;
 
-	if (!size || c->end - c->at < (ptrdiff_t)size)
-		return false;
-	*value = 0;
-	memcpy(value, c->at, size);
+	if (!size || (base && base != DW_EH_PE_pcrel))
+		return cursor_fail(c);
+	/* The usual size is spelt out, so that its copy is inlined. */
+	value = size == 4 ? cursor_fixed(c, 4) : cursor_fixed(c, size);
 	if (encoding & DW_EH_PE_signed)
-		*value = (int64_t)(*value << spare) >> spare;
-	if ((encoding & BASE_MASK) == DW_EH_PE_pcrel)
-		*value += c->section->address + (c->at - (const uint8_t *)c->section->data->d_buf);
-	else if (encoding & BASE_MASK)
-		return false;
-	if (c->section->ident[EI_CLASS] == ELFCLASS32)
-		*value = (uint32_t)*value;
-	c->at += size;
-	return true;
+		value = (int64_t)(value << spare) >> spare;
+	if (base)
+		value += here;
+	return section->ident[EI_CLASS] == ELFCLASS32 ? (uint32_t)value : value;
 }
 
 /* Each letter after the z has its operands in the augmentation data, and R's is the encoding. */
-static uint8_t address_encoding(const struct section *section, const Dwarf_CIE *cie)
+static uint8_t address_encoding(const struct cfi_section *section, const Dwarf_CIE *cie)
 {
 	size_t at = 0;
 
@@ -83,25 +67,41 @@ static uint8_t address_encoding(const struct section *section, const Dwarf_CIE *
 	return DW_EH_PE_absptr;
 }
 
-static bool read_fde(const struct section *section, const Dwarf_FDE *raw, struct fde *fde)
+const struct cie *cfi_section_cie(struct cfi_section *section, Dwarf_Off offset)
 {
-	struct cursor c = { section, raw->start, raw->end };
+	struct cie *cie = &section->cies[offset % CACHED_CIES];
 	Dwarf_CFI_Entry entry;
-	uint8_t encoding;
 	Dwarf_Off next;
 
-	if (dwarf_next_cfi(section->ident, section->data, section->eh_frame, raw->CIE_pointer,
-			   &next, &entry) ||
+	if (cie->raw.augmentation && cie->offset == offset)
+		return cie;
+	if (dwarf_next_cfi(section->ident, section->data, section->eh_frame, offset, &next,
+			   &entry) ||
 	    !dwarf_cfi_cie_p(&entry))
-		return false;
-	encoding = address_encoding(section, &entry.cie);
-	fde->cost = (raw->end - raw->start) +
-		    (entry.cie.initial_instructions_end - entry.cie.initial_instructions);
-	return read_pointer(&c, encoding, &fde->address) &&
-	       read_pointer(&c, encoding & FORM_MASK, &fde->size) && fde->size;
+		return NULL;
+	*cie = (struct cie){ offset, entry.cie, address_encoding(section, &entry.cie) };
+	return cie;
 }
 
-static bool locate_by_name(struct section *section, Elf *elf, const char *name)
+static bool read_fde(struct cfi_section *section, const Dwarf_FDE *raw, struct fde *fde)
+{
+	const struct cie *cie = cfi_section_cie(section, raw->CIE_pointer);
+	struct cfi_cursor c = { raw->start, raw->end, false };
+
+	if (!cie || raw->end < raw->start)
+		return false;
+	fde->address = cfi_section_pointer(section, &c, cie->encoding);
+	fde->size = cfi_section_pointer(section, &c, cie->encoding & FORM_MASK);
+	cursor_take(&c, cie->raw.augmentation[0] == 'z' ? cursor_unsigned(&c) :
+							  cie->raw.fde_augmentation_data_size);
+	fde->section = section;
+	fde->cie = raw->CIE_pointer;
+	fde->instructions = c.at;
+	fde->end = c.end;
+	return !c.failed && fde->size;
+}
+
+static bool locate_by_name(struct cfi_section *section, Elf *elf, const char *name)
 {
 	Elf_Scn *found = elf_section_named(elf, name);
 	GElf_Shdr header;
@@ -114,11 +114,11 @@ static bool locate_by_name(struct section *section, Elf *elf, const char *name)
 }
 
 /* Without section headers: the index has a version, three encodings, then .eh_frame's address. */
-static bool locate_by_index(struct section *section, Elf *elf)
+static bool locate_by_index(struct cfi_section *section, Elf *elf)
 {
 	const uint8_t *bytes;
 	uint64_t offset;
-	struct cursor c;
+	struct cfi_cursor c;
 	GElf_Phdr index, load;
 
 	if (!elf_segment_typed(elf, PT_GNU_EH_FRAME, &index) || index.p_filesz < 4)
@@ -129,11 +129,9 @@ static bool locate_by_index(struct section *section, Elf *elf)
 	if (!section->data)
 		return false;
 	bytes = section->data->d_buf;
-	c = (struct cursor){ section, bytes + 4, bytes + index.p_filesz };
-	if (!read_pointer(&c, bytes[1], &offset))
-		return false;
-	section->address = offset;
-	if (!elf_segment_at(elf, section->address, &load))
+	c = (struct cfi_cursor){ bytes + 4, bytes + index.p_filesz, false };
+	section->address = cfi_section_pointer(section, &c, bytes[1]);
+	if (c.failed || !elf_segment_at(elf, section->address, &load))
 		return false;
 	offset = section->address - load.p_vaddr;
 	section->data = elf_getdata_rawchunk(elf, (int64_t)(load.p_offset + offset),
@@ -141,26 +139,37 @@ static bool locate_by_index(struct section *section, Elf *elf)
 	return section->data;
 }
 
-void fde_collect(struct fde_list *list, Elf *elf, Dwarf_CFI *cfi, bool eh_frame)
+bool cfi_section_find(struct cfi_section *section, Elf *elf, bool eh_frame)
 {
-	struct section section = {
+	*section = (struct cfi_section){
 		.ident = (const unsigned char *)elf_getident(elf, NULL),
 		.eh_frame = eh_frame,
 	};
-	Dwarf_Off at = 0, next;
+	return locate_by_name(section, elf, eh_frame ? ".eh_frame" : ".debug_frame") ||
+	       (eh_frame && locate_by_index(section, elf));
+}
+
+void fde_collect(struct fde_list *list, Elf *elf, struct cfi_section *section)
+{
+	GElf_Phdr segment = {};
 	Dwarf_CFI_Entry entry;
 
-	if (!locate_by_name(&section, elf, eh_frame ? ".eh_frame" : ".debug_frame") &&
-	    !(eh_frame && locate_by_index(&section, elf)))
-		return;
-	for (; list->count < NMT_MAX_ROWS; at = next) {
-		struct fde fde = { .cfi = cfi };
+	for (Dwarf_Off at = 0, next; list->count < NMT_MAX_ROWS; at = next) {
+		struct fde fde;
 
-		if (dwarf_next_cfi(section.ident, section.data, eh_frame, at, &next, &entry) ||
+		if (dwarf_next_cfi(section->ident, section->data, section->eh_frame, at, &next,
+				   &entry) ||
 		    next <= at)
 			break;
-		if (!dwarf_cfi_cie_p(&entry) && read_fde(&section, &entry.fde, &fde) &&
-		    elf_file_offset(elf, fde.address, &fde.offset))
-			*APPEND(list->fdes, list->count) = fde;
+		if (dwarf_cfi_cie_p(&entry) || !read_fde(section, &entry.fde, &fde))
+			continue;
+		/* Nearly every FDE is in the same segment as the last. */
+		if (fde.address - segment.p_vaddr >= segment.p_filesz &&
+		    !elf_segment_at(elf, fde.address, &segment)) {
+			segment.p_filesz = 0;
+			continue;
+		}
+		fde.offset = fde.address - segment.p_vaddr + segment.p_offset;
+		*APPEND(list->fdes, list->count) = fde;
 	}
 }

@@ -6,76 +6,61 @@
 #include "arch/arch.h"
 #include "arch/cfi_rule.h"
 #include "binary/bare_code.h"
+#include "binary/cfi_program.h"
 #include "binary/elf.h"
-#include "binary/fde.h"
 #include "binary/go_frames.h"
 #include "binary/table.h"
 #include "util/alloc.h"
-
-/*
- * libdw replays an FDE from its start for each row, which is quadratic. The budget is in bytes
- * replayed; a program of 100 MB uses about a tenth of it.
- */
-#define WORK_BUDGET (1ULL << 29)
-#define ROW_COST 32
-#define MAX_FDE_COST (64 << 10)
+#include "util/sort.h"
 
 struct compiler {
 	const struct cfi_machine *machine;
 	struct table table;
 	uint64_t covered; /* rows are final below this offset */
-	uint64_t budget;
 };
 
+static const struct nmt_rule no_rule = { .cfa = NMT_CFA_NONE };
+
 /* A row at the offset of the last one replaces it, and one with the same rule continues it. */
-static void add_row(struct table *table, uint64_t offset, struct nmt_rule rule)
+static inline void add_row(struct table *table, uint64_t offset, const struct nmt_rule *rule)
 {
 	if (table->count && table->rows[table->count - 1].offset == offset)
 		table->count--;
-	if (table->count && !memcmp(&table->rows[table->count - 1].rule, &rule, sizeof(rule)))
+	if (table->count && !memcmp(&table->rows[table->count - 1].rule, rule, sizeof(*rule)))
 		return;
-	*APPEND(table->rows, table->count) = (struct nmt_row){ offset, rule };
+	*APPEND(table->rows, table->count) = (struct nmt_row){ offset, *rule };
 }
 
 static void cover_range(struct compiler *c, uint64_t start, uint64_t end, struct nmt_rule rule)
 {
-	add_row(&c->table, start, rule);
-	add_row(&c->table, end, (struct nmt_rule){ .cfa = NMT_CFA_NONE });
+	add_row(&c->table, start, &rule);
+	add_row(&c->table, end, &no_rule);
 	c->covered = end;
 }
 
-/* The rule at @done bytes into @fde, which holds until the offset that this returns. */
-static uint64_t next_rule(struct compiler *c, const struct fde *fde, uint64_t done,
-			  struct nmt_rule *rule)
+static void compile_fde(struct compiler *c, struct cfi_program *program, const struct fde *fde)
 {
-	Dwarf_Frame *frame;
-	Dwarf_Addr end = 0;
-
-	*rule = (struct nmt_rule){ .cfa = fde->cfi ? NMT_CFA_UNKNOWN : NMT_CFA_END };
-	if (!fde->cfi || fde->cost > MAX_FDE_COST || fde->cost + ROW_COST > c->budget)
-		return fde->size;
-	c->budget -= fde->cost + ROW_COST;
-	if (dwarf_cfi_addrframe(fde->cfi, fde->address + done, &frame))
-		return fde->size;
-	dwarf_frame_info(frame, NULL, &end, NULL);
-	*rule = cfi_rule_compile(c->machine, frame);
-	free(frame);
-	end -= fde->address;
-	return end > done && end < fde->size ? end : fde->size;
-}
-
-static void compile_fde(struct compiler *c, const struct fde *fde)
-{
-	struct nmt_rule rule;
+	const struct nmt_rule unknown = { .cfa = NMT_CFA_UNKNOWN };
+	uint64_t done = 0;
 
 	if (fde->offset < c->covered || fde->offset > UINT32_MAX ||
-	    fde->size > UINT32_MAX - fde->offset)
+	    fde->size > UINT32_MAX - fde->offset || c->table.count + 2 > NMT_MAX_ROWS)
 		return;
-	for (uint64_t done = 0, end; done < fde->size && c->table.count + 2 <= NMT_MAX_ROWS;
-	     done = end) {
-		end = next_rule(c, fde, done, &rule);
-		cover_range(c, fde->offset + done, fde->offset + end, rule);
+	if (!fde->section) {
+		cover_range(c, fde->offset, fde->offset + fde->size,
+			    (struct nmt_rule){ .cfa = NMT_CFA_END });
+		return;
 	}
+	cfi_program_start(program, fde);
+	while (done < fde->size && c->table.count + 2 <= NMT_MAX_ROWS) {
+		const uint64_t start = fde->offset + done;
+		const struct cfi_row *row = cfi_program_next(program, &done);
+		const struct nmt_rule rule = row ? cfi_rule_compile(c->machine, row) : unknown;
+
+		add_row(&c->table, start, &rule);
+	}
+	c->covered = fde->offset + done;
+	add_row(&c->table, c->covered, &no_rule);
 }
 
 static bool is_dynamic_loader(Elf *elf)
@@ -94,7 +79,7 @@ static bool is_dynamic_loader(Elf *elf)
 	return false;
 }
 
-/* Constructors run below the loader's entry point. An FDE without CFI stands for a first frame. */
+/* Constructors run below the loader's entry point. An FDE with no section stands for a first frame. */
 static void add_loader_entry(struct fde_list *list, Elf *elf)
 {
 	struct fde entry = { .size = ARCH_LOADER_ENTRY_SIZE };
@@ -106,39 +91,38 @@ static void add_loader_entry(struct fde_list *list, Elf *elf)
 	for (size_t i = 0; i < list->count; i++)
 		if (list->fdes[i].offset - entry.offset < entry.size)
 			entry.size = list->fdes[i].offset - entry.offset;
-	*APPEND(list->fdes, list->count) = entry;
-}
-
-static int compare_fdes(const void *a, const void *b)
-{
-	const struct fde *x = a, *y = b;
-
-	return COMPARE(x->offset, y->offset);
+	if (entry.size)
+		*APPEND(list->fdes, list->count) = entry;
 }
 
 static void compile_list(struct compiler *c, struct fde_list *list)
 {
-	qsort(list->fdes, list->count, sizeof(*list->fdes), compare_fdes);
+	struct cfi_program program = {};
+
+	SORT_BY(list->fdes, list->count, offset);
 	for (size_t i = 0; i < list->count; i++)
-		compile_fde(c, &list->fdes[i]);
+		compile_fde(c, &program, &list->fdes[i]);
 }
 
-static void compile_cfi(struct compiler *c, Elf *elf, bool with_debug_frame)
+/* Returns the spans that are left to derive rules for. The caller frees them. */
+static struct code_span *compile_cfi(struct compiler *c, Elf *elf, bool with_debug_frame,
+				     size_t *nr_spans)
 {
 	Dwarf *dwarf = with_debug_frame ? elf_dwarf(elf) : NULL;
-	Dwarf_CFI *eh_frame = dwarf_getcfi_elf(elf);
+	struct cfi_section eh_frame, debug_frame;
 	struct fde_list list = {};
+	struct code_span *spans;
 
-	if (eh_frame)
-		fde_collect(&list, elf, eh_frame, true);
-	if (dwarf_getcfi(dwarf))
-		fde_collect(&list, elf, dwarf_getcfi(dwarf), false);
+	if (cfi_section_find(&eh_frame, elf, true))
+		fde_collect(&list, elf, &eh_frame);
+	if (dwarf && cfi_section_find(&debug_frame, elf, false))
+		fde_collect(&list, elf, &debug_frame);
 	add_loader_entry(&list, elf);
-	if (list.count)
-		compile_list(c, &list);
+	compile_list(c, &list);
+	spans = bare_code_find(elf, &list, nr_spans);
 	free(list.fdes);
 	dwarf_end(dwarf);
-	dwarf_cfi_end(eh_frame);
+	return spans;
 }
 
 static void cover_piece(void *compiler, uint64_t offset, uint64_t size, struct nmt_rule rule)
@@ -153,26 +137,37 @@ static void cover_piece(void *compiler, uint64_t offset, uint64_t size, struct n
 /* Gives @table the rules of @filler wherever it has none, if there is room. This uses @filler up. */
 static void table_fill(struct table *table, struct table filler)
 {
-	struct nmt_rule own = {}, offered = {};
-	struct table both = {};
+	const struct nmt_rule *own = &no_rule, *offered = &no_rule;
+	struct nmt_row *rows;
+	size_t count = 0;
 
 	if (!filler.count || table->count + filler.count > NMT_MAX_ROWS) {
 		free(filler.rows);
 		return;
 	}
+	rows = new_array(table->count + filler.count, sizeof(*rows));
 	for (size_t i = 0, j = 0; i < table->count || j < filler.count;) {
 		const uint64_t x = i < table->count ? table->rows[i].offset : UINT64_MAX;
 		const uint64_t y = j < filler.count ? filler.rows[j].offset : UINT64_MAX;
+		const struct nmt_rule *rule;
 
 		if (x <= y)
-			own = table->rows[i++].rule;
+			own = &table->rows[i++].rule;
 		if (y <= x)
-			offered = filler.rows[j++].rule;
-		add_row(&both, MIN(x, y), own.cfa == NMT_CFA_NONE ? offered : own);
+			offered = &filler.rows[j++].rule;
+		rule = own->cfa == NMT_CFA_NONE ? offered : own;
+		if (!count || memcmp(&rows[count - 1].rule, rule, sizeof(*rule)) != 0)
+			rows[count++] = (struct nmt_row){ MIN(x, y), *rule };
+		/* Where the filler offers nothing, which is nearly everywhere, the rows stay as they are. */
+		while (x < y && offered->cfa == NMT_CFA_NONE && i < table->count &&
+		       table->rows[i].offset < y) {
+			own = &table->rows[i].rule;
+			rows[count++] = table->rows[i++];
+		}
 	}
 	free(filler.rows);
 	free(table->rows);
-	*table = both;
+	*table = (struct table){ rows, count };
 }
 
 struct table table_derive(Elf *elf, struct code_span *spans, size_t count)
@@ -185,7 +180,7 @@ struct table table_derive(Elf *elf, struct code_span *spans, size_t count)
 
 struct table table_compile(Elf *elf)
 {
-	struct compiler cfi = { .machine = cfi_machine_of(elf), .budget = WORK_BUDGET }, go = {};
+	struct compiler cfi = { .machine = cfi_machine_of(elf) }, go = {};
 	struct code_span *spans;
 	struct go_table functions;
 	size_t nr_spans;
@@ -195,9 +190,9 @@ struct table table_compile(Elf *elf)
 	if (go_table_open(&functions, elf))
 		go_rules_compile(elf, &functions, (struct rule_sink){ cover_piece, &go });
 	/* Go's own .debug_frame says less than its table, and is wrong where a stack is switched. */
-	compile_cfi(&cfi, elf, !go.table.count && elf_section_named(elf, ".debug_frame"));
+	spans = compile_cfi(&cfi, elf, !go.table.count && elf_section_named(elf, ".debug_frame"),
+			    &nr_spans);
 	table_fill(&cfi.table, go.table);
-	spans = bare_code_find(elf, &nr_spans);
 	table_fill(&cfi.table, table_derive(elf, spans, nr_spans));
 	free(spans);
 	return cfi.table;

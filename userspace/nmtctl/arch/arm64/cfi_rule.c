@@ -5,7 +5,6 @@
  */
 #include "arch/arm64/rule.h"
 #include "arch/cfi_rule.h"
-#include "arch/cfi_saved.h"
 
 /* DWARF's numbers for the registers that rules know. */
 struct cfi_machine {
@@ -33,29 +32,23 @@ static bool find_slot(struct saved saved, int64_t *slot)
 	return is_in_frame || saved.how == IN_PLACE;
 }
 
-struct nmt_rule cfi_rule_compile(const struct cfi_machine *machine, Dwarf_Frame *frame)
+struct nmt_rule cfi_rule_compile(const struct cfi_machine *machine, const struct cfi_row *row)
 {
 	const struct nmt_rule unknown = { .cfa = NMT_CFA_UNKNOWN };
-	bool is_signal = false;
-	const int column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
-	const struct saved link = cfi_find_saved(frame, machine->link, machine->bp);
-	const struct saved bp = cfi_find_saved(frame, machine->bp, machine->bp);
-	int64_t offset, bp_slot, link_slot;
-	Dwarf_Op *ops;
-	size_t count;
+	const struct saved link = row->saved[machine->link], bp = row->saved[machine->bp];
+	int64_t bp_slot, link_slot;
 
-	if (is_signal)
+	if (row->is_signal)
 		return (struct nmt_rule){ .cfa = NMT_CFA_SIGNAL };
-	if (column != (int)machine->link)
+	if (row->return_column != machine->link)
 		return unknown;
-	if (link.how == LOST)
+	if (link.how == UNDEFINED)
 		return (struct nmt_rule){ .cfa = NMT_CFA_END };
-	if (!find_slot(link, &link_slot) || !find_slot(bp, &bp_slot) ||
-	    dwarf_frame_cfa(frame, &ops, &count) || count != 1)
+	if (!find_slot(link, &link_slot) || !find_slot(bp, &bp_slot) || row->nr_cfa_ops != 1)
 		return unknown;
-	if (cfi_is_register_plus(ops, machine->sp, &offset))
-		return rule_with_slots(NMT_CFA_SP, offset, bp_slot, link_slot);
-	if (cfi_is_register_plus(ops, machine->bp, &offset))
-		return rule_with_slots(NMT_CFA_BP, offset, bp_slot, link_slot);
+	if (cfi_is_register_plus(row->cfa, machine->sp))
+		return rule_with_slots(NMT_CFA_SP, row->cfa->number, bp_slot, link_slot);
+	if (cfi_is_register_plus(row->cfa, machine->bp))
+		return rule_with_slots(NMT_CFA_BP, row->cfa->number, bp_slot, link_slot);
 	return unknown;
 }

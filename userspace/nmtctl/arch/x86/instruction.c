@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <capstone.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "arch/flow.h"
 #include "util/alloc.h"
 
+#define KNOWN_BITS 12
+
+/* An instruction that has been decoded before. Code repeats itself, and Capstone is slow. */
+struct known {
+	uint64_t bytes; /* zeros follow its last */
+	struct instruction instruction;
+};
+
 struct decoder {
+	struct known *known; /* a cache of 1 << KNOWN_BITS, by their bytes */
 	csh handle;
 	cs_insn *raw;
 	int word;
@@ -179,6 +189,47 @@ static bool is_sigreturn(const uint8_t *bytes, size_t size)
 	return size >= sizeof(code) && !memcmp(bytes, code, sizeof(code));
 }
 
+static struct known *known_slot(const struct decoder *d, uint64_t bytes)
+{
+	return &d->known[bytes * 0x9e3779b97f4a7c15 >> (64 - KNOWN_BITS)];
+}
+
+/* No instruction begins with another, so a known one of any size is the right one. */
+static bool recall(const struct decoder *d, const uint8_t *code, size_t left,
+		   struct instruction *out)
+{
+	uint64_t bytes = 0;
+
+	for (size_t size = 1; size <= sizeof(bytes) && size <= left; size++) {
+		const struct known *known;
+
+		bytes |= (uint64_t)code[size - 1] << 8 * (size - 1);
+		known = known_slot(d, bytes);
+		if (known->bytes == bytes && known->instruction.size == size) {
+			const uint64_t address = out->address;
+
+			*out = known->instruction;
+			out->address = address;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Remember the instruction that was just decoded, unless its meaning depends on its address. */
+static void remember(const struct decoder *d, const struct instruction *decoded)
+{
+	const cs_x86_op *first = d->raw->detail->x86.operands;
+	uint64_t bytes = 0;
+
+	if (decoded->size > sizeof(bytes) ||
+	    (decoded->flow != FLOW_NEXT && first->type == X86_OP_IMM) ||
+	    (d->raw->id == X86_INS_LEA && is_based_on(first + 1, X86_REG_RIP)))
+		return;
+	memcpy(&bytes, d->raw->bytes, decoded->size);
+	*known_slot(d, bytes) = (struct known){ bytes, *decoded };
+}
+
 static void decode_span(const struct decoder *d, const struct code_span *span,
 			struct instruction **all, size_t *count)
 {
@@ -191,10 +242,13 @@ static void decode_span(const struct decoder *d, const struct code_span *span,
 
 		*out = (struct instruction){ .address = address, .size = 1, .flow = FLOW_STOP };
 		/* Zeros are filling. As an instruction, one would swallow the start of the next. */
-		if (left > 1 && !bytes[0] && !bytes[1])
+		if (left > 1 && !bytes[0] && !bytes[1]) {
 			out->size = 1 + (left > 2 && bytes[2]);
-		else if (cs_disasm_iter(d->handle, &bytes, &left, &address, d->raw))
+		} else if (!recall(d, bytes, left, out) &&
+			   cs_disasm_iter(d->handle, &bytes, &left, &address, d->raw)) {
 			decode_one(d, out);
+			remember(d, out);
+		}
 		if (sigreturn && d->word == 8)
 			out->effect = EFFECT_SIGRETURN;
 	}
@@ -216,10 +270,12 @@ struct instruction *instructions_decode(const struct code_request *request, size
 	if (cs_open(CS_ARCH_X86, wide ? CS_MODE_64 : CS_MODE_32, &d.handle))
 		return NULL;
 	cs_option(d.handle, CS_OPT_DETAIL, CS_OPT_ON);
+	d.known = new_array(1 << KNOWN_BITS, sizeof(*d.known));
 	d.raw = must(cs_malloc(d.handle));
 	for (size_t i = 0; i < request->nr_spans; i++)
 		decode_span(&d, &request->spans[i], &all, count);
 	cs_free(d.raw, 1);
+	free(d.known);
 	cs_close(&d.handle);
 	return all;
 }
