@@ -17,6 +17,7 @@
 #include <sys/wait.h>
 
 #include "binary/cache.h"
+#include "capture/capture.h"
 #include "capture/kernel_file.h"
 #include "capture/own.h"
 #include "check/proofs.h"
@@ -81,6 +82,19 @@ static void leave_nmtctl(void)
 	alarm(MAX_SECONDS);
 }
 
+/* An upgrade leaves the old module loaded. It would fail the proofs of what it never had. */
+static bool is_other_version(const struct nmt_stats *stats, struct check_results *results)
+{
+	if (!strcmp(NAME_OF(stats->version), NMT_VERSION))
+		return false;
+	check_set(
+		check_add(results, CHECK_MACHINE, "version"), OUTCOME_FAILED,
+		"the loaded module is version %s and nmtctl is " NMT_VERSION
+		"; once both are installed from one release, end all tracking with `nmtctl unload`",
+		NAME_OF(stats->version));
+	return true;
+}
+
 /* `check` leaves no mark, but takes away one that has turned out wrong. */
 static void be_prover(struct proving *proving, const char *mark, bool everything)
 {
@@ -92,6 +106,9 @@ static void be_prover(struct proving *proving, const char *mark, bool everything
 		return;
 	own_detach(trial.nmt);
 	if (!own_begin_proof() || nmt_get_stats(trial.nmt, &trial.stats))
+		return;
+	proving->is_done = is_other_version(&trial.stats, results);
+	if (proving->is_done)
 		return;
 	if (everything || access(mark, F_OK))
 		prove_hooks(&trial, results, everything);
