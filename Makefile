@@ -145,6 +145,7 @@ hunts:
 test-install: deb rpm
 	@$(VM)/deps guest test test-install
 	@$(VM)/fetch dkms
+	@selftests/install/build-release
 	@TESTS=install selftests/run $(KERNEL)
 
 bench:
