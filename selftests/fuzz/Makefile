@@ -11,7 +11,8 @@ include ../common.mk
 
 PARTS := $(OUTPUT)/userspace/parts
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-SANITIZE += -fsanitize-ignorelist=$(CURDIR)/unchecked.txt
+# Debian 11's clang knows only this older name of -fsanitize-ignorelist.
+SANITIZE += -fsanitize-blacklist=$(CURDIR)/unchecked.txt
 FUZZ_CFLAGS := -Wall -D_GNU_SOURCE $(addprefix -I$(NMT_TOP)/,userspace/nmtctl include include/uapi)
 
 $(PARTS).a: FORCE
