@@ -6,5 +6,6 @@ TEST_PROGS := unsupported.sh rpms.sh upgrade.py install.sh
 ONLY_ON_upgrade.py := 6.12
 ON_REQUEST := 1
 TIMEOUT := 7200
+TIMEOUT_upgrade.py := 1200
 
 include ../common.mk
