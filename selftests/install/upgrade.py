@@ -25,7 +25,7 @@ STAND_IN = f"""#!/bin/sh
 for word; do
 	case $word in M=*) tree=${{word#M=}} ;; esac
 done
-[ "$word" = clean ] || cp "{WORK}/$(cat "$tree/VERSION").ko" "$tree/nmt.ko"
+[ -z "$tree" ] || [ "$word" = clean ] || cp "{WORK}/$(cat "$tree/VERSION").ko" "$tree/nmt.ko"
 """
 
 program = None
