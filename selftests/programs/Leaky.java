@@ -2,13 +2,14 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 
-/** Leaks native memory that the JVM's own tracking does not see. It takes commands as leaks.c does. */
+/** Leaks native memory, most of which the JVM's own tracking does not see. It takes commands as leaks.c does. */
 public class Leaky {
 	static final List<Object> kept = new ArrayList<>();
 
@@ -37,6 +38,11 @@ public class Leaky {
 		}
 	}
 
+	static void direct(int count) {
+		for (int i = 0; i < count; i++)
+			kept.add(ByteBuffer.allocateDirect(1 << 16));
+	}
+
 	public static void main(String[] arguments) throws Exception {
 		BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
 
@@ -47,6 +53,8 @@ public class Leaky {
 				inflaters(Integer.parseInt(words[1]));
 			else if (words[0].equals("buffers"))
 				buffers(words[1]);
+			else if (words[0].equals("direct"))
+				direct(Integer.parseInt(words[1]));
 			System.out.println(Long.toHexString(ProcessHandle.current().pid()));
 		}
 	}
