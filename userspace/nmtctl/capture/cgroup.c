@@ -6,6 +6,7 @@
 #include "capture/holders.h"
 #include "capture/own.h"
 #include "capture/services.h"
+#include "capture/supply.h"
 #include "util/alloc.h"
 #include "util/boot.h"
 #include "util/progress.h"
@@ -60,7 +61,11 @@ static void member_add_profile(struct capture *capture, struct cgroup_profile *c
 		.find = NMT_FIND_PID,
 		.pid = (pid_t)member->pid,
 	};
+	/* Earlier members may have taken seconds, and no row would explain the growth in that time. */
+	const uint64_t anonymous = proc_anonymous((pid_t)member->pid, true);
 
+	if (anonymous != UNKNOWN)
+		member->anonymous = anonymous;
 	if (!capture->nmt || nmt_get_process(capture->nmt, &process) ||
 	    capture_profile(capture, process.id, &member->profile)) {
 		c->gaps[GAP_UNTRACKED] |= proc_anonymous((pid_t)member->pid, false) != UNKNOWN;
@@ -153,6 +158,9 @@ struct cgroup_profile *capture_cgroup(struct capture *capture, const char *path,
 	c->name = cgroup_intern(c, name);
 	free(name);
 	c->boot_id = this_boot();
+	/* This can take seconds, so it must not come between a member's size and its snapshot. */
+	if (capture->nmt)
+		supply_tables(capture->nmt);
 	add_members(c);
 	for (size_t i = 0; i < c->nr_members; i++) {
 		if (i < MAX_PROFILES)
