@@ -50,6 +50,7 @@ def sort_orders():
 def short_stacks():
     for function, expected in {
             "void Pool<std::pair<int, char> >::grow<long>(int (*)(int)) const": "Pool::grow",
+            "main::{lambda(int, char*)#2}::operator()(int, char*) const": "main::{lambda#2}::operator()",
             "(anonymous namespace)::Cache::operator()(int)": "Cache::operator()",
             "app::cache::fill::h0123456789abcdef": "app::cache::fill",
             "<T as core::Trait>::run": "<T as core::Trait>::run",
@@ -86,7 +87,7 @@ def stacks_of_ended_threads():
         example.add(regions=[region(at, 4 * K, 0, 5, prot="---", **stack),
                              region(at + 4 * K, 8 * M - 4 * K, 8 * K, 5, **stack)])
     text = found(example, "ended-stacks")
-    has(text, "500 stacks of ended threads still hold 3.9G", "500 created by pthread_create ← spawn ← main")
+    has(text, "500 stacks of ended threads still hold 3.9G of address space", "500 created by pthread_create ← spawn ← main")
     lacks(text, "far above")
     fits(text)
 

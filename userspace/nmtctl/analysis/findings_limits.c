@@ -113,7 +113,7 @@ static void find_ended_stacks(const struct finder *f)
 	if (!count || (f->d && f->d->before->extras.ended_stacks == count))
 		return;
 	finding = finding_add(f, FINDING_ENDED_STACKS,
-			      "%s stack%s of ended threads still hold%s %s. %s",
+			      "%s stack%s of ended threads still hold%s %s of address space. %s",
 			      count_text(count).s, plural(count), count == 1 ? "s" : "",
 			      finder_bytes(f, extras->ended_stack_bytes).s,
 			      beyond_cache ?

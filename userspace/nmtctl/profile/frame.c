@@ -29,6 +29,12 @@ static bool opens_list(const char *name, const char *in, char bracket)
 	return *in == bracket && in > name && !strchr(":. ~", in[-1]);
 }
 
+/* Whether @in begins a name such as "{lambda(int)#1}". */
+static bool opens_lambda(const char *in)
+{
+	return *in == '{' && !strncmp(in, "{lambda(", strlen("{lambda(")) && strchr(in, '#');
+}
+
 /* Drop <...>, and with a parameter list also the return type, in place. */
 static void strip_signature(char *name)
 {
@@ -46,6 +52,9 @@ static void strip_signature(char *name)
 			length += strcspn(in + length, "(");
 			out = mempcpy(out, in, length);
 			in += length - 1;
+		} else if (!depth && opens_lambda(in)) {
+			out = mempcpy(out, in, strlen("{lambda"));
+			in += strcspn(in, "#") - 1;
 		} else if (depth || opens_list(original, in, '<')) {
 			depth += (*in == '<') - (*in == '>');
 		} else {
