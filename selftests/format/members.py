@@ -120,6 +120,63 @@ def the_cause_of_a_row_is_told():
 
 
 @case
+def a_heap_gets_its_next_step_below_the_first_row_too():
+    def found(heap):
+        return list(diff(Process(), Process().maps(20 * M, *MMAP, app("load")).extends(heap, "parse"))[1])
+
+    same((found(10 * M), found(2 * M)), (["track-malloc"], []))
+
+
+@case
+def stripped_code_gets_the_place_for_its_debug_file():
+    after = Process().maps(20 * M, *MMAP, frame(None, "libz.so.1", 9), app("load"))
+    same(diff(Process(), after)[1], {})
+    for each in after.frames():
+        if each["object"] == after.exe:
+            each["function"] = None
+    has(diff(Process(), after)[1]["no-symbols"], "app is stripped", "/usr/lib/debug/.build-id/61/7070.debug")
+
+
+@case
+def a_long_title_does_not_cut_what_the_row_says():
+    def titled(name, process):
+        process.update(id=1, pid=1)
+        return save(name, members=[member(1, 0, id=1, title="java " + "-Xflag " * 9)], processes=[process])
+
+    text = nmtctl("diff", titled("before", Process()), titled("after", Process().extends(20 * M, "parse")))
+    fits(text)
+    has(text, "(pid 1): Heap, only extended by parse")
+
+
+@case
+def detail_gives_the_lines_of_a_row():
+    text = diff(Process(), Process().maps(20 * M, *MMAP, app("load", file="/src/load.c", line=31)))[2]
+    lacks(text, "load.c")
+    has(nmtctl("diff", "before", "after", "--detail"), "load load.c:31 main")
+
+
+@case
+def snapshots_without_detail_say_that_they_lack_the_stacks():
+    diff(Process(), Process().maps(20 * M, *MMAP, app("load")))
+    for name in "before", "after":
+        nmtctl("report", name, "--format", "json", "-o", "brief-" + name)
+    for files in ("brief-before", "after"), ("before", "brief-after"):
+        has(nmtctl("diff", *files), "+20M app: worker 1 (pid 1): its stacks are not in", "without --detail")
+
+
+@case
+def growing_shared_memory_gets_a_way_to_its_code():
+    def found(kind, pid):
+        after = group("after", Process(), holders=[holder(kind, "frame", 20 * M, pid=pid)],
+                      **{"other" if kind == "pipe" else "shared_memory": 20 * M})
+        return [finding["text"] for finding in as_json("diff", group("before", Process()), after)["findings"]]
+
+    for kind in "memfd", "deleted", "mapping":
+        has(*found(kind, 1), "is not known", "nmtctl events --pid 1 --detail")
+    same((found("memfd", 9), found("pipe", 1)), ([], []))
+
+
+@case
 def a_degraded_member_and_one_at_a_limit_are_told():
     def lossy():
         return Example().set("health", degraded=["events were lost"], degraded_codes=["lost-events"])

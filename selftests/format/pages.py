@@ -50,7 +50,8 @@ def unused_huge_pages_are_one_row_and_name_their_setting():
     after = touched(("poke", OLD, 16 * M, 15 * M), ("fill", OLD, 4 * M), huge_setting=setting)
     text, data = compare(after.set("regions", 1, resident=24 * M), touched())
     same(rows(data), [(16, "touched", "Transparent huge pages, barely used by poke"), (4, "touched", "fill")])
-    has(text, "about 15M of the 20M gained", "khugepaged fills", "max_ptes_none is 511")
+    has(text, "about 15M of the 20M gained", "khugepaged fills", "max_ptes_none is 511",
+        "it writes the zeros itself")
 
 
 @case

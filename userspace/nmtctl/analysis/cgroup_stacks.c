@@ -92,6 +92,18 @@ static int compare_shares(const void *a, const void *b)
 						     COMPARE(x->member, y->member);
 }
 
+static bool lacks_detail(const struct member *member)
+{
+	return member && member->profile && !member->profile->has_detail;
+}
+
+static const char *why_no_stack(const struct member_change *change)
+{
+	if (lacks_detail(change->member) || lacks_detail(change->old))
+		return " its stacks are not in a snapshot that was saved without --detail";
+	return " no recorded stack explains it";
+}
+
 static void add_merged_row(struct cgroup_report *report, const struct worker_share *shares,
 			   size_t count, size_t *listed_in)
 {
@@ -120,8 +132,8 @@ static void add_merged_row(struct cgroup_report *report, const struct worker_sha
 	}
 	if (row->nr_members > 1)
 		snprintf(others, sizeof(others), " and %zu more", row->nr_members - 1);
-	row->text = new_string("%s%s:%s", label, others,
-			       row->row ? "" : " no recorded stack explains it");
+	row->text =
+		new_string("%s%s:%s", label, others, row->row ? "" : why_no_stack(shares->member));
 	free(label);
 }
 

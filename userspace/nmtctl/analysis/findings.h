@@ -39,7 +39,7 @@ void find_heap_trouble(const struct finder *f);
 /* findings_next_step.c: what would settle an answer whose evidence misleads. */
 void find_next_step(const struct finder *f);
 
-/* findings_runtime.c: why the answer names no Python or Java function. */
+/* findings_runtime.c: why the answer does not name the program's function. */
 void find_missing_lines(const struct finder *f);
 
 /* findings_limits.c: what can make a mapping fail, or the kernel kill. */

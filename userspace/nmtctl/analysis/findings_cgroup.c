@@ -105,11 +105,31 @@ static void find_turnover(struct cgroup_report *report, uint64_t scale)
 			size_text(report->ended_bytes, scale).s));
 }
 
+/* A holder has no stack, and its mappings may last only a moment. */
+static void advise_on_holder(struct cgroup_report *report)
+{
+	const struct cgroup_profile *c = report->profile;
+	const struct cgroup_row *row = report->answer;
+
+	if (!report->before || !report->nr_rows || !row->holder || row->is_harmless ||
+	    row->part != CHARGE_SHARED_MEMORY)
+		return;
+	for (const struct member *m = c->members; m < c->members + c->nr_members; m++)
+		if (m->pid == row->holder->pid && m->profile && !m->killed)
+			cgroup_add_finding(
+				report, "watch-mappings", false,
+				new_string(
+					"The code behind the first row is not known. If the process maps that memory, `nmtctl events --pid %" PRIu64
+					" --detail --count 20` shows the stacks that do.",
+					m->pid));
+}
+
 void cgroup_add_findings(struct cgroup_report *report, uint64_t scale)
 {
 	find_kills(report, STATE_OOM_KILLED, scale);
 	find_kills(report, STATE_EXITED, scale);
 	find_limit(report, scale);
 	find_turnover(report, scale);
+	advise_on_holder(report);
 	find_in_members(report, scale);
 }

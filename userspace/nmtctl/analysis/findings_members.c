@@ -64,8 +64,7 @@ static bool explains_row(enum finding_code code, const struct cgroup_row *row,
 			 const struct cgroup_report *report)
 {
 	const struct member_change *member = row->members[0];
-	bool is_first = row == report->answer;
-	bool is_first_in_both = is_first && row->row == member->anonymous->answer.all;
+	bool is_first_in_both = row == report->answer && row->row == member->anonymous->answer.all;
 
 	switch (code) {
 	case FINDING_HUGE_PAGES:
@@ -80,8 +79,9 @@ static bool explains_row(enum finding_code code, const struct cgroup_row *row,
 		return same_name(row->row->sites[0]->category, CATEGORY_STACK);
 	case FINDING_TRACK_MALLOC:
 	case FINDING_DUMP_HEAP:
-		return is_first && row->row->heap;
+		return row->row->heap;
 	case FINDING_NATIVE_ONLY:
+	case FINDING_NO_SYMBOLS:
 		return is_first_in_both;
 	case FINDING_GREW_INSIDE:
 		return is_first_in_both && member->old;

@@ -41,7 +41,9 @@ static char *huge_page_cure(const char *setting)
 		cure = "The program asks for them with MADV_HUGEPAGE.";
 	else
 		cure = "At madvise, only programs that ask for them get them.";
-	return new_string("%.*s is %s. %s", (int)(value - setting), setting, value + 1, cure);
+	return new_string(
+		"%.*s is %s. %s If it grows as fast without them, it writes the zeros itself.",
+		(int)(value - setting), setting, value + 1, cure);
 }
 
 static void find_huge_pages(const struct finder *f)

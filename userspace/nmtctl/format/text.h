@@ -26,9 +26,13 @@ void text_growth(const struct term *t, const struct report *report, size_t max_r
 
 /* text_site.c: finishes the line, which has reached @column, with the row's lead and stack. */
 void text_row(const struct term *t, const struct row *row, int column);
+/* The same after @owner, which says whose row it is. */
+void text_owned_row(const struct term *t, const char *owner, const struct row *row, int column);
 /* A site's whole stack, one frame to a line, with a last line if it is cut. */
 void text_whole_stack(FILE *out, const struct site *site, int indent);
-/* A paragraph with all its figures and a longer stack. */
+/* A longer stack than a row has, with files and lines. */
+void text_site_frames(const struct term *t, const struct site *site);
+/* A paragraph with all its figures and that stack. */
 void text_site_detail(const struct term *t, const struct site *site, const struct delta *delta);
 
 /* text_map.c */

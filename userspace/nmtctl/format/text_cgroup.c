@@ -120,17 +120,11 @@ static void put_row(const struct term *t, const struct cgroup_report *report,
 	const struct short_text amount = amount_text(t, report, (int64_t)row->bytes);
 	char *lead = new_string(" %*s%s  ", MAX(size_width(t) + 2 - (int)strlen(amount.s), 1),
 				row->is_estimate ? "~" : "", amount.s);
-	struct row own;
 
-	if (row->row) {
-		own = *row->row;
-		own.preface =
-			new_string("%s%s%s", row->text, own.preface ? " " : "", own.preface ?: "");
-		text_row(t, &own, fprintf(t->out, "%s", lead));
-		free(own.preface);
-	} else {
+	if (row->row)
+		text_owned_row(t, row->text, row->row, fprintf(t->out, "%s", lead));
+	else
 		term_paragraph(t, lead, "%s", row->text);
-	}
 	free(lead);
 }
 
@@ -190,6 +184,20 @@ static void put_holders(const struct term *t, const struct cgroup_report *report
 	term_more(t, shown, report->nr_holders, "holder");
 }
 
+/* Each row that has a stack again, with the frames of its heaviest site. */
+static void put_stacks(const struct term *t, const struct cgroup_report *report)
+{
+	for (size_t i = 0; i < style_rows(t->style, report->nr_rows, DETAIL_ROWS); i++) {
+		const struct cgroup_row *row = &report->answer[i];
+
+		if (!row->row || !row->row->stack.count)
+			continue;
+		fputc('\n', t->out);
+		put_row(t, report, row);
+		text_site_frames(t, row->row->sites[0]);
+	}
+}
+
 void text_cgroup(FILE *out, const struct cgroup_report *report, const struct style *style)
 {
 	const struct term t = { out, style };
@@ -200,8 +208,10 @@ void text_cgroup(FILE *out, const struct cgroup_report *report, const struct sty
 	put_answer(&t, report);
 	put_findings(&t, report, false);
 	put_members(&t, report);
-	if (style->detail)
+	if (style->detail) {
 		put_holders(&t, report);
+		put_stacks(&t, report);
+	}
 }
 
 static void put_line(FILE *out, const struct cgroup_report *report, const struct style *style)

@@ -51,13 +51,15 @@ static const char *joint_before(const struct term *t, const struct row *row, siz
 	return index || row->lead ? term_glyph(t, "← ", "<- ") : "";
 }
 
-void text_row(const struct term *t, const struct row *row, int column)
+void text_owned_row(const struct term *t, const char *owner, const struct row *row, int column)
 {
 	const struct short_stack *stack = &row->stack;
 	const char *cut = row->is_cut ? " [cut]" : "";
 	struct chain c = { t, column, column, (int)(t->style->columns - strlen(cut)), false };
 	bool fits = true;
 
+	if (owner)
+		chain_add(&c, "", owner, true, false);
 	if (row->preface)
 		chain_add(&c, "", row->preface, true, false);
 	if (row->lead)
@@ -79,6 +81,11 @@ void text_row(const struct term *t, const struct row *row, int column)
 	if (!fits || stack->goes_on)
 		fputs(term_glyph(t, " ← …", " <- ..."), t->out);
 	fprintf(t->out, "%s\n", cut);
+}
+
+void text_row(const struct term *t, const struct row *row, int column)
+{
+	text_owned_row(t, NULL, row, column);
 }
 
 static void put_frame(FILE *out, const struct frame *frame, int indent, bool brief)
@@ -150,20 +157,26 @@ static size_t end_of_frames(const struct site *site, size_t first, size_t count)
 	return end;
 }
 
-void text_site_detail(const struct term *t, const struct site *site, const struct delta *delta)
+void text_site_frames(const struct term *t, const struct site *site)
 {
 	bool whole = t->style->top == SIZE_MAX;
 	size_t first = whole || !site->first_telling ? 0 : site->first_telling - 1;
 	size_t end = end_of_frames(site, site->first_telling, whole ? SIZE_MAX : DETAIL_FRAMES);
-	char *lead = sites_contents(&site, 1);
 
-	term_heading(t, "Site %u%s%s%s%s", site->id, site->category ? "   " : "",
-		     site->category ?: "", lead ? "   " : "", lead ?: "");
-	put_figures(t, site, delta);
 	for (size_t i = first; i < end; i++)
 		put_frame(t->out, &site->frames[i], 4, true);
 	if (end < site->nr_frames)
 		fprintf(t->out, "    (%zu more with --top all)\n", site->nr_frames - end);
 	put_stack_notes(t->out, site, 4);
+}
+
+void text_site_detail(const struct term *t, const struct site *site, const struct delta *delta)
+{
+	char *lead = sites_contents(&site, 1);
+
+	term_heading(t, "Site %u%s%s%s%s", site->id, site->category ? "   " : "",
+		     site->category ?: "", lead ? "   " : "", lead ?: "");
+	put_figures(t, site, delta);
+	text_site_frames(t, site);
 	free(lead);
 }

@@ -46,6 +46,7 @@ const struct finding_kind finding_kinds[NR_FINDING_CODES] = {
 	[FINDING_TRACK_MALLOC] = { "track-malloc", PLACE_AFTER_SITES, false },
 	[FINDING_DUMP_HEAP] = { "dump-heap", PLACE_AFTER_SITES, false },
 	[FINDING_NATIVE_ONLY] = { "native-only", PLACE_AFTER_SITES, false },
+	[FINDING_NO_SYMBOLS] = { "no-symbols", PLACE_AFTER_SITES, false },
 	[FINDING_ENDED_STACKS] = { "ended-stacks", PLACE_AFTER_SITES, false },
 	[FINDING_MAPPING_LIMIT] = { "mapping-limit", PLACE_AFTER_SITES, false },
 	[FINDING_UNTOUCHED] = { "untouched", PLACE_AFTER_SITES, false },
