@@ -147,6 +147,17 @@ def watch_saves_a_snapshot_at_the_limit():
     same(charged(report("report", "high.json", "--detail"), "keep"), 10 * MIB)
 
 
+@case
+def watch_writes_through_no_link_that_has_the_name_it_made_up():
+    program = Program()
+    write("other", "kept")
+    for second in range(int(time.time()) - 1, int(time.time()) + 300):
+        os.symlink("other", f"nmt-{program.pid}-{second}.json")
+    done = run("watch", "--pid", program.pid, "-i", "0.05", "--above", "resident=1K", status=1)
+    shows(done.stderr, "is not a regular file")
+    same(read("other").strip(), "kept")
+
+
 def histogram(sizes):
     """By the power of two at or below each size: (count, bytes)."""
     buckets = {}

@@ -167,6 +167,15 @@ def names_stay_text():
 
 
 @case
+def the_textfile_is_never_written_through_a_link():
+    """Its directory often belongs to the collector's user."""
+    Path("other").write_text("kept")
+    os.symlink("other", "app.prom")
+    has(record(samples([M]), "-t", "app.prom").stderr, "app.prom is not a regular file")
+    same(Path("other").read_text(), "kept")
+
+
+@case
 def a_store_of_version_1_still_opens():
     """../servers/recorder.py made it in a guest, where systemd restarted a unit after each of three OOM kills."""
     Path("s.db").write_bytes(gzip.decompress(SAVED.read_bytes()))

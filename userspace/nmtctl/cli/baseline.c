@@ -147,7 +147,7 @@ static int baseline_of_cgroup(const struct options *options)
 		struct cgroup_profile *c = service_profile(&service, NULL);
 		char *path = cgroup_baseline_path(service.path, &service.cover);
 
-		status = save_cgroup(path, c);
+		status = save_cgroup(path, false, c);
 		progress_end();
 		if (status)
 			note("a baseline goes only there; you can instead " SAVE_ELSEWHERE);
@@ -172,7 +172,7 @@ static int baseline_of_process(const struct options *options)
 
 		capture_descendants(p);
 		capture_charges(p);
-		status = save_profile(path, p);
+		status = save_profile(path, false, p);
 		progress_end();
 		if (status)
 			note("a baseline goes only there; you can instead " SAVE_ELSEWHERE);

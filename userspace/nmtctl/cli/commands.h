@@ -23,13 +23,13 @@ int open_report(const struct options *options, FILE *standard, struct output *ou
 int write_report(const struct options *options, const struct profile *before,
 		 const struct profile *p, FILE *standard);
 
-/* Saves @p whole, so that `report` and `diff` can read it. */
-int save_profile(const char *path, const struct profile *p);
+/* Saves @p whole, for `report` and `diff`. Only a @path that the user has given may be a link. */
+int save_profile(const char *path, bool is_given, const struct profile *p);
 
 /* The same two for a cgroup. */
 int write_cgroup_report(const struct options *options, const struct cgroup_profile *before,
 			const struct cgroup_profile *c);
-int save_cgroup(const char *path, const struct cgroup_profile *c);
+int save_cgroup(const char *path, bool is_given, const struct cgroup_profile *c);
 
 /* The process that --pid or --id names, which is tracked from now on. NULL after a message. */
 struct profile *profile_from_options(const struct options *options);

@@ -77,6 +77,16 @@ static int record_into(struct recorder *r, const char *path)
 	return keep_recording(r);
 }
 
+static int check_textfile(const char *path)
+{
+	struct output output;
+
+	if (output_open_unattended(&output, path))
+		return -1;
+	output_close(&output, -1);
+	return 0;
+}
+
 static int run_record(const struct options *options)
 {
 	const double interval = options->interval ?: DEFAULT_RECORD_INTERVAL;
@@ -87,7 +97,7 @@ static int run_record(const struct options *options)
 	};
 	int status;
 
-	if (options->textfile && output_check(options->textfile))
+	if (options->textfile && check_textfile(options->textfile))
 		return -1;
 	status = recorder_identify(&r);
 	if (!status) {

@@ -91,7 +91,7 @@ static void write_textfile(struct recording *r, const struct either *report)
 
 	if (!r->textfile || (r->textfile_pause && r->textfile_pause--))
 		return;
-	if (!output_open(&output, r->textfile, stdout)) {
+	if (!output_open_unattended(&output, r->textfile)) {
 		either_write(output.file, report, &(struct style){ .format = FORMAT_PROMETHEUS });
 		if (!output_close(&output, 0))
 			return;

@@ -36,14 +36,27 @@ int write_cgroup_report(const struct options *options, const struct cgroup_profi
 
 static const struct style whole = { .format = FORMAT_JSON, .detail = true };
 
-int save_profile(const char *path, const struct profile *p)
+static int open_saving(struct output *output, const char *path, bool is_given)
 {
-	return write_report(&(struct options){ .output = path, .style = whole }, NULL, p, stdout);
+	return is_given ? output_open(output, path, stdout) : output_open_unattended(output, path);
 }
 
-int save_cgroup(const char *path, const struct cgroup_profile *c)
+int save_profile(const char *path, bool is_given, const struct profile *p)
 {
-	return write_cgroup_report(&(struct options){ .output = path, .style = whole }, NULL, c);
+	struct output output;
+
+	if (open_saving(&output, path, is_given))
+		return -1;
+	return output_close(&output, present_report(output.file, NULL, p, &whole));
+}
+
+int save_cgroup(const char *path, bool is_given, const struct cgroup_profile *c)
+{
+	struct output output;
+
+	if (open_saving(&output, path, is_given))
+		return -1;
+	return output_close(&output, present_cgroup(output.file, NULL, c, &whole));
 }
 
 static int run_report(const struct options *options)

@@ -33,7 +33,7 @@ static int save_in(const char *directory, const struct nmt_process *process,
 	path = new_string("%s/%s-%d-%.8s-%llx.json", directory,
 			  process->state == NMT_STATE_OOM_KILLED ? "oom" : "kill", process->pid,
 			  this_boot(), process->ended_at);
-	status = save_profile(path, p);
+	status = save_profile(path, false, p);
 	if (!status)
 		note("saved the %s of %s (pid %d); see `nmtctl report %s`", kind_of_kill(process),
 		     p->process.comm, process->pid, path);

@@ -45,7 +45,7 @@ static int raise_alarm(const struct options *options, const struct profile *p,
 	char *usual = new_string("nmt-%" PRIu64 "-%" PRIu64 ".json", known_or_zero(p->process.pid),
 				 p->process.taken_at);
 	const char *path = options->output ?: usual;
-	int status = save_profile(path, p);
+	int status = save_profile(path, options->output, p);
 
 	if (!status)
 		note("%s %s is %s, above %s; see `nmtctl report %s`", limit->category ?: "total",

@@ -28,7 +28,7 @@ static int raise_alarm(const struct options *options, const struct cgroup_profil
 {
 	char *usual = new_string("nmt-cgroup-%" PRIu64 ".json", c->taken_at);
 	const char *path = options->output ?: usual;
-	int status = save_cgroup(path, c);
+	int status = save_cgroup(path, options->output, c);
 
 	if (!status)
 		note("%s is %s, above %s; see `nmtctl report %s`", charge_infos[part].phrase,

@@ -116,6 +116,13 @@ static void forget(struct output *output)
 	*output = (struct output){};
 }
 
+static int refuse_path(struct output *output, const char *path)
+{
+	fail("cannot write %s: %m; name a file in a directory that you can write to", path);
+	forget(output);
+	return -1;
+}
+
 static int open_file(struct output *output, const char *path, FILE *standard)
 {
 	struct stat st;
@@ -135,11 +142,7 @@ static int open_file(struct output *output, const char *path, FILE *standard)
 		output->file = open_replacement(output, &st);
 	else
 		output->file = fopen(path, "we");
-	if (output->file)
-		return 0;
-	fail("cannot write %s: %m; name a file in a directory that you can write to", path);
-	forget(output);
-	return -1;
+	return output->file ? 0 : refuse_path(output, path);
 }
 
 int output_open(struct output *output, const char *path, FILE *standard)
@@ -150,6 +153,20 @@ int output_open(struct output *output, const char *path, FILE *standard)
 		progress_step("writing %s", path);
 	else
 		progress_end();
+	return 0;
+}
+
+int output_open_unattended(struct output *output, const char *path)
+{
+	struct stat st;
+
+	*output = (struct output){ .name = path };
+	if (!lstat(path, &st) && !S_ISREG(st.st_mode))
+		return fail("%s is not a regular file; remove it, or name another", path);
+	output->file = open_replacement(output, NULL);
+	if (!output->file)
+		return refuse_path(output, path);
+	progress_step("writing %s", path);
 	return 0;
 }
 

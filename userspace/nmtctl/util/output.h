@@ -16,6 +16,12 @@ struct output {
 int output_open(struct output *output, const char *path, FILE *standard);
 
 /*
+ * The same for a file that nobody watches being written, in a directory that may be another user's.
+ * It follows no link at @path, takes nothing from the old file, and refuses all but a regular one.
+ */
+int output_open_unattended(struct output *output, const char *path);
+
+/*
  * Put the file in place if @status, the writer's result, is 0 and every write succeeded; otherwise
  * leave the old one. Returns 0, or -1 after a message.
  */
