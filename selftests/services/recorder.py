@@ -62,6 +62,20 @@ def each_kill_is_stored_once_though_the_recorder_was_away():
 
 
 @case
+def a_unit_is_followed_to_its_slice_and_not_to_a_namesake():
+    recorder = Recorder("--unit", "till", "--interval", 0.5).await_rows("samples")
+    Group("/till.scope")
+    Group("/till.scope/till.service")
+    recorder.await_rows("samples", count_rows(recorder.store, "samples") + 2)
+    assert "has started" not in recorder.messages(), recorder.messages()
+    Group("/till.slice")
+    Group("/till.slice/till-east.slice")
+    unit = Group("/till.slice/till-east.slice/till.service")
+    recorder.await_rows(f"subjects WHERE cgroup = '{unit.path}'").end()
+    same(recorder.history("--cgroup", unit.path)["name"], "till.service")
+
+
+@case
 def a_process_is_followed_to_its_successor_and_to_no_other():
     words = SERVICE, "keep_session 2"
     first, older = Program(*words, greet=False), Program(*words, greet=False)

@@ -110,6 +110,14 @@ bool service_is_container(const char *path)
 	return container_id(basename(path), strlen(basename(path)));
 }
 
+bool service_is_hosts(const char *path)
+{
+	for (const char *end; (end = strchr(path + 1, '/')); path = end)
+		if (!ends_with(path + 1, end - path - 1, ".slice"))
+			return false;
+	return true;
+}
+
 /* A dash nests a slice in another, so in the slice of a template's units each dash is escaped. */
 static char *usual_unit_path(const char *unit)
 {
@@ -133,8 +141,9 @@ static char *usual_unit_path(const char *unit)
 
 char *service_find_unit(const char *unit)
 {
+	const char *found = NULL;
 	struct cgroup_tree tree;
-	char *name, *path = NULL;
+	char *name, *path;
 
 	if (strpbrk(unit, "/\n") || strlen(unit) > 255) {
 		fail("'%s' is not the name of a unit; for a path, use --cgroup", unit);
@@ -142,11 +151,12 @@ char *service_find_unit(const char *unit)
 	}
 	name = new_string("%s%s", unit, is_unit(unit, strlen(unit)) ? "" : ".service");
 	tree = cgroupfs_tree("/");
-	/* The shallowest is the host's. A container or a user may have a unit of the same name. */
-	for (size_t i = 0; i < tree.count && !path; i++)
-		if (!strcmp(basename(tree.all[i].path), name))
-			path = must(strdup(tree.all[i].path));
-	path = path ?: usual_unit_path(name);
+	/* A container or a user may have a unit of the same name. The host's comes first. */
+	for (size_t i = 0; i < tree.count && !(found && service_is_hosts(found)); i++)
+		if (!strcmp(basename(tree.all[i].path), name) &&
+		    (!found || service_is_hosts(tree.all[i].path)))
+			found = tree.all[i].path;
+	path = found ? must(strdup(found)) : usual_unit_path(name);
 	cgroup_tree_free(&tree);
 	free(name);
 	return path;

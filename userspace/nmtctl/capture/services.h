@@ -14,6 +14,9 @@ char *service_name(const char *path);
 
 bool service_is_container(const char *path);
 
+/* Whether only slices lie above @path, so that no user and no container can have made it. */
+bool service_is_hosts(const char *path);
+
 /* The path of a unit's cgroup, or the one that systemd would give it. NULL after a message. */
 char *service_find_unit(const char *unit);
 

@@ -110,13 +110,17 @@ int recorder_track(struct recorder *r)
 	return status;
 }
 
-/* A unit that had not started may have come up in a slice other than the usual one. */
+/*
+ * A unit that had not started may have come up in a slice other than the usual one. A user's or a
+ * container's unit of the same name must not take its place while it is down.
+ */
 static void follow_unit(struct recorder *r)
 {
 	struct service *service = &r->service;
 	char *path = service_find_unit(r->options->name);
 
-	if (path && strcmp(path, service->path) != 0 && cgroupfs_exists(path)) {
+	if (path && strcmp(path, service->path) != 0 && service_is_hosts(path) &&
+	    cgroupfs_exists(path)) {
 		note("%s has started in %s", r->name, path);
 		free(r->gauged);
 		name_cgroup(r, path);

@@ -12,10 +12,13 @@ static int64_t find_subject(struct store *store, const struct subject *subject)
 	return sql_run(store, "SELECT id FROM subjects WHERE key = ?", "s", subject->key);
 }
 
+/* The path of a unit is only a guess until it runs, so the latest one counts. */
 static int64_t add_subject(struct store *store, const struct subject *subject)
 {
-	sql_run(store, "INSERT OR IGNORE INTO subjects VALUES (NULL, ?, ?, ?, ?)", "siss",
-		subject->key, (int64_t)subject->is_cgroup, subject->name, subject->cgroup);
+	sql_run(store,
+		"INSERT INTO subjects VALUES (NULL, ?, ?, ?, ?4)"
+		" ON CONFLICT (key) DO UPDATE SET cgroup = ?4 WHERE cgroup IS NOT ?4",
+		"siss", subject->key, (int64_t)subject->is_cgroup, subject->name, subject->cgroup);
 	return find_subject(store, subject);
 }
 
