@@ -1,6 +1,7 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0-only
 """The store under kills, copies, damage and its limit."""
+import contextlib
 import random
 import resource
 import sqlite3
@@ -253,6 +254,27 @@ def a_flood_of_exits_pushes_out_neither_the_kills_nor_the_samples():
     found = history()
     same(found["incidents"][0]["kind"], "oom-kill")
     assert 50 < len(found["incidents"]) < 1500 and len(found["samples"]) > 30, found
+
+
+@case
+def a_flood_of_plain_kills_does_not_push_out_an_oom_kill():
+    record([("kill", START, 100 * M), *(("exit", START + n, M) for n in range(1, 1000))], "-c", UNIT)
+    sql("UPDATE incidents SET is_kill = 1, exit_code = NULL, exit_signal = 9")
+    record(samples([M], START + HOUR), "-c", UNIT, "-k", "256K")
+    found = history()["incidents"]
+    assert len(found) < 1000
+    same(found[0]["kind"], "oom-kill")
+
+
+@case
+def a_store_that_cannot_give_back_pages_is_still_written():
+    """Another program may have rebuilt it."""
+    record(samples([M] * 300), "-s", 40)
+    with contextlib.closing(sqlite3.connect("s.db", isolation_level=None)) as db:
+        db.executescript("PRAGMA auto_vacuum = NONE; VACUUM")
+    assert disk_use() > 256 * K, disk_use()
+    run(SIMULATE, "-k", "256K", "s.db", input=script(samples([M], START + DAY)), timeout=30)
+    same(times(history())[-1], START + DAY)
 
 
 @case

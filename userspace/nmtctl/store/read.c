@@ -239,8 +239,8 @@ void store_read_incidents(struct store *store, const struct selection *span, str
 	sqlite3_stmt *row = sql_query(
 		store,
 		"SELECT * FROM (SELECT id, kind, time, is_main, pid, comm, bytes, exit_code, exit_signal,"
-		" text, finding FROM incidents" IN_SPAN OF_PID
-		" ORDER BY is_kill DESC, time DESC LIMIT ?5) ORDER BY time, id",
+		" text, finding FROM incidents" IN_SPAN OF_PID " ORDER BY " GRAVITY
+		" DESC, time DESC LIMIT ?5) ORDER BY time, id",
 		"iuuuu", span->subject, span->since, span->until, span->pid, (uint64_t)max);
 	const uint32_t first_stack = h->stacks->nr_sites;
 	struct idmap stacks = {};

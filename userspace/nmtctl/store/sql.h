@@ -13,6 +13,9 @@
 #define STORE_PAGE_SIZE 4096
 #define MAX_STATEMENTS 64
 
+/* Of an incident. OOM kills rank above other kills, of which a script can make any number. */
+#define GRAVITY "is_kill + (kind = 'oom-kill')"
+
 struct store {
 	sqlite3 *db;
 	char *path;

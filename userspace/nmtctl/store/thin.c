@@ -22,11 +22,13 @@
 #define SNAPSHOTS                                             \
 	"SELECT id, subject, time, is_urgent, " SNAPSHOT_SIZE \
 	" FROM snapshots WHERE incident IS NULL"
-#define LAST_STATES                                                                       \
-	"SELECT s.id, is_kill, " SNAPSHOT_SIZE " FROM snapshots AS s JOIN incidents AS i" \
+#define LAST_STATES                                           \
+	"SELECT s.id, " GRAVITY " AS gravity, " SNAPSHOT_SIZE \
+	" FROM snapshots AS s JOIN incidents AS i"            \
 	" ON i.id = s.incident"
-#define INCIDENTS                                                                        \
-	"SELECT id, is_kill, 200 + (SELECT total(30 + length(a.text)) FROM answers AS a" \
+#define INCIDENTS                                                     \
+	"SELECT id, " GRAVITY " AS gravity,"                          \
+	" 200 + (SELECT total(30 + length(a.text)) FROM answers AS a" \
 	" WHERE a.incident = incidents.id) AS size FROM incidents"
 
 #define SIZE_OF(records) "SELECT total(size) FROM (" records ")"
@@ -61,13 +63,13 @@ static const struct step {
 	{ SIZE_OF(SAMPLES), THIN("samples", SAMPLES), 8, false },
 	{ SIZE_OF(SNAPSHOTS), THIN("snapshots", SNAPSHOTS), 8, true },
 	{ SIZE_OF(SNAPSHOTS), DROP("snapshots", SNAPSHOTS, "time"), 2, true },
-	{ SIZE_OF(LAST_STATES), DROP("snapshots", LAST_STATES, "is_kill"), 0, false },
+	{ SIZE_OF(LAST_STATES), DROP("snapshots", LAST_STATES, "gravity"), 0, false },
 	{ SIZE_OF(SAMPLES), THIN("samples", SAMPLES), 32, false },
 	{ SIZE_OF(SNAPSHOTS), DROP("snapshots", SNAPSHOTS, "time"), 8, false },
-	{ SIZE_OF(INCIDENTS), DROP("incidents", INCIDENTS, "is_kill"), 8, false },
+	{ SIZE_OF(INCIDENTS), DROP("incidents", INCIDENTS, "gravity"), 8, false },
 	{ SIZE_OF(SNAPSHOTS), DROP("snapshots", SNAPSHOTS, "time"), 0, false },
 	{ SIZE_OF(SAMPLES), DROP("samples", SAMPLES, "time"), 0, false },
-	{ SIZE_OF(INCIDENTS), DROP("incidents", INCIDENTS, "is_kill"), 0, false },
+	{ SIZE_OF(INCIDENTS), DROP("incidents", INCIDENTS, "gravity"), 0, false },
 };
 
 /* Marks every @stride-th number of the lists that @sql selects. */
@@ -147,6 +149,18 @@ static uint64_t bytes_in_use(struct store *store)
 	return file_size(store) - sql_run(store, "PRAGMA freelist_count", "") * STORE_PAGE_SIZE;
 }
 
+/*
+ * Free pages are used again, so the file gives back only those beyond its limit. One that another
+ * program has rebuilt may be unable to give back any.
+ */
+static void give_back_pages(struct store *store, uint64_t budget)
+{
+	for (uint64_t size, before = UINT64_MAX;
+	     (size = file_size(store)) < before && size > MAX(budget, bytes_in_use(store));
+	     before = size)
+		sql_script(store, "PRAGMA incremental_vacuum(8)");
+}
+
 static int64_t newest_snapshot(struct store *store)
 {
 	return sql_run(store, "SELECT max(id) FROM snapshots", "");
@@ -161,9 +175,7 @@ void store_thin(struct store *store)
 	for (int round = 0; round < MAX_ROUNDS && (used = bytes_in_use(store)) > budget; round++)
 		if (!take_step(store, budget, used - budget + budget / SLACK))
 			break;
-	/* Free pages are used again, so the file gives back only those beyond its limit. */
-	while (!store->error && file_size(store) > MAX(budget, bytes_in_use(store)))
-		sql_script(store, "PRAGMA incremental_vacuum(8)");
+	give_back_pages(store, budget);
 	if (!store->error && !store->has_shed_newest && newest_snapshot(store) != newest) {
 		note("%s has no room for a whole snapshot, so it gets only the totals and the largest sites; raise --keep",
 		     store->path);
