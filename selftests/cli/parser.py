@@ -100,8 +100,10 @@ def parser_has_no_privileges_and_may_be_killed():
     library = copy_to_trap("plugin.so")
     program = with_library(library)
     attach = subprocess.Popen(["nmtctl", "attach", "--pid", str(program.pid)], stdout=DEVNULL,
-                              stderr=PIPE, text=True, env=trap("elf_memory", "dawdle", library))
+                              stderr=PIPE, text=True, env=trap("elf_memory", "dawdle", library),
+                              preexec_fn=lambda: write("/proc/self/oom_score_adj", -900))
     [parser] = until(trapped_parsers)
+    same(int(read(f"/proc/{parser}/oom_score_adj")), 0)
     status = dict(line.split(":\t", 1) for line in read(f"/proc/{parser}/status").splitlines())
     ids = set(status["Uid"].split() + status["Gid"].split() + status["Groups"].split())
     assert not ids & {"0", str(NOBODY)}, ids

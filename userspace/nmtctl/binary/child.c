@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -25,6 +26,19 @@
 /* Not EXIT_FAILURE, which is how libdw ends a program that is out of memory. */
 #define EXIT_DECLINED 100
 
+/* The recorder is shielded from the OOM killer. A child whose input is hostile must not be. */
+static void give_up_oom_shield(void)
+{
+	int score = open("/proc/self/oom_score_adj", O_RDWR);
+	char sign;
+
+	if (score < 0)
+		return;
+	if (read(score, &sign, 1) == 1 && sign == '-')
+		child_write(score, "0", 1);
+	close(score);
+}
+
 pid_t child_fork(void)
 {
 	struct sigaction old;
@@ -38,6 +52,7 @@ pid_t child_fork(void)
 		/* Whoever reads nmtctl's output must not have to wait for the child. */
 		sys_close_range(STDIN_FILENO, STDERR_FILENO);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		give_up_oom_shield();
 	}
 	return child;
 }
