@@ -79,6 +79,17 @@ def svg():
 
 
 @case
+def an_advised_command_has_the_name_as_one_word():
+    for name in "/a b", "/it's", r"/a\x2db", "/$(b);c", "/a`b`'c", "/a\x1b[2J\u202e1":
+        example = Example(state="oom-killed", exit={"signal": 9}, count_age_ms=0,
+                          charged={"cgroup": name, "total": 9 * G, "anonymous": G, "shared_memory": 8 * G})
+        [text] = [each["text"] for each in as_json("report", example.save())["findings"] if "--cgroup" in each["text"]]
+        [command] = re.findall("`nmtctl baseline --cgroup ([^`]*)`", text)
+        assert command.isprintable(), command
+        same(run("bash", "-c", f"printf '<%s>' {command}").stdout, f"<{name}>")
+
+
+@case
 def messages():
     refuses(1, r"cannot open a\x0aEVIL\x1b[2J", "report", "a\nEVIL\x1b[2J")
 
