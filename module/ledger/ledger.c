@@ -31,7 +31,8 @@ void nmt_ledger_restock_and_lock(struct nmt_ledger *ledger, unsigned int needs, 
 {
 	unsigned int steps = NMT_BATCH;
 
-	ledger_fill_and_lock(ledger, nmt_stock_lacks(&ledger->stock, needs), how);
+	/* The counts change under the lock. A stale one costs a spare batch, or the second try below. */
+	ledger_fill_and_lock(ledger, data_race(nmt_stock_lacks(&ledger->stock, needs)), how);
 	/* Other threads may have taken what was there. This time, only a lack of memory leaves it low. */
 	if (nmt_stock_lacks(&ledger->stock, needs)) {
 		nmt_ledger_unlock(ledger);

@@ -44,6 +44,7 @@
 
 /* The tests have one thread. */
 #define cond_resched() ((void)0)
+#define data_race(expression) (expression) /* as there is no other thread */
 #define raw_spinlock_t int
 #define DEFINE_RAW_SPINLOCK(lock) int lock
 #define raw_spin_lock_init(lock) (*(lock) = 0)
