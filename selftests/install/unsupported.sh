@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# usage: unsupported.sh [CASE...]
 # The hook that installing a kernel runs must succeed, also if nmt cannot support that kernel.
 # shellcheck disable=SC2317
 
@@ -33,7 +34,8 @@ a_kernel_that_lacks_an_option_is_installed() {
 }
 
 one_for_which_it_does_not_compile_gets_a_module_that_says_so() {
-	echo '#error "a later kernel"' >>$source/module/compat/probes.c
+	# A missing header stops the compiler at once, which saves minutes under emulation.
+	sed -i '1i #include "a later kernel"' $source/module/compat/probes.c
 	/etc/kernel/postinst.d/dkms "$release"
 	if insmod "/lib/modules/$release/updates/dkms/nmt.ko"; then false; fi
 	dmesg | grep 'nmt: this version did not compile for this kernel'
@@ -54,6 +56,7 @@ tear_down() {
 
 cases=(set_up a_kernel_that_lacks_an_option_is_installed
 	one_for_which_it_does_not_compile_gets_a_module_that_says_so but_make_install_is_told tear_down)
+(($# == 0)) || cases=(set_up "$@" tear_down)
 ktap_print_header
 ktap_set_plan ${#cases[@]}
 for name in "${cases[@]}"; do
