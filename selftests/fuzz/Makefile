@@ -14,6 +14,8 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Debian 11's clang knows only this older name of -fsanitize-ignorelist.
 SANITIZE += -fsanitize-blacklist=$(CURDIR)/unchecked.txt
 FUZZ_CFLAGS := -Wall -D_GNU_SOURCE $(addprefix -I$(NMT_TOP)/,userspace/nmtctl include include/uapi)
+# Debian 11's clang would otherwise fold the made-up addresses into relocations that cannot hold them.
+FUZZ_CFLAGS += -fPIE
 
 $(PARTS).a: FORCE
 	@$(MAKE) -s -C $(NMT_TOP)/userspace O=$(@D) CC=clang CPPFLAGS= LDFLAGS= \
