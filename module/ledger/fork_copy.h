@@ -14,8 +14,8 @@ struct nmt_region;
 struct nmt_fork_copy {
 	refcount_t refs;
 	struct nmt_account *account; /* the parent's, which pays until the child adopts */
-	struct nmt_region *first,
-		*last; /* the parent's to write until @ready, and then the child's */
+	/* These are the parent's to write until @ready, and then the child's. */
+	struct nmt_region *first, *last;
 	bool ready;
 	bool damaged; /* some regions are missing or wrong */
 	bool abandoned; /* the child has gone, so nothing need be copied */

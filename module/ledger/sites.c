@@ -101,7 +101,7 @@ void nmt_site_lost_last_user(struct nmt_ledger *ledger, struct nmt_site *site)
 	idle->count++;
 }
 
-/* The kernel's memcmp() takes over twice as many instructions. */
+/* The kernel's memcmp() is a call, and tests its length again for every word. */
 static __always_inline bool frames_are_equal(const u64 *a, const u64 *b, size_t count)
 {
 	for (; count % 4; count--)

@@ -139,7 +139,7 @@ void nmt_mapping_changed(struct vm_area_struct *vma)
 	rcu_read_unlock();
 }
 
-/* Stages a record that needs no site. */
+/* Stages a record that needs no site. A constant @is_release lets @draft stay in registers. */
 static __always_inline void mapping_stage_plain(struct nmt_space *space, struct nmt_record *draft,
 						bool is_release)
 {

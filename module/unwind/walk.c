@@ -265,8 +265,8 @@ static __always_inline bool walk_plain_frames(const struct walker *w,
 		full[at] = frame;
 		if (likely(nmt_arch_leave_near_frame(&regs, &entry->rule))) {
 			key = regs.pc + salt;
-			OPTIMIZER_HIDE_VAR(
-				key); /* or the two sums would become one, after a jump */
+			/* Without this, the compiler shares one sum between the branches, and jumps. */
+			OPTIMIZER_HIDE_VAR(key);
 		} else if (nmt_arch_leave_plain_frame(&regs, &entry->rule, limit)) {
 			key = regs.pc + salt;
 			w->trace->head.flags |= entry->site_flags;
