@@ -217,7 +217,8 @@ TEST_F(nmt, one_process_cannot_take_every_object)
 	RUN(t, map_new_files, limit + 50);
 	ASSERT_FINE(target_inexact(t, NMT_DEGRADED_TABLES));
 	ASSERT_DEGRADED(t, TABLES);
-	EXPECT_GE(before + limit, device_stats().objects);
+	/* The worker frees those that found no room in the process's map of code. */
+	EXPECT_TRUE(EVENTUALLY(device_stats().objects <= before + limit));
 	ASSERT_UNAFFECTED(bystander);
 }
 
@@ -313,7 +314,7 @@ TEST_F(nmt, max_kept)
 	parameter_change("max_kept", 3);
 	newest = end_processes(8, 1);
 	EXPECT_TRUE(EVENTUALLY(device_stats().kept_processes == 3));
-	EXPECT_EQ(evicted + 5, device_stats().evicted_processes);
+	EXPECT_TRUE(EVENTUALLY(device_stats().evicted_processes == evicted + 5));
 	EXPECT_EQ(NMT_STATE_EXITED, process_by_id(newest).state);
 	ASSERT_UNAFFECTED(bystander);
 }
