@@ -63,12 +63,17 @@ def a_growing_dict_is_its_lines(path):
     program("serve")
     first, *others = first_row_is_at(program, "remember", "profiles[f")
     same(first["evidence"], "malloc")
+    # Its small objects and its larger blocks share one row.
+    same([row["text"].split()[0] for row in (first, *others) if "remember" in row["text"]], ["remember"])
     # It keeps about 15 MB, and each byte is listed once.
     assert first["bytes"] > 7 * MIB and sum(row["bytes"] for row in others) < first["bytes"] / 2, others
 
 
 def small_objects_come_and_go(path, *options, **how):
     program = python(path, **how)
+    # Python's table of arenas grows at the same line, and is never freed.
+    program("hold")
+    program("release")
     nmtctl("attach", "--pid", program.pid, *options)
 
     def held():

@@ -22,11 +22,22 @@ static const char *const plumbing_objects[] = { "ld-linux*", "ld-2.*", "libnmt*"
 
 /* Runtimes' thin covers for the entry points, and the frames that start every thread. */
 static const char *const plumbing_functions[] = {
-	"os::*_memory*",  "os::malloc",	      "os::realloc",
-	"AllocateHeap",	  "ReservedSpace::*", "v8::base::OS::*",
-	"__rust_*alloc*", "__rdl_*alloc*",    "_start",
-	"__libc_start_*", "start_thread",     "clone",
-	"clone3",	  "__clone*",	      "libc_start_main_stage2",
+	"PyObject_@(M|C|Re)alloc",
+	"os::*_memory*",
+	"os::malloc",
+	"os::realloc",
+	"AllocateHeap",
+	"ReservedSpace::*",
+	"v8::base::OS::*",
+	"__rust_*alloc*",
+	"__rdl_*alloc*",
+	"_start",
+	"__libc_start_*",
+	"start_thread",
+	"clone",
+	"clone3",
+	"__clone*",
+	"libc_start_main_stage2",
 };
 
 /* These touch most pages, and say nothing about whose they are. */
