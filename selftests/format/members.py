@@ -149,6 +149,41 @@ def a_long_title_does_not_cut_what_the_row_says():
 
 
 @case
+def a_long_title_keeps_what_tells_the_process_apart():
+    options = " ".join(f"-Doption{n}=value" for n in range(9))
+    for title, label in [
+            ("python3 -u /srv/shop/app.py", "python3 -u /srv/shop/app.py"),
+            ("python3 -u /srv/releases/2026-12-31/shop/web/app.py", "python3 -u .../app.py"),
+            (f"java -Xmx2g {options} -jar /srv/shop/shop.jar", "java -Xmx2g -Doption0=value ... .../shop.jar"),
+            (f"java {options} -cp /a:/b shop.Main -v", "java -Doption0=value ... /a:/b shop.Main ..."),
+            ("postgres: " + "x" * 50, "postgres: " + "x" * 38 + "...")]:
+        files = [save(name, members=[member(1, size, title=title)], anonymous=size)
+                 for name, size in (("before", 0), ("after", 20 * M))]
+        text = nmtctl("diff", *files)
+        fits(text)
+        has(text, f"{label} (pid 1)")
+        if "shop" in title:
+            has_line(text, r" +1 .*(app\.py|shop\.jar|shop\.Main \.\.\.)")
+
+
+@case
+def minor_rows_give_way_to_the_next_step():
+    functions = [letter * 56 for letter in "abcde"]
+    parts = dict.fromkeys(["page_cache", "slab", "page_tables", "sockets", "other"], M)
+
+    def shown(size, *options):
+        process = Process().extends(50 * M, "parse")
+        for function in functions:
+            process.maps(size, *MMAP, app(function))
+        return nmtctl("diff", group("before", Process(), **parts), group("after", process, **parts), *options)
+
+    screen = "\n".join(shown(2 * M).splitlines()[:24])
+    has(screen, "only extended by parse", functions[2], "2 more rows (--top all)", "let it grow, and diff.")
+    for text in shown(2 * M, "--top", "all"), shown(2 * M, "--detail"), shown(6 * M):
+        has(text, *functions)
+
+
+@case
 def detail_gives_the_lines_of_a_row():
     text = diff(Process(), Process().maps(20 * M, *MMAP, app("load", file="/src/load.c", line=31)))[2]
     lacks(text, "load.c")

@@ -86,7 +86,7 @@ def goroutines_that_wait_for_ever():
 def deflaters_that_are_never_ended():
     service = Service("java", "-Xms256m", "-Xmx256m", "-Xmn128m", "-XX:+UseSerialGC", "-cp", BUILT, "Shipper",
                       requests=450)
-    service.hunt_in_heap(r"deflateInit2_ .*Deflater\.<init> ← Shipper\.encode")
+    shows(service.hunt_in_heap(r"deflateInit2_ .*Deflater\.<init> ← Shipper\.encode"), r"java .* Shipper \(pid")
     service.detail_gives_the_line("Shipper.java")
 
 
@@ -119,12 +119,9 @@ def a_journal_in_one_worker_of_four():
 
 @hunt_case
 def javascript_listeners_that_are_never_removed():
-    """nmt cannot see who holds JavaScript's objects. V8's small rows can push the advice off the screen."""
-    service = Service("node", SOURCES + "feed.js", requests=600)
-    service.hunt(OWNER + "JavaScript Heap, only extended by")
-    text = nmtctl("diff", "--cgroup", service.group.path)
-    comment(text)
-    shows(text, "To see who holds the objects", "heap snapshot")
+    """nmt cannot see who holds JavaScript's objects."""
+    screen = Service("node", SOURCES + "feed.js", requests=600).hunt(OWNER + "JavaScript Heap, only extended by")
+    shows(screen, "To see who holds the objects", "heap snapshot")
 
 
 @hunt_case

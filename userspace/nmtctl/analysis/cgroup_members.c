@@ -11,6 +11,7 @@
 #include "analysis/cgroup.h"
 #include "analysis/views.h"
 #include "util/alloc.h"
+#include "util/title.h"
 
 #define LABEL_TITLE 48
 
@@ -63,13 +64,16 @@ static const struct member *roster_find_same(const struct roster *roster,
 
 char *member_label(const struct member *member)
 {
-	const char *title = member->title ?: member->comm ?: "a process";
+	char *title = title_abridged(member->title ?: member->comm ?: "a process", LABEL_TITLE);
 	int length = (int)strnlen(title, LABEL_TITLE);
+	char *label;
 
 	while (length && (title[length] & 0xc0) == 0x80)
 		length--;
-	return new_string("%.*s%s (pid %" PRIu64 ")", length, title, title[length] ? "..." : "",
-			  member->pid);
+	label = new_string("%.*s%s (pid %" PRIu64 ")", length, title, title[length] ? "..." : "",
+			   member->pid);
+	free(title);
+	return label;
 }
 
 static const struct profile *detail_of(const struct member *member)

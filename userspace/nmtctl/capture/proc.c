@@ -9,6 +9,7 @@
 #include "capture/proc.h"
 #include "profile/figure.h"
 #include "util/alloc.h"
+#include "util/title.h"
 
 #define MAX_TITLE 200
 
@@ -99,7 +100,7 @@ uint64_t proc_anonymous(pid_t pid, bool with_swap)
 	return resident;
 }
 
-char *proc_title(pid_t pid, const struct proc_stat *stat)
+char *proc_command_line(pid_t pid, const struct proc_stat *stat)
 {
 	struct kernel_file file;
 	char *title = file.text, *slash;
@@ -111,12 +112,21 @@ char *proc_title(pid_t pid, const struct proc_stat *stat)
 	slash = memrchr(title, '/', strcspn(title, " "));
 	if (slash && slash[1])
 		title = slash + 1;
-	length = MIN(file.length - (title - file.text), MAX_TITLE);
+	length = file.length - (title - file.text);
 	while (length && (!title[length - 1] || title[length - 1] == ' '))
 		length--;
 	for (size_t i = 0; i < length; i++)
 		title[i] = title[i] ?: ' ';
 	return must(strndup(title, length));
+}
+
+char *proc_title(pid_t pid, const struct proc_stat *stat)
+{
+	char *line = proc_command_line(pid, stat), *title = title_abridged(line, MAX_TITLE);
+
+	title[strnlen(title, MAX_TITLE)] = '\0';
+	free(line);
+	return title;
 }
 
 char *proc_cgroup(pid_t pid)

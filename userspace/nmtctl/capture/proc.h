@@ -34,6 +34,8 @@ bool proc_read_stat(pid_t pid, struct proc_stat *stat);
 uint64_t proc_anonymous(pid_t pid, bool with_swap);
 
 /* The command line, in which servers say what each process does, or else the name. Free it. */
+char *proc_command_line(pid_t pid, const struct proc_stat *stat);
+/* The same, abridged if it is long. */
 char *proc_title(pid_t pid, const struct proc_stat *stat);
 
 /* Its path in the memory controller's hierarchy, or NULL. Free it. */

@@ -49,7 +49,7 @@ bool lineage_begin(struct lineage *lineage, pid_t pid)
 		return false;
 	lineage->comm = must(strdup(stat.comm));
 	lineage->exe = program_of(pid);
-	lineage->title = proc_title(pid, &stat);
+	lineage->command = proc_command_line(pid, &stat);
 	lineage->cgroup = proc_cgroup(pid) ?: must(strdup(""));
 	return true;
 }
@@ -58,7 +58,7 @@ void lineage_free(struct lineage *lineage)
 {
 	free(lineage->comm);
 	free(lineage->exe);
-	free(lineage->title);
+	free(lineage->command);
 	free(lineage->cgroup);
 }
 
@@ -66,7 +66,8 @@ static bool is_same_command(const struct lineage *lineage, pid_t pid)
 {
 	struct lineage other;
 	bool same = lineage_begin(&other, pid) && !strcmp(other.exe, lineage->exe) &&
-		    !strcmp(other.title, lineage->title) && !strcmp(other.cgroup, lineage->cgroup);
+		    !strcmp(other.command, lineage->command) &&
+		    !strcmp(other.cgroup, lineage->cgroup);
 
 	lineage_free(&other);
 	return same;

@@ -7,7 +7,7 @@
 
 /* A string that is not known is empty. */
 struct lineage {
-	char *comm, *exe, *title, *cgroup;
+	char *comm, *exe, *command, *cgroup;
 	pid_t pid; /* its latest process */
 	uint64_t seen_ticks; /* when that was last seen alive */
 };

@@ -11,8 +11,10 @@
 #include "cli/commands.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/title.h"
 
 #define MAX_LISTED 8
+#define LISTED_TITLE 60
 
 /* The kernel keeps 15 bytes of a name, so a longer one is looked for in the title too. */
 static bool has_name(pid_t pid, const struct proc_stat *stat, const char *name)
@@ -36,15 +38,17 @@ static int refuse_many(const struct pids *found, const char *name)
 	fail("%zu processes are called '%s'; choose one with --pid, or take their service with --cgroup",
 	     found->count, name);
 	for (size_t i = 0; i < found->count && i < MAX_LISTED; i++) {
-		char *title, *cgroup;
+		char *line, *title, *cgroup;
 
 		if (!proc_read_stat(found->all[i], &stat))
 			continue;
-		title = proc_title(found->all[i], &stat);
+		line = proc_command_line(found->all[i], &stat);
+		title = title_abridged(line, LISTED_TITLE);
 		cgroup = proc_cgroup(found->all[i]);
-		note("  %d in %s: %.60s", found->all[i], cgroup ?: "?", title);
+		note("  %d in %s: %.*s", found->all[i], cgroup ?: "?", LISTED_TITLE, title);
 		free(cgroup);
 		free(title);
+		free(line);
 	}
 	return -1;
 }

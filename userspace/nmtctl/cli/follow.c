@@ -48,7 +48,7 @@ int recorder_identify(struct recorder *r)
 		return fail(
 			"no such process: %d is not running, or is a kernel thread; check the pid with `ps`",
 			r->options->pid);
-	r->key = new_string("process %s in %s: %s", l->exe, l->cgroup, l->title);
+	r->key = new_string("process %s in %s: %s", l->exe, l->cgroup, l->command);
 	r->name = must(strdup(l->comm));
 	r->cgroup = must(strdup(l->cgroup));
 	r->recording.subject = (struct subject){ r->key, false, r->name, r->cgroup };

@@ -9,6 +9,7 @@
 #include "format/term.h"
 #include "util/alloc.h"
 #include "util/name.h"
+#include "util/title.h"
 #include "util/units.h"
 
 void term_ink(const struct term *t, const char *ink)
@@ -116,6 +117,14 @@ int term_fit(const struct term *t, const char *name, int width)
 		tail += u8_strmblen((const uint8_t *)tail);
 	fprintf(t->out, "%.*s%s%s", (int)(cut - safe), safe, dots, tail);
 	return width_of(safe, cut - safe) + name_width(dots) + width_of(tail, strlen(tail));
+}
+
+void term_fit_title(const struct term *t, const char *title, int width)
+{
+	char *abridged = title_abridged(title ?: "-", MAX(width, 0));
+
+	term_fit(t, abridged, width);
+	free(abridged);
 }
 
 void term_pad(const struct term *t, const char *name, int width)

@@ -31,6 +31,8 @@ void term_more(const struct term *t, size_t shown, size_t count, const char *nou
 
 /* @name in at most @width columns: it loses its end, or a path its start. Returns those used. */
 int term_fit(const struct term *t, const char *name, int width);
+/* The same for a command line, which is abridged first. */
+void term_fit_title(const struct term *t, const char *title, int width);
 /* The same, filled with spaces to @width. */
 void term_pad(const struct term *t, const char *name, int width);
 

@@ -14,6 +14,8 @@
 #define TOP_MEMBERS 5
 #define DETAIL_ROWS 20
 #define PART_WIDTH 13
+#define SCREEN_LINES 24
+#define MINOR_SHARE 10 /* a row is minor below one such part of the first */
 
 static size_t live_members(const struct cgroup_profile *c)
 {
@@ -128,11 +130,8 @@ static void put_row(const struct term *t, const struct cgroup_report *report,
 	free(lead);
 }
 
-static void put_answer(const struct term *t, const struct cgroup_report *report)
+static void put_answer(const struct term *t, const struct cgroup_report *report, size_t shown)
 {
-	size_t shown =
-		style_rows(t->style, report->nr_rows, t->style->detail ? DETAIL_ROWS : TOP_ROWS);
-
 	if (shown)
 		term_heading(t, report->before ? "Grew most" : "Holds most");
 	else if (report->before && !report->profile->gaps[GAP_VANISHED])
@@ -140,6 +139,50 @@ static void put_answer(const struct term *t, const struct cgroup_report *report)
 	for (size_t i = 0; i < shown; i++)
 		put_row(t, report, &report->answer[i]);
 	term_more(t, shown, report->nr_rows, "row");
+}
+
+/* All up to the findings that follow the rows, among which is the next step. */
+static void put_head(const struct term *t, const struct cgroup_report *report, size_t rows)
+{
+	put_title(t, report);
+	put_findings(t, report, true);
+	put_parts(t, report);
+	put_answer(t, report, rows);
+	put_findings(t, report, false);
+}
+
+static bool head_fits_screen(const struct style *style, const struct cgroup_report *report,
+			     size_t rows)
+{
+	size_t size, lines = 0;
+	char *text = NULL;
+	const struct term t = { must(open_memstream(&text, &size)), style };
+
+	put_head(&t, report, rows);
+	must(fclose(t.out) ? NULL : text);
+	for (size_t i = 0; i < size; i++)
+		lines += text[i] == '\n';
+	free(text);
+	return lines <= SCREEN_LINES;
+}
+
+/* Minor rows give way if that keeps the findings on the first screen. */
+static size_t count_shown_rows(const struct style *style, const struct cgroup_report *report)
+{
+	const size_t usual =
+		style_rows(style, report->nr_rows, style->detail ? DETAIL_ROWS : TOP_ROWS);
+
+	if (style->top || style->detail || !report->nr_findings)
+		return usual;
+	for (size_t rows = usual; rows; rows--) {
+		const struct cgroup_row *last = &report->answer[rows - 1];
+
+		if (head_fits_screen(style, report, rows))
+			return rows;
+		if (!last->is_harmless && last->bytes >= report->answer->bytes / MINOR_SHARE)
+			break;
+	}
+	return usual;
 }
 
 static void put_members(const struct term *t, const struct cgroup_report *report)
@@ -156,7 +199,7 @@ static void put_members(const struct term *t, const struct cgroup_report *report
 				   bytes_text(t, m->member->anonymous).s, width,
 				   m->growth ? amount_text(t, report, m->growth).s : "0");
 
-		term_fit(t, m->member->title, (int)t->style->columns - used - 6);
+		term_fit_title(t, m->member->title, (int)t->style->columns - used - 6);
 		fputs(m->is_new ? " (new)\n" : "\n", t->out);
 	}
 	term_more(t, shown, count, "row");
@@ -202,11 +245,7 @@ void text_cgroup(FILE *out, const struct cgroup_report *report, const struct sty
 {
 	const struct term t = { out, style };
 
-	put_title(&t, report);
-	put_findings(&t, report, true);
-	put_parts(&t, report);
-	put_answer(&t, report);
-	put_findings(&t, report, false);
+	put_head(&t, report, count_shown_rows(style, report));
 	put_members(&t, report);
 	if (style->detail) {
 		put_holders(&t, report);

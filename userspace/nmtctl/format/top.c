@@ -97,7 +97,7 @@ static void put_processes(const struct term *t, const struct top_round *round)
 
 		term_pad(t, p->service ?: p->cgroup, names);
 		fputs("  ", t->out);
-		term_fit(t, p->title, MAX((int)t->style->columns - used - names - 2, 16));
+		term_fit_title(t, p->title, MAX((int)t->style->columns - used - names - 2, 16));
 		fputc('\n', t->out);
 		if (!p->answer)
 			continue;
