@@ -19,7 +19,7 @@
 #define NO_NODE UINT32_MAX
 #define MAX_SWEEPS 12
 #define MAX_PADDING 16 /* instructions */
-#define MAX_LOOK_BACK 256
+#define MAX_LOOK 256 /* instructions */
 #define FUNCTION_ALIGNMENT 16
 
 /* What is known about the instruction with the same index. */
@@ -207,13 +207,34 @@ static void flood(struct flow_graph *g, uint32_t start, struct frame_state state
 	}
 }
 
-/* A case of a switch has the registers saved as the nearest code before it with its depth has. */
+/* Where bp is saved, going by the known code or the return that @i leads to; or LOST. */
+static int32_t find_bp_slot_ahead(const struct flow_graph *g, uint32_t i)
+{
+	for (int steps = 0; steps < MAX_LOOK && need_of(g, i) > 0; steps++) {
+		const struct node *node = &g->nodes[i];
+
+		if (node->reached)
+			return node->state.bp_slot;
+		if (pops_bp(&g->code[i]))
+			return node->need;
+		i = need_of(g, node->next) == LOST ? node->target : node->next;
+	}
+	return LOST;
+}
+
+/*
+ * A case of a switch has the registers saved as the nearest code before it with its depth has. A cold
+ * case lies among those of other functions, so that code must also agree about bp.
+ */
 static void flood_case(struct flow_graph *g, uint32_t i)
 {
-	for (uint32_t back = 1; back <= i && back <= MAX_LOOK_BACK; back++) {
+	const int32_t bp_slot = find_bp_slot_ahead(g, i);
+
+	for (uint32_t back = 1; back <= i && back <= MAX_LOOK; back++) {
 		const struct node *before = &g->nodes[i - back];
 
-		if (before->reached && before->state.depth == g->nodes[i].need) {
+		if (before->reached && before->state.depth == g->nodes[i].need &&
+		    (bp_slot == LOST || before->state.bp_slot == bp_slot)) {
 			flood(g, i, state_for_case(before->state));
 			return;
 		}

@@ -8,6 +8,12 @@ bool is_prologue(const struct instruction *at)
 	return at->effect == EFFECT_GROW && at->amount > 0;
 }
 
+/* A load of x29 does not say where from, so only known code can tell its slot. */
+bool pops_bp(const struct instruction *at)
+{
+	return false;
+}
+
 int32_t depth_before(const struct instruction *at, int32_t after)
 {
 	if (at->effect == EFFECT_SP_FROM_BP || at->effect == EFFECT_WRITE_SP)

@@ -6,6 +6,11 @@ bool is_prologue(const struct instruction *at)
 	return at->effect == EFFECT_PUSH_BP && at[1].effect == EFFECT_BP_FROM_SP && !at[1].amount;
 }
 
+bool pops_bp(const struct instruction *at)
+{
+	return at->effect == EFFECT_POP_BP;
+}
+
 int32_t depth_before(const struct instruction *at, int32_t after)
 {
 	switch (at->effect) {
