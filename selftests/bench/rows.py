@@ -93,14 +93,14 @@ def mappings_rows(figures: Lookup) -> Iterator[Row]:
     for name, label in (("pairs.summary", "mmap+munmap, summary level"),
                         ("cycles.summary", "reserve to release, summary level")):
         yield beside_bpftrace(name, label).share_of_peer(0.5, 0.25)
-    for name, label, aim in (("untracked.detail", "mmap+munmap, untracked process", 100),
+    for name, label, aim in (("untracked.detail", "mmap+munmap, untracked process", 60),
                              ("untracked.idle", "mmap+munmap, nothing tracked", 0)):
-        yield replace(beside_bpftrace(name, label), noise=15).limited(250, aim)
+        yield replace(beside_bpftrace(name, label), noise=15).limited(120, aim)
 
 
 def malloc_rows(figures: Lookup) -> Iterator[Row]:
     yield call_row(figures, "sampled.nmt", "malloc+free, sampled", "jemalloc",
-                   "profiler").limited(40, 20)
+                   "profiler").limited(40, 16)
     for name, label in (("exact.nmt", "malloc+free, exact"),
                         ("exact-threads.nmt", "malloc+free, exact, four threads")):
         yield call_row(figures, name, label, "heaptrack").share_of_peer(0.5, 0.25)
@@ -108,7 +108,7 @@ def malloc_rows(figures: Lookup) -> Iterator[Row]:
 
 def attached_rows(figures: Lookup) -> Iterator[Row]:
     yield call_row(figures, "redirected.sampled", "malloc+free, attached, sampled", "bpftrace",
-                   "attached").limited(40, 20)
+                   "attached").limited(40, 16)
     yield whole(call_row(figures, "redirected.detached", "malloc+free, after the detach", "")).limited(0)
     for name, label in (("attached.exact", "malloc+free, attached, exact"),
                         ("attached.sampled", "malloc+free, probes, sampled")):

@@ -52,13 +52,17 @@ def markdown(headings: list[str], lines: list[list[str]]) -> str:
 
 def peer_ratio(row: Row) -> str:
     """A peer that adds next to nothing gives no ratio."""
-    return "" if row.peer_value < 10 else times(row.value / row.peer_value)
+    return "" if not row.peer or row.peer_value < 10 else times(row.value / row.peer_value)
+
+
+def peer_adds(row: Row) -> str:
+    return f"{row.peer} {added(row.peer_value)}" if row.peer else ""
 
 
 def calls_table(rows: list[Row]) -> str:
     return markdown(
         ["Instructions", "Bare", "The peer adds", "nmt adds", "Ratio", "Limit", "Aim", "Verdict"],
-        [[row.label, number(row.bare), f"{row.peer} {added(row.peer_value)}", added(row.value),
+        [[row.label, number(row.bare), peer_adds(row), added(row.value),
           peer_ratio(row), number(row.limit), number(row.aim), row.verdict]
          for row in rows if row.table == Table.CALLS])
 
@@ -73,7 +77,7 @@ def limits_table(rows: list[Row]) -> str:
 def wall_table(rows: list[Row]) -> str:
     return markdown(
         ["Wall clock, two CPUs", "Bare", "The peer, over bare", "nmt, over bare"],
-        [[row.label, number(row.bare, " ns"), f"{row.peer} {times(row.peer_value)}x",
+        [[row.label, number(row.bare, " ns"), row.peer and f"{row.peer} {times(row.peer_value)}x",
           f"{times(row.value)}x"] for row in rows if row.table == Table.WALL])
 
 
@@ -94,8 +98,8 @@ def readme_table(rows: list[Row]) -> str:
     quoted = [(label, named[name]) for name, label in README_ROWS.items() if name in named]
     return markdown(
         ["Operation", "Bare", "nmt adds", "The usual tool adds", "Ratio"],
-        [[label, number(row.bare), added(row.value), f"{row.peer} {added(row.peer_value)}",
-          peer_ratio(row)] for label, row in quoted])
+        [[label, number(row.bare), added(row.value), peer_adds(row), peer_ratio(row)]
+         for label, row in quoted])
 
 
 def comparison_table(names: tuple[str, str], pairs: list[tuple[Row, Row, str]]) -> str:
