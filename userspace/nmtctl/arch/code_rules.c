@@ -212,11 +212,11 @@ static int32_t find_bp_slot_ahead(const struct flow_graph *g, uint32_t i)
 {
 	for (int steps = 0; steps < MAX_LOOK && need_of(g, i) > 0; steps++) {
 		const struct node *node = &g->nodes[i];
+		const int32_t slot = node->reached ? node->state.bp_slot :
+						     bp_slot_read(&g->code[i], node->need);
 
-		if (node->reached)
-			return node->state.bp_slot;
-		if (pops_bp(&g->code[i]))
-			return node->need;
+		if (slot != LOST)
+			return slot;
 		i = need_of(g, node->next) == LOST ? node->target : node->next;
 	}
 	return LOST;

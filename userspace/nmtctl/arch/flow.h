@@ -28,8 +28,8 @@ struct instruction *instructions_decode(const struct code_request *request, size
 
 /* Whether @at, which has an instruction after it, looks like the start of a function. */
 bool is_prologue(const struct instruction *at);
-/* Whether it restores bp from the top of the stack. */
-bool pops_bp(const struct instruction *at);
+/* The slot from which @at restores bp if it starts with @depth, or LOST if it does not. */
+int32_t bp_slot_read(const struct instruction *at, int32_t depth);
 /* The depth that @at must start with to end with @after. Either may be LOST. */
 int32_t depth_before(const struct instruction *at, int32_t after);
 

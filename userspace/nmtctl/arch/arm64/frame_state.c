@@ -8,10 +8,9 @@ bool is_prologue(const struct instruction *at)
 	return at->effect == EFFECT_GROW && at->amount > 0;
 }
 
-/* A load of x29 does not say where from, so only known code can tell its slot. */
-bool pops_bp(const struct instruction *at)
+int32_t bp_slot_read(const struct instruction *at, int32_t depth)
 {
-	return false;
+	return at->bp.how == USE_LOAD ? depth_plus(depth, -at->bp.offset) : LOST;
 }
 
 int32_t depth_before(const struct instruction *at, int32_t after)

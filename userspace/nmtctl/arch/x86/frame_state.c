@@ -6,9 +6,9 @@ bool is_prologue(const struct instruction *at)
 	return at->effect == EFFECT_PUSH_BP && at[1].effect == EFFECT_BP_FROM_SP && !at[1].amount;
 }
 
-bool pops_bp(const struct instruction *at)
+int32_t bp_slot_read(const struct instruction *at, int32_t depth)
 {
-	return at->effect == EFFECT_POP_BP;
+	return at->effect == EFFECT_POP_BP ? depth : LOST;
 }
 
 int32_t depth_before(const struct instruction *at, int32_t after)
