@@ -314,7 +314,7 @@ TEST_F(nmt, max_kept)
 	parameter_change("max_kept", 3);
 	newest = end_processes(8, 1);
 	EXPECT_TRUE(EVENTUALLY(device_stats().kept_processes == 3));
-	EXPECT_TRUE(EVENTUALLY(device_stats().evicted_processes == evicted + 5));
+	EXPECT_EQ(evicted + 5, device_stats().evicted_processes);
 	EXPECT_EQ(NMT_STATE_EXITED, process_by_id(newest).state);
 	ASSERT_UNAFFECTED(bystander);
 }
