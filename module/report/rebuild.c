@@ -66,7 +66,7 @@ static bool rebuild_add_piece(struct rebuild *rebuild, const struct vm_area_stru
 	}
 	piece->info.start = start;
 	piece->info.end = end;
-	piece->info.offset = described.bias ? start + described.bias : 0;
+	piece->info.offset = nmt_offset_at(start, described.kind, described.bias);
 	rebuild->position = end;
 	rebuild->reserved += end - start;
 	rebuild->committed += piece->info.commit_site ? end - start : 0;

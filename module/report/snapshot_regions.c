@@ -8,6 +8,7 @@
 #include "sync/mmap_walk.h"
 #include "target/free_log.h"
 #include "target/promotion.h"
+#include "target/vma.h"
 
 /* The result of opening the reader when the vector has no room for every region. */
 #define TOO_SMALL (NMT_STEP_MORE + 1)
@@ -34,8 +35,8 @@ static void region_describe(const struct nmt_region *region, struct nmt_region_i
 		info->uncommit_site = protector;
 	if (region->start >= NMT_FOLDED_START)
 		info->folded = region->folded;
-	else if (region->bias)
-		info->offset = region->start + region->bias;
+	else
+		info->offset = nmt_offset_at(region->start, region->kind, region->bias);
 }
 
 static void moment_take_region(struct nmt_reader *reader, const struct nmt_region *region)

@@ -49,7 +49,7 @@ bool nmt_vma_backs(const struct vm_area_struct *vma, const struct nmt_record *de
 		return false;
 	if (path && path->file != nmt_file_identity(vma->vm_file))
 		return false;
-	return kind != NMT_KIND_FILE || bias == described->bias;
+	return !nmt_kind_is_in_file(kind) || bias == described->bias;
 }
 
 const char *nmt_vma_label(struct vm_area_struct *vma)

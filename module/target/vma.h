@@ -20,6 +20,18 @@ static inline u64 nmt_vma_bias(const struct vm_area_struct *vma)
 	return ((u64)vma->vm_pgoff << PAGE_SHIFT) - vma->vm_start;
 }
 
+/* These kinds are pages of a file. The offset of any other means nothing, or is its driver's affair. */
+static inline bool nmt_kind_is_in_file(u8 kind)
+{
+	return kind == NMT_KIND_FILE || kind == NMT_KIND_SHMEM || kind == NMT_KIND_HUGETLB;
+}
+
+/* A bias of 0 is that of a mapping with no file, or of a file whose offsets are its addresses. */
+static inline u64 nmt_offset_at(u64 address, u8 kind, u64 bias)
+{
+	return bias || nmt_kind_is_in_file(kind) ? address + bias : 0;
+}
+
 static inline bool nmt_vma_has_name(const struct vm_area_struct *vma)
 {
 	return vma->vm_file || vma->vm_ops;

@@ -407,6 +407,24 @@ TEST_F(nmt, max_staged_is_reached_by_a_child_behind_its_parent)
 	ASSERT_FINE(not_attributing(child));
 }
 
+/* Without memory the map gets holes, and a later call may fill one with a neighbour's description. */
+TEST_F(nmt, random_calls_without_memory_are_mended)
+{
+	const __u64 first = env_number("NMT_SEED", 1), rounds = env_number("NMT_ROUNDS", 40);
+
+	for (__u64 seed = first; seed < first + rounds; seed++) {
+		struct target *t = target_tracked(0);
+
+		parameter_change("max_process_kb", 0);
+		target_churn(t, seed, 1 + seed % 2, 500);
+		target_wait(t);
+		ASSERT_FINE(target_wrong(t)) TH_LOG("seed %llu", seed);
+		machine_restore();
+		ASSERT_FINE(target_wrong(t)) TH_LOG("seed %llu", seed);
+		target_free(t);
+	}
+}
+
 TEST_F(nmt, every_limit_at_zero)
 {
 	static const char *const names[] = { "max_processes", "max_process_kb", "max_total_kb",

@@ -134,3 +134,49 @@ TEST_F(nmt, each_scenario_fails_without_its_hook)
 	device_close();
 	ASSERT_EQ(0, module_unload());
 }
+
+#define SOURCES 5
+#define BACKINGS (3 * SOURCES) /* each source at three offsets */
+
+static struct source {
+	int file, flags;
+} sources[SOURCES];
+
+/* Each pair of backings has a slot. This maps every slot from its first, or else from its second. */
+static __s64 map_pairs(struct mailbox *box)
+{
+	for (unsigned int pair = 0; pair < BACKINGS * BACKINGS; pair++) {
+		const unsigned int backing = box->args[0] ? pair % BACKINGS : pair / BACKINGS;
+		const struct source *source = &sources[backing % SOURCES];
+		const __u64 address = SPARE + pair * HUGE_PAGE;
+		const __u64 offsets[] = { 0, HUGE_PAGE, address };
+
+		INSIST(mmap((void *)address, HUGE_PAGE, PROT_READ,
+			    MAP_FIXED | MAP_NORESERVE | source->flags, source->file,
+			    offsets[backing / SOURCES]) != MAP_FAILED);
+	}
+	return 0;
+}
+
+/* Without this hook nothing shows that a mapping was replaced by one of its size and protection. */
+TEST_F(nmt, the_repair_finds_another_file_or_offset)
+{
+	const int file = MUST(memfd_create("one", 0));
+	struct target *t;
+
+	sources[0] = (struct source){ -1, MAP_PLAIN };
+	sources[1] = (struct source){ file, MAP_PRIVATE };
+	sources[2] = (struct source){ file, MAP_SHARED };
+	sources[3] = (struct source){ MUST(memfd_create("another", 0)), MAP_SHARED };
+	sources[4] = (struct source){ MUST(memfd_create("huge", MFD_HUGETLB)), MAP_SHARED };
+	suite_reload("skip_hook=unmap_vmas");
+	t = target_tracked(0);
+	RUN(t, map_pairs, false);
+	EXPECT_STREQ("", target_inexact(t, 0));
+	RUN(t, map_pairs, true);
+	EXPECT_STREQ("", target_wrong(t));
+	EXPECT_LT(0, t->view.process->repaired_bytes);
+	target_free(t);
+	device_close();
+	ASSERT_EQ(0, module_unload());
+}
