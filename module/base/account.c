@@ -32,7 +32,7 @@ static bool account_fits(const struct nmt_account *account, s64 size, unsigned i
 		return true;
 	share = purpose_shares[purpose];
 	budget = min_t(s64, total / 8 * 5, READ_ONCE(account->budget->max_bytes));
-	return (percpu_counter_read(&total_bytes) + size) * 64 <= total * share &&
+	return (percpu_counter_read_positive(&total_bytes) + size) * 64 <= total * share &&
 	       (atomic_long_read(&account->budget->bytes) + size) * 64 <= budget * share &&
 	       (atomic_long_read(&account->bytes) + size) * 64 <=
 		       nmt_limit_bytes(max_process) * share;
@@ -194,7 +194,7 @@ u64 nmt_accounts_allocations(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		sum += per_cpu(allocations, cpu);
+		sum += READ_ONCE(per_cpu(allocations, cpu));
 	return max(sum, 0L);
 }
 
