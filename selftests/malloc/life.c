@@ -170,18 +170,24 @@ static SITE void on_alarm(int number)
 	errno = saved_errno;
 }
 
-/* alarms COUNT: calls libnmt from a handler that interrupts libnmt and the sampler. Answers how often. */
-static SITE long interrupted(const struct request *request)
+static void use_sampler_and_libnmt(void)
 {
 	static char own;
 
+	free(malloc(100));
+	nmt_self_alloc(&own, 1);
+	nmt_self_free(&own);
+}
+
+/* alarms COUNT: calls libnmt from a handler that interrupts libnmt and the sampler. Answers how often. */
+static SITE long interrupted(const struct request *request)
+{
+	/* This binds the symbols. On arm64 no stack can be walked through glibc's lazy binding. */
+	use_sampler_and_libnmt();
 	signal(SIGALRM, on_alarm);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 2000 }, { 0, 2000 } }, NULL);
-	while (alarms < request->first) {
-		free(malloc(100));
-		nmt_self_alloc(&own, 1);
-		nmt_self_free(&own);
-	}
+	while (alarms < request->first)
+		use_sampler_and_libnmt();
 	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
 	return alarms;
 }
