@@ -63,7 +63,8 @@ def a_growing_dict_is_its_lines(path):
     program("serve")
     first, *others = first_row_is_at(program, "remember", "profiles[f")
     same(first["evidence"], "malloc")
-    shows(first["text"], "^remember ")
+    # Its small objects and its larger blocks share one row.
+    same([row["text"].split()[0] for row in (first, *others) if "remember" in row["text"]], ["remember"])
     # It keeps about 15 MB, and each byte is listed once.
     assert first["bytes"] > 7 * MIB and sum(row["bytes"] for row in others) < first["bytes"] / 2, others
 
