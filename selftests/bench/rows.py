@@ -233,8 +233,10 @@ def wall_rows(figures: Lookup) -> Iterator[Row]:
     times = Lookup({name.removeprefix("wall."): value for name, value in figures.items()
                     if name.startswith("wall.")})
     for row in (*mappings_rows(times), *malloc_rows(times), *attached_rows(times)):
-        yield replace(row, table=Table.WALL, name=f"wall.{row.name}", unit="x", limit=None,
-                      aim=None, noise=row.value / 4)
+        # The row's own value may have been rounded as a count of instructions.
+        ratio = times[row.name]
+        yield replace(row, table=Table.WALL, name=f"wall.{row.name}", value=ratio, unit="x",
+                      limit=None, aim=None, noise=ratio / 4)
 
 
 GROUPS = {
