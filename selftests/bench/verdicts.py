@@ -52,6 +52,14 @@ def no_ratio_holds_without_a_denominator():
 
 
 @case
+def only_instructions_are_rounded_to_none():
+    name = "redirected.detached"
+    same(row_of(name, "attached", {"redirected.bare": 500, name: 0.99}).value, 0)
+    figures = {"wall.redirected.bare": 1500, f"wall.{name}": 0.99}
+    same(row_of(f"wall.{name}", "wall", figures).value, 0.99)
+
+
+@case
 def a_change_beyond_the_noise_is_named():
     same([compare.judge(pair(3000), pair(ours)) for ours in (2900, 3020, 3100, float("nan"))],
          ["faster", "same", "SLOWER", "NOT MEASURED"])
