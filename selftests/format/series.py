@@ -78,6 +78,18 @@ def report_opens_the_last_record_of_watch():
 
 
 @case
+def report_warns_of_a_file_that_has_only_the_changed_sites():
+    first, second = (interval(n).save(str(n)) for n in range(2))
+    for content in (nmtctl("diff", first, second, "--format", "json"),
+                    render("watch", "json", first, second),
+                    render("watch", "json", first, second).splitlines()[-1]):
+        Path("part").write_text(content)
+        has(run("nmtctl", "report", "part").stderr, "part lists only sites that had changed")
+    Path("whole").write_text(nmtctl("diff", first, second, "--format", "json", "--detail"))
+    same(run("nmtctl", "report", "whole").stderr, "")
+
+
+@case
 def an_attach_that_lacks_only_older_blocks_is_not_degraded():
     good = Example().track_malloc("exact", "attach", M).save("good")
     has(nmtctl("report", good), "leave out the blocks from before the attach")

@@ -76,15 +76,21 @@ static struct buffer as_json(const struct profile *p)
 	return b;
 }
 
+/* A diff lists some sites and no regions. Its report draws on them, but does not save them. */
+static bool has_part_of_detail(const struct profile *p)
+{
+	return !p->has_detail && (p->nr_sites || p->nr_regions || p->nr_folded || p->nr_touches);
+}
+
 static struct profile *reload(const struct profile *p)
 {
 	struct buffer first = as_json(p), second;
 	struct profile *again = parse(first.text, first.size);
 
-	if (!again)
+	if (!again || has_part_of_detail(again))
 		abort();
 	second = as_json(again);
-	if (strcmp(first.text, second.text) != 0)
+	if (!has_part_of_detail(p) && strcmp(first.text, second.text) != 0)
 		abort();
 	free(first.text);
 	free(second.text);

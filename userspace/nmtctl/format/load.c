@@ -474,9 +474,8 @@ static void read_later_records(struct loader *l, const char *name)
 	else if (!s->error && scan_peek(s) != EOF)
 		s->error = "more follows the last record";
 	if (!s->error && count > 1)
-		note("%s has %" PRIu64
-		     " records from `nmtctl watch`; this is the last, which lists only the sites that had changed most",
-		     name, count);
+		note("%s has %" PRIu64 " records from `nmtctl watch`; this is the last", name,
+		     count);
 }
 
 static int read_snapshot(struct loader *l, const char *name)
@@ -505,7 +504,12 @@ static int read_snapshot(struct loader *l, const char *name)
 		return fail("%s is the output of analyze, not a snapshot; " SAVE_HINT, name);
 	read_header(l);
 	check_whole(l);
-	return *l->problem ? fail("%s is damaged: %s; copy or save it again", name, l->problem) : 0;
+	if (*l->problem)
+		return fail("%s is damaged: %s; copy or save it again", name, l->problem);
+	if (l->has_baseline && l->has_sites && !l->has_regions && !l->is_nested)
+		note("%s lists only sites that had changed, so larger ones may be missing; " SAVE_HINT,
+		     name);
+	return 0;
 }
 
 struct profile *profile_scan(struct scanner *scanner, const char *name, bool nested)

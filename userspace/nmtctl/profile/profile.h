@@ -326,7 +326,8 @@ struct profile {
 	size_t nr_categories, nr_threads, nr_children, nr_descendants, nr_sightings;
 	bool has_descendants; /* they were looked for */
 
-	bool has_detail; /* false only for a file that was saved without --detail */
+	/* False only for a file that was saved without --detail. A diff's then has some sites. */
+	bool has_detail;
 	struct region *regions; /* sorted and disjoint */
 	struct site *sites; /* sorted by id */
 	/*
