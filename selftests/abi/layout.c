@@ -3,7 +3,7 @@
 #include <linux/nmt_sampler.h>
 #include <stddef.h>
 
-#include "kselftest_harness.h"
+#include "cases.h"
 
 struct fact {
 	const char *name;

@@ -2,7 +2,7 @@
 /* The categories that analysis/ gives to made-up maps, each laid out as a real program's is. */
 #include <sys/mman.h>
 
-#include "kselftest_harness.h"
+#include "cases.h"
 
 #undef ARRAY_SIZE
 #include "analysis/analysis.h"

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "kselftest_harness.h"
+#include "cases.h"
 
 #define PAGE 4096UL
 #define MAX_RANGES 4096

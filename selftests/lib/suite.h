@@ -11,14 +11,10 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "kselftest_harness.h"
+#include "cases.h"
 
 #include "machine.h"
 #include "target.h"
-
-/* The runner has the limit that counts, which depends on the kernel. */
-#undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 7200
 
 #define ASSERT_FINE(check) ASSERT_STREQ("", check)
 #define ASSERT_EXACT(target) ASSERT_FINE(target_inexact(target, 0))

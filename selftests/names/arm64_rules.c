@@ -2,7 +2,7 @@
 /* arm64's rules for the frames in arm64_frames.S, which compilers' output seldom has, and for Go's. */
 #include <fcntl.h>
 
-#include "kselftest_harness.h"
+#include "cases.h"
 
 #include "binary/elf.h"
 #include "binary/table.h"

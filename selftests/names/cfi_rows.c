@@ -2,7 +2,7 @@
 /* nmtctl's reading of call frame information against libdw's, for each row and each register. */
 #include <fcntl.h>
 
-#include "kselftest_harness.h"
+#include "cases.h"
 
 #include "binary/cfi_program.h"
 #include "binary/elf.h"

@@ -5,7 +5,7 @@
  */
 #include <fcntl.h>
 
-#include "kselftest_harness.h"
+#include "cases.h"
 
 #include "arch/flow.h"
 #include "binary/elf.h"

@@ -7,7 +7,7 @@
 #include "ledger/promote.h"
 #include "unwind/stack.h"
 
-#include "kselftest_harness.h"
+#include "cases.h"
 
 #define NEED_ALL (BIT(NMT_ITEMS) - 1)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The readers of Python and Java frames, in the cases that a real runtime cannot be made to show. */
 #include "fake_runtimes.h"
-#include "kselftest_harness.h"
+#include "cases.h"
 #include "unwind/python.h"
 
 #define PYTHON "serve app.py:12, serve app.py:10, "

@@ -4,7 +4,7 @@
 #define NMT_WALK_FIXTURE_H
 
 #include "garbage.h"
-#include "kselftest_harness.h"
+#include "cases.h"
 
 /* The same function in the binary whose table comes late. */
 #define LATE(function) (AT(function) + CODE_SIZE)
