@@ -180,12 +180,10 @@ def red_hats_headers_and_a_wrong_configuration_are_found():
 
 @case
 def the_tracer_must_be_on_and_the_module_must_load():
-    write("/proc/sys/kernel/ftrace_enabled", 0)
-    try:
-        same(failures(by_name(report("check", status=1))),
-             {"ftrace": "function tracing is off; run `sysctl kernel.ftrace_enabled=1`"})
-    finally:
-        write("/proc/sys/kernel/ftrace_enabled", 1)
+    # The newest kernels do not let it be turned off, so its setting is covered instead.
+    write("off", "0\n")
+    same(failures(checked_after("mount --bind off /proc/sys/kernel/ftrace_enabled")),
+         {"ftrace": "function tracing is off; run `sysctl kernel.ftrace_enabled=1`"})
     write("text.ko", "not a module")
     shows(failures(by_name(report("check", "--module", "text.ko", status=1)))["load"], "not a kernel module; name")
 
